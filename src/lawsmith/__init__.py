@@ -1,0 +1,29 @@
+"""Lawsmith turns a table of numbers into an equation.
+
+The names in `__all__` are the public interface. The subpackages are internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lawsmith.benchmark.verdicts import compare
+    from lawsmith.ginn.estimator import GINNLP
+
+__all__ = ["GINNLP", "compare"]
+
+# Imported on first use: a workflow job that needs none of them starts a second sooner.
+_HOMES = {
+    "GINNLP": "lawsmith.ginn.estimator",
+    "compare": "lawsmith.benchmark.verdicts",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lawsmith' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,35 @@
+"""A known law, with the ranges of its inputs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    low: float
+    high: float
+    spacing: Literal["uniform", "log", "integer"] = "uniform"
+    sign: Literal["keep", "negate", "either"] = "keep"  # Applied after the draw.
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """The interval that holds every value."""
+        return (
+            self.low if self.sign == "keep" else -self.high,
+            -self.low if self.sign == "negate" else self.high,
+        )
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    suite: str
+    formula: str
+    inputs: tuple[Input, ...]
+    laurent: bool = False
+    srbench: bool = False  # Whether SRBench has results for it.
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        return {column.name: column.range for column in self.inputs}

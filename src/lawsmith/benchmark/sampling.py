@@ -1,0 +1,106 @@
+"""The benchmark protocol: seeded rows, a train and test split, and noise on training targets."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.benchmark.problem import Input, Problem
+from lawsmith.equation.evaluate import evaluate
+from lawsmith.equation.parse import parse
+
+TEST_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Table:
+    """The clean rows of one trial. The first three quarters train; the rest test."""
+
+    columns: tuple[str, ...]
+    X: Matrix
+    y: Vector
+
+    @property
+    def train(self) -> "Table":
+        return Table(self.columns, self.X[: self._split], self.y[: self._split])
+
+    @property
+    def test(self) -> "Table":
+        return Table(self.columns, self.X[self._split :], self.y[self._split :])
+
+    @property
+    def _split(self) -> int:
+        return len(self.y) - round(TEST_SHARE * len(self.y))
+
+
+def stream(seed: int, *purpose: object) -> np.random.Generator:
+    """Random numbers that depend on the seed and their purpose, not on what else is run."""
+    return np.random.default_rng([seed, *(zlib.crc32(str(part).encode()) for part in purpose)])
+
+
+def generate(problem: Problem, rows: int, rng: np.random.Generator) -> Table:
+    """Rows drawn from the problem's ranges, leaving out those where the law is undefined."""
+    columns = tuple(column.name for column in problem.inputs)
+    law = parse(problem.formula, columns)
+    X, y = np.empty((0, len(columns))), np.empty(0)
+    while len(y) < rows:
+        drawn = np.array([_draw(column, rows, rng) for column in problem.inputs])
+        values = evaluate(law, dict(zip(columns, drawn, strict=True)), rows)
+        defined = np.isfinite(values)
+        if not defined.any():
+            raise ValueError(f"{problem.name} is undefined on every row drawn from its ranges.")
+        X, y = np.vstack([X, drawn.T[defined]]), np.concatenate([y, values[defined]])
+    return Table(columns, X[:rows], y[:rows])
+
+
+def fetch_pmlb(problem: Problem, rows: int, cache: Path, rng: np.random.Generator) -> Table:
+    """At most `rows` of PMLB's own rows, in random order."""
+    import pmlb  # It brings in pandas and requests, which generated data does not need.
+
+    try:
+        frame = pmlb.fetch_data(problem.name, local_cache_dir=str(cache))
+    except (OSError, ValueError) as error:
+        path = cache / problem.name / f"{problem.name}.tsv.gz"
+        raise OSError(
+            f"PMLB's {problem.name} could not be downloaded or read from {path}. Put the file "
+            "there, or use `source: generated`."
+        ) from error
+    columns = [column.name for column in problem.inputs]
+    if missing := [name for name in [*columns, "target"] if name not in frame]:
+        raise ValueError(f"PMLB's {problem.name} in {cache} has no column {', '.join(missing)}.")
+    frame = frame.iloc[rng.permutation(len(frame))[:rows]]
+    return Table(tuple(columns), frame[columns].to_numpy(float), frame["target"].to_numpy(float))
+
+
+def irrelevant_inputs(problem: Problem, count: int) -> list[Input]:
+    """Inputs that the law ignores. Each borrows the range of a real one, in turn."""
+    borrowed = (problem.inputs[k % len(problem.inputs)] for k in range(count))
+    return [
+        Input(f"irrelevant_{k + 1}", column.low, column.high, column.spacing, column.sign)
+        for k, column in enumerate(borrowed)
+    ]
+
+
+def with_inputs(table: Table, inputs: list[Input], rng: np.random.Generator) -> Table:
+    extra = [_draw(column, len(table.y), rng) for column in inputs]
+    columns = table.columns + tuple(column.name for column in inputs)
+    return Table(columns, np.column_stack([table.X, *extra]), table.y)
+
+
+def add_noise(y: Vector, level: float, rng: np.random.Generator) -> Vector:
+    """Gaussian noise with σ = level × RMS(y)."""
+    return y + level * np.hypot.reduce(y) / np.sqrt(len(y)) * rng.standard_normal(len(y))
+
+
+def _draw(column: Input, rows: int, rng: np.random.Generator) -> Vector:
+    if column.spacing == "log":
+        values = np.exp(rng.uniform(np.log(column.low), np.log(column.high), rows))
+    elif column.spacing == "integer":
+        values = rng.integers(int(column.low), int(column.high), rows).astype(float)
+    else:
+        values = rng.uniform(column.low, column.high, rows)
+    if column.sign == "either":
+        return values * rng.choice((-1.0, 1.0), rows)
+    return -values if column.sign == "negate" else values

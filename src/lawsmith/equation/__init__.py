@@ -1,0 +1,1 @@
+"""The one model type, and its passage to and from SymPy."""

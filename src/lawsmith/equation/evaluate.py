@@ -1,0 +1,67 @@
+"""The value of a SymPy expression, found by walking it: no code is generated or run."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+
+from lawsmith.arrays import Vector
+from lawsmith.equation.structure import FUNCTIONS
+
+_SHARED_NAMES = (*FUNCTIONS[1:], "asinh", "acosh", "atanh", "sign")
+
+
+def _functions(library: Any) -> dict[str, Callable[[Any], Any]]:
+    return {name: getattr(library, name) for name in _SHARED_NAMES} | {
+        "Abs": abs,
+        "cot": lambda x: 1 / library.tan(x),
+        "sec": lambda x: 1 / library.cos(x),
+        "csc": lambda x: 1 / library.sin(x),
+        "coth": lambda x: 1 / library.tanh(x),
+        "sech": lambda x: 1 / library.cosh(x),
+    }
+
+
+_NUMPY, _MPMATH = _functions(np), _functions(mpmath)
+KNOWN_FUNCTIONS = frozenset(_NUMPY)
+
+
+def evaluate(expression: sympy.Expr, columns: Mapping[str, Any], rows: int) -> Vector:
+    """One float a row, NaN where the expression is not a real number. Never warns."""
+
+    def number(atom: sympy.Expr) -> np.float64:
+        return np.float64(float(atom) if atom.is_extended_real else np.nan)
+
+    with np.errstate(all="ignore"):
+        return np.full(rows, _walk(expression, columns, number, _NUMPY), dtype=float)
+
+
+def evaluate_precisely(expression: sympy.Expr, point: Mapping[str, Any]) -> Any:
+    """The value at one point, at mpmath's working precision."""
+    return _walk(expression, point, lambda atom: atom._to_mpmath(mpmath.mp.prec), _MPMATH)
+
+
+def _walk(
+    expression: sympy.Expr,
+    values: Mapping[str, Any],
+    number: Callable[[sympy.Expr], Any],
+    functions: Mapping[str, Callable[[Any], Any]],
+) -> Any:
+    if expression.is_Symbol:
+        return values[expression.name]
+    if expression.is_Atom:
+        return number(expression)
+    arguments = (_walk(part, values, number, functions) for part in expression.args)
+    if expression.is_Add:
+        return sum(arguments)
+    if expression.is_Mul:
+        return math.prod(arguments)
+    if expression.is_Pow:
+        return pow(*arguments)
+    name = expression.func.__name__
+    if name not in functions:
+        raise ValueError(f"Unknown function {name}. Known: {', '.join(sorted(functions))}.")
+    return functions[name](*arguments)

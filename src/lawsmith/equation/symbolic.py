@@ -1,0 +1,61 @@
+"""An equation as a SymPy expression, and that expression as text."""
+
+from collections.abc import Sequence
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from lawsmith.equation.constants import Exact
+from lawsmith.equation.structure import FUNCTIONS, ID, ODD, PLAIN, Sum, Term
+
+
+def to_sympy(equation: Sum, names: Sequence[str]) -> sympy.Expr:
+    """Exact constants become integers, rationals and π; free ones keep every bit."""
+    return sympy.Add(*(_term(term, names) for term in equation))
+
+
+def to_text(expression: sympy.Expr) -> str:
+    """Text that reads back as the same expression, to the last bit of each constant."""
+    return str(_RoundTripPrinter().doprint(expression))
+
+
+def complexity(expression: sympy.Expr) -> int:
+    """Operators, constants and features: equation 6 of the GINN-LP paper."""
+    return sum(1 for _ in sympy.preorder_traversal(expression))
+
+
+class _RoundTripPrinter(StrPrinter):
+    def _print_Float(self, number: sympy.Float) -> str:
+        return repr(float(number))
+
+
+def _term(term: Term, names: Sequence[str]) -> sympy.Expr:
+    parts = [_number(term.coefficient)]
+    powers = []
+    for feature, exponent, sign in term.powers:
+        symbol = sympy.Symbol(names[feature])
+        powers.append((symbol if sign == PLAIN else sympy.Abs(symbol), _number(exponent)))
+        if sign == ODD:
+            parts.append(sympy.sign(symbol))
+    for function, argument, exponent in term.factors:
+        inner = to_sympy(argument, names)
+        base = inner if function == ID else getattr(sympy, FUNCTIONS[function])(inner)
+        powers.append((base, _number(exponent)))
+    return sympy.Mul(*parts, *_under_one_root(powers))
+
+
+def _under_one_root(powers: list[tuple[sympy.Expr, sympy.Expr]]) -> list[sympy.Expr]:
+    """Write √a·√b/√c as √(a·b/c), the way that laws are stated."""
+    halves = [(b, e) for b, e in powers if b.is_Symbol and e.is_Rational and e.q == 2]
+    if len(halves) < 2:
+        return [base**exponent for base, exponent in powers]
+    others = [base**exponent for base, exponent in powers if (base, exponent) not in halves]
+    return [*others, sympy.sqrt(sympy.Mul(*(base ** (2 * e) for base, e in halves)))]
+
+
+def _number(constant: float) -> sympy.Expr:
+    if type(constant) is not Exact:
+        return sympy.Float(constant)
+    size = sympy.Rational(abs(constant.numerator), constant.denominator)
+    size *= sympy.pi**constant.pi_power
+    return sympy.sign(constant.numerator) * (sympy.sqrt(size) if constant.root else size)

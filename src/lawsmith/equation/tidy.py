@@ -1,0 +1,28 @@
+"""Rewrite an equation in a standard order, without what has vanished."""
+
+from lawsmith.equation.constants import derived
+from lawsmith.equation.structure import PLAIN, Sum, Term, power, term_form
+
+
+def tidy(equation: Sum) -> Sum:
+    """The same function, with zero terms and unit factors dropped and like terms merged."""
+    merged: dict[tuple, float] = {}
+    for term in map(_tidy_term, equation):
+        known = merged.get(term[1:])
+        merged[term[1:]] = (
+            term.coefficient
+            if known is None
+            else derived(known + term.coefficient, known, term.coefficient)
+        )
+    terms = [Term(coefficient, *rest) for rest, coefficient in merged.items() if coefficient != 0]
+    return tuple(sorted(terms, key=term_form))
+
+
+def _tidy_term(term: Term) -> Term:
+    powers = [
+        p if p.sign == PLAIN else power(p.feature, p.exponent, p.odd, signed=True)
+        for p in term.powers
+        if p.exponent != 0 or p.odd
+    ]
+    factors = [f._replace(argument=tidy(f.argument)) for f in term.factors if f.exponent != 0]
+    return Term(term.coefficient, tuple(sorted(powers)), tuple(factors))

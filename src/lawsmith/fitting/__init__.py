@@ -1,0 +1,1 @@
+"""What every method shares: least squares, snapping and the selection score."""

@@ -1,0 +1,81 @@
+"""The scikit-learn face that every equation-finding method shares."""
+
+import warnings
+from abc import ABC, abstractmethod
+from functools import cache
+from typing import Self
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from lawsmith.arrays import Vector
+from lawsmith.equation.evaluate import evaluate
+from lawsmith.equation.structure import Sum
+from lawsmith.equation.symbolic import to_sympy
+from lawsmith.fitting.sample import Sample, make_sample
+
+MIN_ROWS = 3  # Any two rows lie on a line, so they are no evidence of a law.
+MAX_FEATURES = 500  # Candidate terms grow with the square of this.
+
+_thread_pools = cache(ThreadpoolController)
+
+
+class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
+    """A regressor whose model is one equation. A method fills in `_search`."""
+
+    random_state: int | np.random.RandomState | None
+
+    @abstractmethod
+    def _search(self, sample: Sample, rng: np.random.Generator) -> Sum:
+        """The equation for the training rows."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the equation. A row's `sample_weight` multiplies its squared error."""
+        inputs, target = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
+        )
+        if inputs.shape[1] > MAX_FEATURES:
+            raise ValueError(f"X has {inputs.shape[1]} columns; the limit is {MAX_FEATURES}.")
+        weights = _check_sample_weight(sample_weight, inputs, ensure_non_negative=True)
+        if not weights.any():
+            raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        # Candidates overflow and leave their domains all the time; they just lose. The matrices
+        # are small, so more BLAS threads would only wait on each other.
+        with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+            sample = make_sample(inputs, target.astype(np.float64), weights)
+            self._equation = self._search(sample, rng)
+        return self
+
+    def sympy(self) -> sympy.Expr:
+        """The equation, in the frame's column names, or in x0, x1, … for an array."""
+        check_is_fitted(self)
+        return to_sympy(self._equation, self._names())
+
+    def predict(self, X: ArrayLike) -> Vector:
+        """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
+        expression = self.sympy()
+        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        values = evaluate(expression, dict(zip(self._names(), inputs.T, strict=True)), len(inputs))
+        undefined = ~np.isfinite(values)
+        if undefined.any():
+            warnings.warn(
+                f"The equation is undefined on {undefined.sum()} of {len(values)} rows; "
+                "their predictions are NaN.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
+            values[undefined] = np.nan
+        return values
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_equation")
+
+    def _names(self) -> list[str]:
+        default = [f"x{feature}" for feature in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", default))

@@ -1,0 +1,67 @@
+"""The selection score: the length, in nats, of a message that states an equation and its errors.
+
+It does not depend on the units of the data, as the paper's MSE + α · complexity does.
+"""
+
+import math
+from functools import cache
+
+from lawsmith.equation.constants import Exact
+from lawsmith.equation.structure import ID, PLAIN, Sum
+
+# A relative RMS error of 1e-13 is rounding: below it, a lower error earns nothing.
+EXACT_LOSS = 1e-26
+
+TERM_COST = 2.0
+FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
+SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
+FUNCTION_COST = 3.0  # Which function; a plain power of a sum names none.
+FACTOR_COST = 1.0
+
+
+def description_length(loss: float, rows: float, free: int, structure: float) -> float:
+    """The score of an equation with `free` fitted constants and a relative squared error `loss`.
+
+    A fitted constant is stated to the precision that the data give it, so with as many
+    constants as rows, a perfect fit has explained nothing.
+    """
+    if not math.isfinite(loss) or free >= rows:
+        return math.inf
+    variance = max(loss * rows / (rows - free), EXACT_LOSS)
+    return 0.5 * rows * math.log(variance) + free * constant_cost(variance, rows) + structure
+
+
+def constant_cost(variance: float, rows: float) -> float:
+    """Nats for the digits of one fitted constant."""
+    return 0.5 + 0.5 * math.log(rows / max(variance, EXACT_LOSS))
+
+
+def structure_cost(equation: Sum, n_features: int) -> float:
+    """Nats for all of an equation but the digits of its fitted constants."""
+    cost = 0.0
+    for coefficient, powers, factors in equation:
+        cost += TERM_COST + (coefficient.cost if type(coefficient) is Exact else 0.0)
+        for _, exponent, sign in powers:
+            cost += feature_cost(n_features) + exponent_cost(exponent)
+            cost += SIGN_COST * (sign != PLAIN)
+        for function, argument, exponent in factors:
+            cost += FACTOR_COST + FUNCTION_COST * (function != ID) + exponent_cost(exponent)
+            cost += structure_cost(argument, n_features)
+    return cost
+
+
+@cache
+def feature_cost(n_features: int) -> float:
+    return 0.5 + 0.7 * math.log(max(n_features, 1))
+
+
+def exponent_cost(exponent: float) -> float:
+    if type(exponent) is not Exact:
+        return FREE_EXPONENT_COST
+    return _fraction_cost(exponent.numerator, exponent.denominator)
+
+
+@cache
+def _fraction_cost(numerator: int, denominator: int) -> float:
+    rarity = {1: 0.0, 2: 2.0, 3: 4.0}.get(denominator, 3.0 * math.log(denominator) + 0.5)
+    return 0.5 + 0.3 * (numerator < 0) + 1.3 * math.log(max(abs(numerator), 1)) + rarity

@@ -1,0 +1,1 @@
+"""GINN-LP: a growing network of power terms."""

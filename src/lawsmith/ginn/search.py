@@ -1,0 +1,57 @@
+"""Several instances on a few rows each, then one choice on all the rows."""
+
+import numpy as np
+
+from lawsmith.equation.structure import Term, form, is_laurent
+from lawsmith.fitting.least_squares import Fit, refine, shortest
+from lawsmith.fitting.noise import exact_on, tempered, under_best_noise_model
+from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.snapping import simplify, snap_coefficients
+from lawsmith.ginn.blocks import Neighbourhood
+from lawsmith.ginn.growth import grow
+from lawsmith.ginn.lattice import polish
+
+INSTANCE_ROWS = 400  # Several for each constant of the largest network.
+SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
+FINALISTS = 3
+FINALIST_LAG = 200.0  # Nats. Noise reorders close rivals, not those this far apart.
+
+
+def find_power_sum(
+    sample: Sample, max_terms: int, n_instances: int, rng: np.random.Generator
+) -> Fit:
+    """The sum of power terms with the shortest description, fitted to every row."""
+    mean = refine((Term(1.0),), sample)
+    if mean.is_exact or not sample.varying:
+        return snap_coefficients(simplify(mean))
+    candidates = [mean]
+    for instance in range(n_instances):
+        for fit in grow(_instance_rows(sample, instance, rng), max_terms, rng):
+            if confirmed := exact_on(fit, sample):
+                return snap_coefficients(simplify(confirmed))
+            candidates.append(fit)
+    best = _select(candidates, sample.draw(SELECTION_ROWS, rng), max_terms, rng)
+    if sample.rows > SELECTION_ROWS:
+        best = under_best_noise_model(best, sample)
+    return snap_coefficients(simplify(best if np.isfinite(best.loss) else mean))
+
+
+def _instance_rows(sample: Sample, instance: int, rng: np.random.Generator) -> Sample:
+    """Instances differ in their rows, and in how far they discount the largest targets."""
+    rows = sample.draw(INSTANCE_ROWS, rng)
+    return rows if instance % 2 else tempered(rows, rows.y, 0.5)
+
+
+def _select(candidates: list[Fit], sample: Sample, max_terms: int, rng: np.random.Generator) -> Fit:
+    distinct = {form(fit.equation): fit for fit in candidates if np.isfinite(fit.length)}
+    leader = shortest(refine(fit.equation, sample, iterations=0) for fit in distinct.values())
+    sample = under_best_noise_model(leader, sample).sample
+    refits = [refine(fit.equation, sample, iterations=2) for fit in distinct.values()]
+    refits.sort(key=lambda fit: fit.length)
+    near = Neighbourhood(sample, rng, True)
+    laurent = [fit for fit in refits if is_laurent(fit.start)][:FINALISTS]
+    close = [fit for fit in laurent if fit.length <= laurent[0].length + FINALIST_LAG]
+    best = shortest(polish(fit, near, max_terms) for fit in close)
+    if is_laurent(refits[0].start):
+        return best
+    return shortest([best, simplify(refits[0])])

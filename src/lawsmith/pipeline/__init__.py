@@ -1,0 +1,1 @@
+"""The jobs behind the Snakemake rules."""
