@@ -47,7 +47,7 @@ def _is_identity(candidate: sympy.Expr, domain: Domain) -> bool:
 
     If they are one function, their difference falls to nothing and no constant goes far.
     """
-    if candidate == domain.truth:
+    if _to_nine_digits(candidate) == _to_nine_digits(domain.truth):
         return True
     left, starts = _template(_with_fraction_exponents(candidate), "c")
     right, truth_starts = _template(_with_fraction_exponents(domain.truth), "t")
@@ -85,6 +85,11 @@ def _is_identity(candidate: sympy.Expr, domain: Domain) -> bool:
         except (TypeError, ZeroDivisionError, OverflowError, np.linalg.LinAlgError):
             pass  # A step left the real domain.
     return False
+
+
+def _to_nine_digits(expression: sympy.Expr) -> sympy.Expr:
+    floats = expression.atoms(sympy.Float)
+    return expression.xreplace({f: sympy.Float(f"{float(f):.8e}") for f in floats})
 
 
 def _refit(template: sympy.Expr, starts: dict[str, float], domain: Domain) -> dict[str, float]:

@@ -33,3 +33,7 @@ class Problem:
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
         return {column.name: column.range for column in self.inputs}
+
+    @property
+    def in_pmlb(self) -> bool:
+        return self.suite == "feynman"

@@ -37,9 +37,15 @@ def find_power_sum(
 
 
 def _instance_rows(sample: Sample, instance: int, rng: np.random.Generator) -> Sample:
-    """Instances differ in their rows, and in how far they discount the largest targets."""
-    rows = sample.draw(INSTANCE_ROWS, rng)
-    return rows if instance % 2 else tempered(rows, rows.y, 0.5)
+    """Instances differ in their rows, and in how far they discount the extreme ones."""
+    if instance % 4 < 2:
+        rows = sample.draw(INSTANCE_ROWS, rng)
+        return rows if instance % 2 else tempered(rows, rows.y, 0.5)
+    # Near a pole one term drowns the rest; away from the poles they all show.
+    rows = sample.draw(4 * INSTANCE_ROWS, rng)
+    depth = np.where(rows.x == 0, 0.0, np.maximum(-rows.logs - 1, 0)).sum(axis=0)
+    central = rows.take(np.argsort(depth + 1e-9 * rng.random(rows.rows))[:INSTANCE_ROWS])
+    return tempered(central, central.y, 0.9 if instance % 2 else 0.3)
 
 
 def _select(candidates: list[Fit], sample: Sample, max_terms: int, rng: np.random.Generator) -> Fit:

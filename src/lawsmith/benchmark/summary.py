@@ -1,0 +1,74 @@
+"""Solution rates from the summary table, and the published rates that they are set beside."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+
+# The paper's bins for its figure 5b.
+COMPLEXITY_EDGES = (0, 3, 6, 9, 12, 15, float("inf"))
+COMPLEXITY_LABELS = ("1–3", "4–6", "7–9", "10–12", "13–15", "16+")
+
+
+def read_summary(path: str) -> pd.DataFrame:
+    """The summary, with the column `recovered`: `exact` without noise, and `form` with it."""
+    summary = pd.read_csv(path, dtype={"equation": str, "truth": str, "method": str})
+    return summary.assign(recovered=summary["exact"].where(summary["noise"] == 0, summary["form"]))
+
+
+def feynman_laurent(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary[(summary["suite"] == "feynman") & summary["truth_is_laurent"]]
+
+
+def rate_by_trial(fits: pd.DataFrame, verdict: str) -> pd.Series:
+    """The percentage of datasets solved in each trial."""
+    return 100 * fits.groupby("trial")[verdict].mean()
+
+
+@cache
+def published() -> dict[str, Any]:
+    text = files(__package__).joinpath("data", "published.toml").read_text(encoding="utf-8")
+    return tomllib.loads(text)
+
+
+def headline_table(summary: pd.DataFrame) -> str:
+    """The table that a run ends with."""
+    rows = [
+        {"laws": laws, "method": method, "noise": f"{noise:g}", **_counts(fits)}
+        for laws, subset in _subsets(summary).items()
+        for (method, noise), fits in subset.groupby(["method", "noise"])
+    ]
+    lines = [
+        pd.DataFrame(rows).to_string(index=False),
+        "",
+        "Counts are medians over trials. Recovered is `exact` without noise and `form` with it.",
+    ]
+    others = summary[(summary["noise"] == 0) & ~summary["truth_is_laurent"]]
+    for method, fits in others.dropna(subset="is_laurent").groupby("method"):
+        called = int(fits["is_laurent"].sum())
+        lines.append(f"{method} called {called} of {len(fits)} clean fits of other laws Laurent.")
+    for status, count in summary["status"][summary["status"] != "ok"].value_counts().items():
+        lines.append(f"{count} fits have the status {status} and count as not recovered.")
+    return "\n".join(lines)
+
+
+def _subsets(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    subsets = {"feynman_laurent": feynman_laurent(summary)}
+    for suite, fits in summary.groupby("suite", sort=False):
+        if suite != "feynman" or not fits["truth_is_laurent"].all():
+            subsets[str(suite)] = fits
+    return subsets
+
+
+def _counts(fits: pd.DataFrame) -> dict[str, object]:
+    trials = fits.assign(accurate=fits["r2_test"] > 0.99).groupby("trial")
+    solved = trials[["recovered", "srbench", "accurate"]].sum().median()
+    return {
+        "trials": trials.ngroups,
+        "recovered": f"{solved['recovered']:g} of {fits['dataset'].nunique()}",
+        "srbench": f"{solved['srbench']:g}",
+        "R² > 0.99": f"{solved['accurate']:g}",
+        "median seconds": f"{fits['seconds'].median():.3f}",
+    }

@@ -1,0 +1,47 @@
+"""The generate job: one dataset's clean rows, for every trial."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lawsmith.benchmark import sampling
+from lawsmith.benchmark.catalogue import problems
+from lawsmith.benchmark.sampling import Table, stream
+from lawsmith.pipeline.files import FORMAT_VERSION, atomic, require_known_format
+
+
+def generate(
+    output: str,
+    dataset: str,
+    seed: int,
+    rows: int,
+    trials: int,
+    irrelevant_inputs: int,
+    pmlb_cache: str | None = None,
+) -> None:
+    problem = problems()[dataset]
+    extra = sampling.irrelevant_inputs(problem, irrelevant_inputs)
+    tables = []
+    for trial in range(trials):
+        rng = stream(seed, dataset, trial, "rows")
+        if pmlb_cache is None:
+            table = sampling.generate(problem, rows, rng)
+        else:
+            table = sampling.fetch_pmlb(problem, rows, Path(pmlb_cache), rng)
+        tables.append(sampling.with_inputs(table, extra, rng))
+    with atomic(output) as scratch:
+        np.savez(
+            scratch,
+            format_version=FORMAT_VERSION,
+            columns=tables[0].columns,
+            X=[table.X for table in tables],
+            y=[table.y for table in tables],
+        )
+    print(f"{dataset}: {trials} × {len(tables[0].y)} rows of {', '.join(tables[0].columns)}")
+
+
+def load_trials(path: str) -> list[Table]:
+    with np.load(path) as stored:
+        require_known_format(stored["format_version"], path)
+        columns = tuple(stored["columns"].tolist())
+        return [Table(columns, X, y) for X, y in zip(stored["X"], stored["y"], strict=True)]

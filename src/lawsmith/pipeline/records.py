@@ -1,0 +1,27 @@
+"""Fit records: one line of JSON for each fit."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from lawsmith.pipeline.files import atomic, require_known_format
+
+Record: TypeAlias = dict[str, Any]
+
+
+def write_records(path: str | Path, records: Iterable[Record]) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text("".join(json.dumps(r) + "\n" for r in records), encoding="utf-8")
+
+
+def read_records(path: str | Path) -> list[Record]:
+    records = [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+    for record in records:
+        require_known_format(record.get("format_version"), path)
+    return records
+
+
+def journal_of(fits: str | Path) -> Path:
+    """Where a job keeps its finished fits. Snakemake deletes the outputs of a killed job."""
+    return Path(fits).with_name(f".{Path(fits).stem}.journal")

@@ -1,0 +1,16 @@
+rule check:
+    input:
+        data=rules.generate.output,
+        fits=rules.fit.output,
+    output:
+        "results/checks/{method}/{dataset}.csv",
+    log:
+        "results/logs/check/{method}/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=as_json(plan.check_settings),
+        code=code_hash("benchmark"),
+    shell:
+        "{RUN_JOB} check.check --settings {params.settings:q}"
+        " --data {input.data} --fits {input.fits} --output {output} &> {log}"

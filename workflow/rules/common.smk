@@ -1,0 +1,44 @@
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import yaml
+from filelock import FileLock, Timeout
+
+from lawsmith.pipeline.plan import ConfigError, code_hash, make_plan
+
+ROOT = Path(workflow.basedir)
+ENVIRONMENT = str(ROOT / "envs/lawsmith.yaml")
+
+try:
+    plan = make_plan(config, yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text()))
+except ConfigError as error:
+    raise WorkflowError(f"{error} See config/README.md.") from None
+
+# In a conda environment `python` is that environment's; otherwise it is Snakemake's own.
+USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+PYTHON = "python" if USES_CONDA else sys.executable
+RUN_JOB = shlex.join([PYTHON, str(ROOT / "workflow/scripts/run_job.py")])
+
+
+def as_json(settings):
+    """A rule's `settings` parameter: the job's keyword arguments, less its files and wildcards."""
+    return lambda wildcards: json.dumps(settings(wildcards) if callable(settings) else settings)
+
+
+wildcard_constraints:
+    dataset=r"\w+",
+    method="|".join(map(re.escape, plan.method_settings)),
+
+
+# Snakemake's own lock outlives a killed run and blocks the next; this one ends with the process.
+RUN_LOCK = FileLock(".snakemake/lawsmith.lock", thread_local=False)
+
+
+onstart:
+    try:
+        RUN_LOCK.acquire(timeout=0)
+    except Timeout:
+        raise WorkflowError("Another run is at work in this folder. Wait for it to end.") from None

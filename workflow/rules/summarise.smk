@@ -1,0 +1,29 @@
+rule dataset:
+    """Everything about one dataset."""
+    localrule: True
+    input:
+        expand(rules.check.output, method=plan.method_settings, allow_missing=True),
+    output:
+        "results/datasets/{dataset}.csv",
+    log:
+        "results/logs/dataset/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "{RUN_JOB} files.join_tables --inputs {input} --output {output} &> {log}"
+
+
+rule summarise:
+    localrule: True
+    input:
+        expand(rules.dataset.output, dataset=plan.datasets),
+    output:
+        table="results/summary.csv",
+        headline="results/headline.txt",
+    log:
+        "results/logs/summarise.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "{RUN_JOB} summarise.summarise --inputs {input}"
+        " --summary {output.table} --headline {output.headline} &> {log}"

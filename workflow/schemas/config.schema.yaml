@@ -1,0 +1,33 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The workflow's config. config/README.md explains each key.
+type: object
+additionalProperties: false
+properties:
+  datasets: &names
+    type: array
+    minItems: 1
+    items: { type: string }
+  methods: *names
+  source: { type: string, enum: [generated, pmlb] }
+  pmlb_cache: { type: string, minLength: 1 }
+  rows: { type: integer, minimum: 8, maximum: 2000000 }
+  noise: &noise
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: { type: number, minimum: 0, maximum: 10 }
+  trials: { type: integer, minimum: 1, maximum: 100 }
+  irrelevant_inputs: { type: integer, minimum: 0, maximum: 100 }
+  seed: { type: integer, minimum: 0 }
+  check_seconds: { type: number, exclusiveMinimum: 0 }
+  method_settings:
+    type: object
+    propertyNames: { pattern: "^[A-Za-z0-9_-]+$" }
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [estimator]
+      properties:
+        estimator: { type: string }
+        parameters: { type: object }
+        noise: *noise
