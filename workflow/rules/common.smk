@@ -8,6 +8,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from lawsmith.pipeline.plan import ConfigError, code_hash, make_plan
+from lawsmith.pipeline.warm_start import start_server
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "envs/lawsmith.yaml")
@@ -35,6 +36,7 @@ wildcard_constraints:
 
 # Snakemake's own lock outlives a killed run and blocks the next; this one ends with the process.
 RUN_LOCK = FileLock(".snakemake/lawsmith.lock", thread_local=False)
+SERVERS = []
 
 
 onstart:
@@ -42,3 +44,5 @@ onstart:
         RUN_LOCK.acquire(timeout=0)
     except Timeout:
         raise WorkflowError("Another run is at work in this folder. Wait for it to end.") from None
+    if sys.platform == "linux" and not (USES_CONDA or workflow.non_local_exec):
+        SERVERS.append(start_server())

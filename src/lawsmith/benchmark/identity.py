@@ -7,6 +7,7 @@ import mpmath
 import numpy as np
 import sympy
 
+from lawsmith.arrays import Vector
 from lawsmith.benchmark.domain import Domain
 from lawsmith.equation.evaluate import evaluate_precisely
 
@@ -16,6 +17,7 @@ FORM_ERROR = 0.1
 DIGITS = 120
 IDENTITY_ERROR = 1e-100
 SPARE_POINTS = 24  # Beyond two for each constant, so that the constants cannot interpolate.
+REFIT_STEPS = 40
 SIMPLE_DENOMINATOR = 4  # Exponents such as 0.5 and 0.75 are fractions, however they are typed.
 
 
@@ -32,7 +34,9 @@ def has_form(candidate: sympy.Expr, domain: Domain) -> bool:
     fitted = _refit(template, starts, domain)
     if not fitted or not all(fitted.values()):
         return False
-    exponents = {s.name for p in template.atoms(sympy.Pow) for s in p.exp.free_symbols if p.exp == s}
+    exponents = {
+        s.name for p in template.atoms(sympy.Pow) for s in p.exp.free_symbols if p.exp == s
+    }
     if any(_is_simple_exponent(fitted[name], domain.truth) for name in exponents & set(fitted)):
         return False
     if not is_exact(_filled(template, fitted), domain):
@@ -96,17 +100,25 @@ def _refit(template: sympy.Expr, starts: dict[str, float], domain: Domain) -> di
     names = sorted(s.name for s in template.free_symbols if s.name in starts)
     if not names:
         return {}
-    from scipy.optimize import least_squares  # Slow to import, and clean fits never get here.
-
     start, sizes = np.array([starts[name] for name in names]), domain.row_sizes
 
-    def misses(multiples: np.ndarray) -> np.ndarray:
+    def misses(multiples: Vector) -> Vector:
         values = domain.of(template, dict(zip(names, multiples * start, strict=True)))
         return np.clip(np.nan_to_num((values - domain.values) / sizes, nan=1e6), -1e6, 1e6)
 
-    tight = {"xtol": 1e-14, "ftol": 1e-10, "gtol": None}
-    result = least_squares(misses, np.ones(len(names)), max_nfev=60, **tight)
-    return dict(zip(names, (result.x * start).tolist(), strict=True))
+    # The start is within 10%, so Gauss–Newton with step halving serves. SciPy's solvers take
+    # longer to import than a whole check job takes.
+    multiples = np.ones(len(names))
+    for _ in range(REFIT_STEPS):
+        miss = misses(multiples)
+        slopes = [misses(multiples + h) - misses(multiples - h) for h in 1e-6 * np.eye(len(names))]
+        step = np.linalg.lstsq(np.array(slopes).T / 2e-6, miss, rcond=1e-9)[0]
+        trials = (multiples - step / 2**halvings for halvings in range(12))
+        better = next((m for m in trials if np.sum(misses(m) ** 2) < 0.999 * miss @ miss), None)
+        if better is None:
+            break
+        multiples = better
+    return dict(zip(names, (multiples * start).tolist(), strict=True))
 
 
 def _template(expression: sympy.Expr, prefix: str) -> tuple[sympy.Expr, dict[str, float]]:

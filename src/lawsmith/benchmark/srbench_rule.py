@@ -11,7 +11,7 @@ DECIMALS = 3  # So every float under 5e-4 becomes 0, which covers the rule's own
 
 
 def passes_srbench(candidate: sympy.Expr, domain: Domain) -> bool:
-    """R² > 0.5 and, with floats rounded, truth − model or model / truth simplifies to a constant."""
+    """R² > 0.5 and, once rounded, truth − model or model / truth simplifies to a constant."""
     if not r_squared(domain.values, domain.of(candidate)) > MIN_R2:
         return False
     # The rule also rounds after subtracting, which lets 0.333 cancel 1/3: hence the second pass.

@@ -79,7 +79,9 @@ def confusion(summary: pd.DataFrame) -> Figure:
         return style.nothing_to_draw(title, "clean GINN-LP fits of Feynman laws")
     fits = fits[fits["method"] == judges.iloc[0]]
     truth, called = fits["truth_is_laurent"], fits["is_laurent"].eq(True)
-    cells = [[int(((truth == a) & (called == b)).sum()) for b in (True, False)] for a in (True, False)]
+    cells = [
+        [int(((truth == a) & (called == b)).sum()) for b in (True, False)] for a in (True, False)
+    ]
     others = published()["paper"]["other_laws"]
     notes = [["", ""], [f"published: 0 of {others}", f"published: {others} of {others}"]]
     caption = (

@@ -53,8 +53,14 @@ def nothing_to_draw(title: str, needed: str) -> Figure:
 
 def counts(fits: pd.DataFrame) -> str:
     """What a figure rests on, for its caption."""
-    laws, trials, rows = fits["dataset"].nunique(), fits["trial"].nunique(), fits["train_rows"].max()
-    return f"{laws} law{'s' * (laws > 1)}, {trials} trial{'s' * (trials > 1)}, {rows:,} training rows"
+    laws, trials, rows = (
+        fits["dataset"].nunique(),
+        fits["trial"].nunique(),
+        fits["train_rows"].max(),
+    )
+    return (
+        f"{laws} law{'s' * (laws > 1)}, {trials} trial{'s' * (trials > 1)}, {rows:,} training rows"
+    )
 
 
 def bar_chart(title: str, caption: str, measure: str, bars: list[Bar]) -> Figure:

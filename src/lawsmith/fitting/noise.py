@@ -67,7 +67,9 @@ def leaves_structure(fit: Fit, rng: np.random.Generator) -> bool:
     # Ranks, so that a few wild rows neither make nor hide a pattern.
     ranked, inputs = _ranks(residual[None])[0], _ranks(sample.x)
     spaces = {tuple(features(fit.equation)), sample.varying}
-    if any(_agreement(ranked, *_near_pairs(inputs[list(s)])) > STRUCTURE_SIGMAS for s in spaces if s):
+    if any(
+        _agreement(ranked, *_near_pairs(inputs[list(s)])) > STRUCTURE_SIGMAS for s in spaces if s
+    ):
         return True
     # A good approximation leaves fast ripples, too fine for neighbours in many dimensions. They
     # run along one input, or along the ratio of two of its terms.

@@ -57,7 +57,7 @@ def make_sample(X: Matrix, y: Vector, sample_weight: Vector) -> Sample:
         logs[feature] = LOG_ZERO
         np.log(np.abs(column), out=logs[feature], where=nonzero)
     scales[-1] = root_mean_square(y[rows])
-    signed, has_zero = (x < 0).any(axis=1).tolist(), (x == 0).any(axis=1).tolist()
+    signed, has_zero = [bool((c < 0).any()) for c in x], [bool((c == 0).any()) for c in x]
     sample = Sample(
         x, logs, y[rows] / scales[-1], weight, scales, tuple(signed), tuple(has_zero), varying
     )

@@ -43,7 +43,7 @@ def block_of(term: Term, sample: Sample) -> Block:
 def rounded(block: Block, sample: Sample) -> Block:
     """The nearest Laurent monomial that has the block's signs and is defined on every row."""
     w, odd = np.array(block.exponents), np.array(block.odd)
-    two_sided = (sample.x > 0).any(axis=1) & sample.signed
+    two_sided = np.logical_and((sample.x > 0).any(axis=1), sample.signed)
     w = np.where(two_sided, 2 * np.rint((w - odd) / 2) + odd, np.rint(w))
     return whole_block(np.where(sample.has_zero, np.maximum(w, 0), w), sample)
 

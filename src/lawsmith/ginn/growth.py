@@ -22,6 +22,7 @@ STARTS = 3  # Blocks that get a full fit at each stage.
 RANDOM_SEEDS = 2  # Further places to start the score test from; they make instances differ.
 CLIMBS = 4  # Steps up the score from each place.
 SPARE_BLOCKS = 2  # Blocks beyond `max_terms` open ways out of local minima, then drop away.
+STAGE_MOVES = 1  # Whole-exponent moves after each stage.
 STALL = 0.8  # The paper's rule: a stage should cut the error by 20%.
 PATIENCE = 2  # Stages in a row that may fail to.
 STAGE_TOLERANCE = 0.01  # Until the last block is in place, precision is wasted.
@@ -55,7 +56,7 @@ def grow(sample: Sample, max_terms: int, rng: np.random.Generator) -> Iterator[F
         blocks = frozenset(rounded(block_of(term, sample), sample) for term in network.equation)
         if blocks not in seen:
             seen.add(blocks)
-            yield polish(fit_blocks(sorted(blocks), sample), near_whole, max_terms)
+            yield polish(fit_blocks(sorted(blocks), sample), near_whole, max_terms, STAGE_MOVES)
         if network.is_exact or stalls >= PATIENCE:
             break
         grown = _add_block(network, near, rng)

@@ -1,5 +1,8 @@
 """Local search among Laurent polynomials. With whole exponents, every fit is linear."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
@@ -9,9 +12,8 @@ from lawsmith.fitting.least_squares import Fit, linearise, refine, residuals, sh
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.score import EXACT_LOSS, TERM_COST, exponent_cost, feature_cost
 from lawsmith.fitting.snapping import simplify
-from lawsmith.ginn.blocks import Block, Neighbourhood, block_of, fixed_term, whole_block
+from lawsmith.ginn.blocks import Block, Neighbourhood, block_of, fixed_term, rounded, whole_block
 
-MAX_MOVES = 5  # A near miss needs few; an approximation could go on gaining for ever.
 LARGEST_EXPONENT = 64
 
 
@@ -19,13 +21,16 @@ def fit_blocks(blocks: list[Block], sample: Sample) -> Fit:
     return refine(tidy(tuple(map(fixed_term, dict.fromkeys(blocks)))), sample)
 
 
-def polish(fit: Fit, near: Neighbourhood, max_terms: int) -> Fit:
-    """Drop, exchange and add monomials while that shortens the description."""
+def polish(fit: Fit, near: Neighbourhood, max_terms: int, moves: int) -> Fit:
+    """Drop, exchange and add monomials while that shortens the description.
+
+    A near miss needs few `moves`; an approximation could go on gaining for ever.
+    """
     fit = simplify(fit)
     while len(fit.start) > max_terms:
         terms = fit.start
         fit = shortest(refine(terms[:k] + terms[k + 1 :], fit.sample) for k in range(len(terms)))
-    for _ in range(MAX_MOVES):
+    for _ in range(moves):
         if fit.is_exact or not np.isfinite(fit.loss):
             break
         exchanged, grown = _best_moves(fit, near)
@@ -37,6 +42,26 @@ def polish(fit: Fit, near: Neighbourhood, max_terms: int) -> Fit:
             break
         fit = simplify(trial)
     return fit
+
+
+def splits(fit: Fit) -> Iterator[Fit]:
+    """Laurent polynomials that a fit with fractional exponents may be imitating.
+
+    One block near √(a·b) passes for a + b, so try the opposite corners of its lattice cell.
+    """
+    sample = fit.sample
+    blocks = [block_of(term, sample) for term in fit.equation]
+    whole = [rounded(block, sample) for block in blocks]
+    for k, block in enumerate(blocks):
+        w = np.array(block.exponents)
+        between = np.flatnonzero(np.abs(w - np.rint(w)) > 0.2)
+        if not 0 < len(between) <= 3:
+            continue
+        for corner in product((0, 1), repeat=len(between) - 1):
+            up, ends = np.array([0, *corner]), np.rint([w, w])
+            ends[:, between] = np.floor(w[between]) + np.array([up, 1 - up])
+            pair = [whole_block(end, sample) for end in ends]
+            yield fit_blocks([*whole[:k], *pair, *whole[k + 1 :]], sample)
 
 
 def _best_moves(fit: Fit, near: Neighbourhood) -> tuple[Fit, Fit]:
@@ -51,7 +76,7 @@ def _best_moves(fit: Fit, near: Neighbourhood) -> tuple[Fit, Fit]:
     own = np.nan_to_num(own / np.linalg.norm(own, axis=0))
     carried = (sample.weights * sample.y) @ basis @ own
     costs = _costs(np.array([block.exponents for block in blocks]).reshape(-1, len(sample.x)))
-    total = residual @ residual
+    total = float(residual @ residual)
 
     def lengths(errors: Matrix) -> Matrix:
         floor = max(1e-12 * total, EXACT_LOSS * sample.rows)

@@ -1,18 +1,27 @@
 """Several instances on a few rows each, then one choice on all the rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from lawsmith.equation.structure import Term, form, is_laurent
 from lawsmith.fitting.least_squares import Fit, refine, shortest
-from lawsmith.fitting.noise import exact_on, tempered, under_best_noise_model
+from lawsmith.fitting.noise import (
+    NEIGHBOUR_ROWS,
+    exact_on,
+    leaves_structure,
+    tempered,
+    under_best_noise_model,
+)
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.snapping import simplify, snap_coefficients
 from lawsmith.ginn.blocks import Neighbourhood
 from lawsmith.ginn.growth import grow
-from lawsmith.ginn.lattice import polish
+from lawsmith.ginn.lattice import polish, splits
 
 INSTANCE_ROWS = 400  # Several for each constant of the largest network.
 SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
+FINAL_MOVES = 5
 FINALISTS = 3
 FINALIST_LAG = 200.0  # Nats. Noise reorders close rivals, not those this far apart.
 
@@ -26,14 +35,36 @@ def find_power_sum(
         return snap_coefficients(simplify(mean))
     candidates = [mean]
     for instance in range(n_instances):
-        for fit in grow(_instance_rows(sample, instance, rng), max_terms, rng):
+        for fit in _instance(_instance_rows(sample, instance, rng), max_terms, rng):
             if confirmed := exact_on(fit, sample):
                 return snap_coefficients(simplify(confirmed))
             candidates.append(fit)
+        # Where only noise is left, another start has nothing to find on so few rows.
+        if instance and not leaves_structure(
+            _leader(candidates, sample.draw(NEIGHBOUR_ROWS, rng)), rng
+        ):
+            break
     best = _select(candidates, sample.draw(SELECTION_ROWS, rng), max_terms, rng)
     if sample.rows > SELECTION_ROWS:
         best = under_best_noise_model(best, sample)
     return snap_coefficients(simplify(best if np.isfinite(best.loss) else mean))
+
+
+def _instance(sample: Sample, max_terms: int, rng: np.random.Generator) -> Iterator[Fit]:
+    stages = []
+    for fit in grow(sample, max_terms, rng):
+        stages.append(fit)
+        yield fit
+    best = shortest(fit for fit in stages if is_laurent(fit.start))
+    yield polish(best, Neighbourhood(sample, rng, True), max_terms, FINAL_MOVES)
+
+
+def _leader(candidates: list[Fit], sample: Sample) -> Fit:
+    return shortest(refine(fit.equation, sample, iterations=0) for fit in _distinct(candidates))
+
+
+def _distinct(candidates: list[Fit]) -> list[Fit]:
+    return list({form(fit.equation): fit for fit in candidates if np.isfinite(fit.length)}.values())
 
 
 def _instance_rows(sample: Sample, instance: int, rng: np.random.Generator) -> Sample:
@@ -49,15 +80,15 @@ def _instance_rows(sample: Sample, instance: int, rng: np.random.Generator) -> S
 
 
 def _select(candidates: list[Fit], sample: Sample, max_terms: int, rng: np.random.Generator) -> Fit:
-    distinct = {form(fit.equation): fit for fit in candidates if np.isfinite(fit.length)}
-    leader = shortest(refine(fit.equation, sample, iterations=0) for fit in distinct.values())
-    sample = under_best_noise_model(leader, sample).sample
-    refits = [refine(fit.equation, sample, iterations=2) for fit in distinct.values()]
+    sample = under_best_noise_model(_leader(candidates, sample), sample).sample
+    refits = [refine(fit.equation, sample, iterations=2) for fit in _distinct(candidates)]
+    fractional = [fit for fit in refits if not is_laurent(fit.start) and len(fit.start) < max_terms]
+    refits += splits(shortest(fractional)) if fractional else []
     refits.sort(key=lambda fit: fit.length)
     near = Neighbourhood(sample, rng, True)
     laurent = [fit for fit in refits if is_laurent(fit.start)][:FINALISTS]
     close = [fit for fit in laurent if fit.length <= laurent[0].length + FINALIST_LAG]
-    best = shortest(polish(fit, near, max_terms) for fit in close)
+    best = shortest(polish(fit, near, max_terms, FINAL_MOVES) for fit in close)
     if is_laurent(refits[0].start):
         return best
     return shortest([best, simplify(refits[0])])

@@ -23,7 +23,9 @@ def check(data: str, fits: str, output: str, seconds: float) -> None:
     tables, rows = load_trials(data), []
     for record in read_records(fits):
         row = _judge(record, problems()[record["dataset"]], tables[record["trial"]], seconds)
-        print(", ".join(f"{key} {row[key]}" for key in ("noise", "trial", "exact", "form", "status")))
+        print(
+            ", ".join(f"{key} {row[key]}" for key in ("noise", "trial", "exact", "form", "status"))
+        )
         rows.append({column: row.get(column) for column in COLUMNS})
     write_rows(output, COLUMNS, rows)
     journal_of(fits).unlink(missing_ok=True)  # Only now is it certain that the fits are kept.

@@ -59,14 +59,16 @@ def fit(
             }
             write_records(journal, finished.values())
         record = finished[level, trial]
-        print(f"noise {level:g}, trial {trial}: {record['equation'] or record['error']}", flush=True)
+        print(
+            f"noise {level:g}, trial {trial}: {record['equation'] or record['error']}", flush=True
+        )
     write_records(output, (finished[key] for key in wanted))
 
 
 def load_kernels() -> None:
     """Compile the inner loop, or read it from the cache, so that no fit is timed doing it."""
     x = np.linspace(1, 2, 20)
-    lawsmith.GINNLP(n_instances=1, random_state=0).fit(x[:, None], x + 1 / x)
+    lawsmith.GINNLP(n_instances=1, random_state=0).fit(pd.DataFrame({"x": x}), x + np.pi / x)
 
 
 def _attempt(model: Any, X: pd.DataFrame, y: np.ndarray) -> Record:

@@ -38,7 +38,7 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         place = ".".join(map(str, error.absolute_path))
         raise ConfigError(f"Config key {place}: {error.message}.")
 
-    datasets = []
+    datasets: list[str] = []
     for name in settings["datasets"]:
         _require_known("dataset", name, [*suites(), *problems()])
         datasets += suites().get(name, [name])
@@ -48,7 +48,9 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         if absent := [name for name in datasets if not problems()[name].in_pmlb]:
             raise ConfigError(f"PMLB has no dataset {absent[0]}. Use `source: generated` for it.")
     methods = {name: _method(name, settings) for name in settings["methods"]}
-    return Plan(list(dict.fromkeys(datasets)), data, methods, {"seconds": settings["check_seconds"]})
+    return Plan(
+        list(dict.fromkeys(datasets)), data, methods, {"seconds": settings["check_seconds"]}
+    )
 
 
 @cache

@@ -1,0 +1,52 @@
+import pandas as pd
+import pytest
+
+from lawsmith.figures import laurent
+from lawsmith.pipeline.draw import FIGURES
+
+
+@pytest.fixture
+def summary():
+    rows = [
+        ("a", True, 3, True, True),
+        ("b", True, 20, False, False),
+        ("c", False, 9, False, False),
+        ("d", False, 9, False, False),
+    ]
+    columns = ["dataset", "truth_is_laurent", "truth_complexity", "exact", "is_laurent"]
+    frame = pd.DataFrame(rows, columns=columns)
+    return frame.assign(
+        method="ginnlp",
+        suite="feynman",
+        noise=0.0,
+        trial=0,
+        train_rows=7500,
+        in_srbench=True,
+        r2_test=1.0,
+        seconds=0.1,
+        recovered=frame["exact"],
+        srbench=frame["exact"],
+    )
+
+
+def test_bars_show_our_rate_and_mark_the_published_ones(summary):
+    axes = laurent.solution_rate(summary).axes[0]
+    labels = [label.get_text() for label in axes.get_yticklabels()]
+    bars = dict(zip(labels, (bar.get_width() for bar in axes.patches), strict=True))
+    assert bars["ginnlp, exact (measured)"] == 50
+    assert bars["GINN-LP (published)"] == pytest.approx(100 * 43 / 48, abs=0.05)
+
+
+def test_laws_fall_in_their_complexity_bins(summary):
+    line = laurent.against_complexity(summary).axes[0].lines[0]
+    assert line.get_xydata().tolist() == [[0, 100], [5, 0]]
+
+
+def test_the_confusion_matrix_counts_fits(summary):
+    assert laurent.confusion(summary).axes[0].images[0].get_array().tolist() == [[1, 1], [0, 2]]
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_figure_without_data_says_so(name, summary):
+    figure = FIGURES[name](summary.assign(suite="random_laurent"))
+    assert "This run has no" in figure.axes[0].texts[0].get_text()

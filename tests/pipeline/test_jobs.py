@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import lawsmith
+from lawsmith.benchmark.summary import headline_table, read_summary
+from lawsmith.benchmark.verdicts import Verdicts
+from lawsmith.pipeline.check import check
+from lawsmith.pipeline.files import atomic
+from lawsmith.pipeline.fit import fit
+from lawsmith.pipeline.generate import generate, load_trials
+from lawsmith.pipeline.records import read_records, write_records
+
+DATASET = "feynman_I_12_1"
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    generate("data.npz", DATASET, seed=0, rows=200, trials=2, irrelevant_inputs=1)
+
+
+def run_fit(**parameters):
+    fit("data.npz", "fits.jsonl", DATASET, "ginnlp", "GINNLP", parameters, [0.0, 0.1], 0, "code")
+
+
+def checked():
+    check("data.npz", "fits.jsonl", "check.csv", seconds=10)
+    return read_summary("check.csv")
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """The rows of each fit. The third fit is killed."""
+    calls, real = [], lawsmith.GINNLP.fit
+
+    def spy(self, X, y):
+        calls.append((X, y))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return real(self, X, y)
+
+    monkeypatch.setattr("lawsmith.pipeline.fit.load_kernels", lambda: None)
+    monkeypatch.setattr(lawsmith.GINNLP, "fit", spy)
+    return calls
+
+
+def test_a_killed_job_keeps_its_finished_fits_and_sees_training_rows_only(seen, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        run_fit()
+    assert not (tmp_path / "fits.jsonl").exists()
+    run_fit()
+    assert len(seen) == 3 + 2
+    assert len(read_records("fits.jsonl")) == 4
+    table = load_trials("data.npz")[0]
+    np.testing.assert_array_equal(seen[0][0], table.X[:150])
+    assert list(seen[0][0]) == ["mu", "Nn", "irrelevant_1"]
+
+
+def test_fits_made_under_other_settings_are_not_reused(seen):
+    with pytest.raises(KeyboardInterrupt):
+        run_fit()
+    run_fit(max_terms=2)
+    assert len(seen) == 3 + 4
+
+
+def test_test_rows_are_free_of_noise():
+    run_fit()
+    rows = checked()
+    assert rows["recovered"].all()
+    assert (rows["r2_test"] > 0.999).all()
+
+
+def test_a_failed_fit_is_a_row_with_false_verdicts():
+    run_fit(max_terms=0)
+    rows = checked()
+    assert list(rows["status"]) == ["fit_failed"] * 4
+    assert rows["error"].str.contains("max_terms").all()
+    assert not rows[["exact", "form", "srbench"]].any(axis=None)
+    assert "0 of 1" in headline_table(rows)
+
+
+def test_a_timed_out_check_says_so(monkeypatch):
+    run_fit()
+    late = Verdicts(False, False, False, timed_out=True)
+    monkeypatch.setattr("lawsmith.pipeline.check.compare", lambda *_, **__: late)
+    assert set(checked()["status"]) == {"check_timed_out"}
+
+
+def test_pmlb_rows_come_from_the_cache_by_column_name(tmp_path):
+    (tmp_path / DATASET).mkdir()
+    frame = pd.DataFrame({"Nn": np.arange(40.0), "target": 3 * np.arange(40.0), "mu": 3.0})
+    frame.to_csv(tmp_path / DATASET / f"{DATASET}.tsv.gz", sep="\t", index=False)
+    generate("official.npz", DATASET, 0, 20, 1, 0, pmlb_cache=str(tmp_path))
+    (table,) = load_trials("official.npz")
+    assert table.X.shape == (20, 2)
+    np.testing.assert_array_equal(table.y, 3 * table.X[:, 1])
+
+
+def test_a_newer_format_is_refused():
+    write_records("fits.jsonl", [{"format_version": 2}])
+    with pytest.raises(ValueError, match="format version 2"):
+        read_records("fits.jsonl")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    target = tmp_path / "out" / "table.csv"
+    with atomic(target) as scratch:
+        scratch.write_text("old")
+    with pytest.raises(OSError, match="disk"), atomic(target) as scratch:
+        scratch.write_text("half")
+        raise OSError("disk full")
+    assert [path.read_text() for path in target.parent.iterdir()] == ["old"]

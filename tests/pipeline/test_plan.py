@@ -1,0 +1,53 @@
+import pytest
+import yaml
+
+from lawsmith.pipeline.plan import ConfigError, make_plan
+
+
+@pytest.fixture
+def plan(root):
+    config = yaml.safe_load((root / "config/config.yaml").read_text())
+    schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_text())
+    return lambda **changes: make_plan(config | {"methods": ["ginnlp"]} | changes, schema)
+
+
+def test_suites_and_datasets_mix_without_repeats(plan):
+    assert len(plan(datasets=["feynman_laurent", "feynman_I_12_1", "feynman_I_6_2"]).datasets) == 49
+
+
+@pytest.mark.parametrize("typed", [["0", "1e-3"], "0, 0.001", [0, 0.001]])
+def test_values_are_read_as_the_command_line_gives_them(plan, typed):
+    assert plan(noise=typed).method_settings["ginnlp"]["noise"] == [0, 0.001]
+
+
+def ginnlp(**entry):
+    return {"method_settings": {"ginnlp": {"estimator": "GINNLP", **entry}}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "wrong", "nearest"),
+    [
+        ({"trails": 2}, "trails", "trials"),
+        ({"datasets": ["feynman_i_12_1"]}, "feynman_i_12_1", "feynman_I_12_1"),
+        ({"methods": ["ginlp"]}, "ginlp", "ginnlp"),
+        (ginnlp(estimator="GINN"), "GINN", "GINNLP"),
+        (ginnlp(paramters={}), "paramters", "parameters"),
+        (ginnlp(parameters={"max_term": 3}), "max_term", "max_terms"),
+    ],
+)
+def test_an_unknown_name_is_given_with_the_nearest_valid_one(plan, changes, wrong, nearest):
+    with pytest.raises(ConfigError, match=f'"{wrong}".*"{nearest}"'):
+        plan(**changes)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"rows": 2}, {"trials": 1.5}, {"noise": [-1]}, {"noise": "nan"}, {"source": "web"}]
+)
+def test_a_bad_value_is_named_by_its_key(plan, changes):
+    with pytest.raises(ConfigError, match=f"Config key {next(iter(changes))}"):
+        plan(**changes)
+
+
+def test_pmlb_is_refused_for_a_dataset_it_lacks(plan):
+    with pytest.raises(ConfigError, match="PMLB has no dataset random_laurent_0"):
+        plan(source="pmlb", datasets=["random_laurent"])
