@@ -12,5 +12,5 @@ rule check:
         settings=as_json(plan.check_settings),
         code=code_hash("benchmark"),
     shell:
-        "{RUN_JOB} check.check --settings {params.settings:q}"
+        "run_job check.check --settings {params.settings:q}"
         " --data {input.data} --fits {input.fits} --output {output} &> {log}"

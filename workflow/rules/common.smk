@@ -22,6 +22,8 @@ except ConfigError as error:
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 PYTHON = "python" if USES_CONDA else sys.executable
 RUN_JOB = shlex.join([PYTHON, str(ROOT / "workflow/scripts/run_job.py")])
+# Not a rule parameter, or moving the project would rerun every job.
+shell.prefix('set -euo pipefail; run_job() {{ ' + RUN_JOB + ' "$@"; }}; ')
 
 
 def as_json(settings):

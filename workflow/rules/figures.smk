@@ -19,4 +19,4 @@ rule figures:
     params:
         code=code_hash("figures"),
     shell:
-        "{RUN_JOB} draw.draw --summary {input} --outputs {output} &> {log}"
+        "run_job draw.draw --summary {input} --outputs {output} &> {log}"

@@ -10,7 +10,7 @@ rule compile_kernels:
     params:
         code=code_hash("fitting"),
     shell:
-        "{RUN_JOB} fit.load_kernels &> {log}"
+        "run_job fit.load_kernels &> {log}"
 
 
 rule fit:
@@ -26,5 +26,5 @@ rule fit:
     params:
         settings=as_json(lambda wildcards: plan.method_settings[wildcards.method]),
     shell:
-        "{RUN_JOB} fit.fit --settings {params.settings:q} --dataset {wildcards.dataset}"
+        "run_job fit.fit --settings {params.settings:q} --dataset {wildcards.dataset}"
         " --method {wildcards.method} --data {input.data} --output {output} &> {log}"

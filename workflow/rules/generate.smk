@@ -8,5 +8,5 @@ rule generate:
     params:
         settings=as_json(plan.data_settings),
     shell:
-        "{RUN_JOB} generate.generate --settings {params.settings:q}"
+        "run_job generate.generate --settings {params.settings:q}"
         " --dataset {wildcards.dataset} --output {output} &> {log}"

@@ -10,7 +10,7 @@ rule dataset:
     conda:
         ENVIRONMENT
     shell:
-        "{RUN_JOB} files.join_tables --inputs {input} --output {output} &> {log}"
+        "run_job files.join_tables --inputs {input} --output {output} &> {log}"
 
 
 rule summarise:
@@ -25,5 +25,5 @@ rule summarise:
     conda:
         ENVIRONMENT
     shell:
-        "{RUN_JOB} summarise.summarise --inputs {input}"
+        "run_job summarise.summarise --inputs {input}"
         " --summary {output.table} --headline {output.headline} &> {log}"

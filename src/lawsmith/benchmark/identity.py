@@ -13,6 +13,7 @@ from lawsmith.equation.evaluate import evaluate_precisely
 
 EXACT_ERROR = 1e-6
 FORM_ERROR = 0.1
+ROUNDING_ERROR = 1e-12
 # No approximant of a size that gets this far agrees with the truth to 100 digits.
 DIGITS = 120
 IDENTITY_ERROR = 1e-100
@@ -43,7 +44,8 @@ def has_form(candidate: sympy.Expr, domain: Domain) -> bool:
         return False
     # A term that cancels or repeats another shows itself: the refit can do without it.
     shorter = ((part, _refit(part, fitted, domain)) for part in _without_one_term(template))
-    return not any(is_exact(_filled(part, values), domain) for part, values in shorter)
+    misses = (domain.of(part, values) - domain.values for part, values in shorter)
+    return not any((np.abs(miss) <= ROUNDING_ERROR * domain.row_sizes).all() for miss in misses)
 
 
 def _is_identity(candidate: sympy.Expr, domain: Domain) -> bool:
