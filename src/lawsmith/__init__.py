@@ -15,6 +15,8 @@ __all__ = ["GINNLP", "compare"]
 # Imported on first use: a workflow job that needs none of them starts a second sooner.
 _HOMES = {
     "GINNLP": "lawsmith.ginn.estimator",
+    "Ensemble": "lawsmith.ensemble",
+    "NestedGINN": "lawsmith.nested.estimator",
     "compare": "lawsmith.benchmark.verdicts",
 }
 

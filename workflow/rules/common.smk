@@ -23,7 +23,7 @@ USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settin
 PYTHON = "python" if USES_CONDA else sys.executable
 RUN_JOB = shlex.join([PYTHON, str(ROOT / "workflow/scripts/run_job.py")])
 # Not a rule parameter, or moving the project would rerun every job.
-shell.prefix('set -euo pipefail; run_job() {{ ' + RUN_JOB + ' "$@"; }}; ')
+shell.prefix("set -euo pipefail; run_job() {{ %s \"$@\"; }}; " % RUN_JOB)
 
 
 def as_json(settings):

@@ -6,13 +6,19 @@ from importlib.resources import files
 
 from lawsmith.benchmark.problem import Input, Problem
 from lawsmith.benchmark.random_laurent import random_laurent
+from lawsmith.benchmark.random_nested import random_nested
 
+LISTED_SUITES = ("feynman", "strogatz", "classic", "srsd", "textbook")
+# The held-out laws are for reporting only: never look at one while changing the search.
+NESTED_SEEDS = {"random_nested": range(50), "random_nested_held_out": range(1000, 1050)}
 RANDOM_PROBLEMS = 200  # Enough to know a rate near 95% to within 2 points.
 
 
 @cache
 def problems() -> dict[str, Problem]:
-    found = [*_read("feynman"), *map(random_laurent, range(RANDOM_PROBLEMS))]
+    found = [problem for suite in LISTED_SUITES for problem in _read(suite)]
+    found += map(random_laurent, range(RANDOM_PROBLEMS))
+    found += (random_nested(seed, name) for name, seeds in NESTED_SEEDS.items() for seed in seeds)
     return {problem.name: problem for problem in found}
 
 
@@ -23,6 +29,7 @@ def suites() -> dict[str, list[str]]:
     for problem in problems().values():
         members.setdefault(problem.suite, []).append(problem.name)
     members["feynman_laurent"] = [name for name in members["feynman"] if problems()[name].laurent]
+    members["nguyen"] = [f"nguyen_{number}" for number in range(1, 13)]
     return members
 
 
@@ -35,7 +42,9 @@ def _read(suite: str) -> list[Problem]:
             entry["formula"],
             tuple(Input(column, *draw) for column, draw in entry["inputs"].items()),
             laurent=entry.get("laurent", False),
-            srbench=entry.get("srbench", suite == "feynman"),
+            srbench=entry.get("srbench", suite in ("feynman", "strogatz")),
+            flow=tuple(entry.get("flow", ())),
+            starts=tuple(map(tuple, entry.get("starts", ()))),
         )
         for name, entry in tomllib.loads(text).items()
     ]

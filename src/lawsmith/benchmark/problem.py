@@ -29,6 +29,9 @@ class Problem:
     inputs: tuple[Input, ...]
     laurent: bool = False
     srbench: bool = False  # Whether SRBench has results for it.
+    # For rows that lie along trajectories: each input's derivative, and where it starts.
+    flow: tuple[str, ...] = ()
+    starts: tuple[tuple[float, float], ...] = ()
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -36,4 +39,4 @@ class Problem:
 
     @property
     def in_pmlb(self) -> bool:
-        return self.suite == "feynman"
+        return self.suite in ("feynman", "strogatz")

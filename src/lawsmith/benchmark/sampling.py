@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
+from lawsmith.benchmark import trajectories
 from lawsmith.benchmark.problem import Input, Problem
 from lawsmith.equation.evaluate import evaluate
 from lawsmith.equation.parse import parse
@@ -45,9 +46,14 @@ def generate(problem: Problem, rows: int, rng: np.random.Generator) -> Table:
     columns = tuple(column.name for column in problem.inputs)
     law = parse(problem.formula, columns)
     X, y = np.empty((0, len(columns))), np.empty(0)
+    if problem.flow:
+        rows = min(rows, trajectories.TRAJECTORIES * trajectories.SAMPLES)
     while len(y) < rows:
-        drawn = np.array([_draw(column, rows, rng) for column in problem.inputs])
-        values = evaluate(law, dict(zip(columns, drawn, strict=True)), rows)
+        if problem.flow:
+            drawn = trajectories.states(problem, rng).T
+        else:
+            drawn = np.array([_draw(column, rows, rng) for column in problem.inputs])
+        values = evaluate(law, dict(zip(columns, drawn, strict=True)), drawn.shape[1])
         defined = np.isfinite(values)
         if not defined.any():
             raise ValueError(f"{problem.name} is undefined on every row drawn from its ranges.")

@@ -1,11 +1,14 @@
 """Rewrite an equation in a standard order, without what has vanished."""
 
-from lawsmith.equation.constants import derived
-from lawsmith.equation.structure import PLAIN, Sum, Term, power, term_form
+from lawsmith.equation.constants import ZERO, derived
+from lawsmith.equation.structure import PLAIN, Factor, Sum, Term, form, power, term_form
 
 
 def tidy(equation: Sum) -> Sum:
-    """The same function, with zero terms and unit factors dropped and like terms merged."""
+    """The same function, with zero terms and unit factors dropped and like ones merged.
+
+    Inner sums are taken to be tidy already.
+    """
     merged: dict[tuple, float] = {}
     for term in map(_tidy_term, equation):
         known = merged.get(term[1:])
@@ -24,5 +27,10 @@ def _tidy_term(term: Term) -> Term:
         for p in term.powers
         if p.exponent != 0 or p.odd
     ]
-    factors = [f._replace(argument=tidy(f.argument)) for f in term.factors if f.exponent != 0]
+    exponents: dict[tuple[int, Sum], float] = {}
+    for function, argument, exponent in term.factors:
+        known = exponents.get((function, argument), ZERO)
+        exponents[function, argument] = derived(known + exponent, known, exponent)
+    factors = [Factor(*base, exponent) for base, exponent in exponents.items() if exponent != 0]
+    factors.sort(key=lambda factor: (factor.function, form(factor.argument)))
     return Term(term.coefficient, tuple(sorted(powers)), tuple(factors))

@@ -1,6 +1,7 @@
 """Training rows, laid out for the kernels."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class Sample:
     @property
     def rows(self) -> int:
         return len(self.y)
+
+    @cached_property
+    def log_scales(self) -> list[float]:
+        return np.log(self.scales).tolist()
 
     def take(self, rows: Indices) -> "Sample":
         x, logs = self.x.take(rows, axis=1), self.logs.take(rows, axis=1)

@@ -61,6 +61,18 @@ def exponent_cost(exponent: float) -> float:
     return _fraction_cost(exponent.numerator, exponent.denominator)
 
 
+def likely_exponent_cost(exponent: float, presence: float) -> float:
+    """What an exponent may cost once snapped, with `presence` added unless it would vanish."""
+    if type(exponent) is Exact:
+        return exponent_cost(exponent) + presence if exponent else 0.0
+    if not abs(exponent) < 100:
+        return 100.0
+    whole, halves = round(exponent), round(2 * exponent)
+    as_whole = (presence + _fraction_cost(whole, 1) if whole else 0.0) + 20 * abs(exponent - whole)
+    as_half = _fraction_cost(halves, 2) + 20 * abs(exponent - halves / 2)
+    return min(as_whole, presence + min(as_half, 2 * FREE_EXPONENT_COST))
+
+
 @cache
 def _fraction_cost(numerator: int, denominator: int) -> float:
     rarity = {1: 0.0, 2: 2.0, 3: 4.0}.get(denominator, 3.0 * math.log(denominator) + 0.5)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.equation.constants import ZERO, Exact, ratio, simple_numbers
 from lawsmith.equation.structure import PLAIN, Factor, Node, Power, Sum, Term, nodes
-from lawsmith.equation.tidy import tidy
+from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit, refine
 from lawsmith.fitting.score import (
     EXACT_LOSS,
@@ -45,9 +45,10 @@ def simplify(fit: Fit) -> Fit:
     return snap(fit, structural_options, lambda trial, best: trial.length < best.length)
 
 
-def snap_coefficients(fit: Fit) -> Fit:
+def snap_coefficients(fit: Fit, margin: float = COINCIDENCE_MARGIN) -> Fit:
     """Snap the coefficients that are too close to a simple number for it to be chance."""
-    return snap(fit, _coefficient_options, lambda trial, best: trial.length < best.length)
+    options = partial(_coefficient_options, margin=margin)
+    return snap(fit, options, lambda trial, best: trial.length < best.length)
 
 
 def snap(
@@ -61,6 +62,15 @@ def snap(
 
     `rows` is how many independent errors the residual is worth; by default, all of them.
     """
+    if options is structural_options:
+        # In a valley, the plan's quadratic picture is poor, and exponents that look whole are.
+        for reach in (0.1, 0.01):
+            changes = _nearly_whole(fit, reach)
+            if changes and math.isfinite(fit.loss):
+                trial = solve(normalise(set_constants(fit, changes), fit.sample), fit)
+                if is_better(trial, fit):
+                    fit = trial
+                    break
     refused: set[int] = set()
     while len(refused) < REFUSALS and math.isfinite(fit.loss):
         plan = _plan(fit, options, refused, rows or fit.sample.rows)
@@ -68,7 +78,7 @@ def snap(
             break
         count = len(plan)
         while count:
-            trial = solve(tidy(set_constants(fit, plan[count - 1][1])), fit)
+            trial = solve(normalise(set_constants(fit, plan[count - 1][1]), fit.sample), fit)
             if is_better(trial, fit):
                 fit, refused = trial, set()
                 break
@@ -78,13 +88,22 @@ def snap(
     return fit
 
 
+def _nearly_whole(fit: Fit, reach: float) -> dict[int, float]:
+    return {
+        number: ratio(round(node.exponent))
+        for number, node in enumerate(nodes(fit.equation))
+        if not isinstance(node, Term)
+        and type(node.exponent) is not Exact
+        and abs(node.exponent - round(node.exponent)) < reach
+    }
+
+
 def set_constants(fit: Fit, changes: dict[int, float]) -> Sum:
     """The equation with the numbered constants changed.
 
     A free coefficient makes up for changes in its term's exponents at the centre of the data,
     which may lie at 1e24 and not at 1.
     """
-    scales = fit.sample.scales.tolist()
 
     def visit(equation: Sum, numbers: Iterator[int]) -> Sum:
         terms = []
@@ -93,7 +112,7 @@ def set_constants(fit: Fit, changes: dict[int, float]) -> Sum:
             powers, shift = [], 0.0
             for feature, old, sign in term.powers:
                 exponent = changes.get(next(numbers), old)
-                shift += (old - exponent) * math.log(scales[feature])
+                shift += (old - exponent) * fit.sample.log_scales[feature]
                 powers.append(Power(feature, exponent, sign))
             if type(coefficient) is not Exact:
                 coefficient *= math.exp(min(max(shift, -600), 600))
@@ -145,11 +164,11 @@ def _simple_exponents(in_120ths: int) -> tuple[Exact, ...]:
     return tuple(dict.fromkeys([ZERO, ratio(below), ratio(below + 1), *fractions]))
 
 
-def _coefficient_options(node: Node, error: float, fit: Fit) -> list[Option]:
+def _coefficient_options(node: Node, error: float, fit: Fit, margin: float) -> list[Option]:
     # Beside a free exponent, a coefficient's value depends on the units.
     if not isinstance(node, Term) or any(type(p.exponent) is not Exact for p in node.powers):
         return []
-    budget = -math.log(max(error, 1e-16)) - COINCIDENCE_MARGIN
+    budget = -math.log(max(error, 1e-16)) - margin
     if budget <= 0:
         return []
     size, reach = abs(node.coefficient), max(LARGEST_DEVIATION * error, 1e-13)

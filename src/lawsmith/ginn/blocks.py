@@ -32,6 +32,19 @@ def whole_block(exponents: Iterable[float], sample: Sample) -> Block:
     return Block(whole, tuple(s and w % 2 == 1 for w, s in zip(whole, sample.signed, strict=True)))
 
 
+def first_block(sample: Sample) -> Block:
+    """A regression of log|y| on log|x|; a feature is odd if its sign helps to explain y's."""
+    exponents = np.zeros(len(sample.x))
+    used = [j for j in sample.varying if (sample.x[j] != 0).mean() > 0.5]
+    rows = (sample.y != 0) & (sample.x[used] != 0).all(axis=0)
+    if rows.sum() > len(used) + 1:
+        design = np.vstack([sample.logs[used][:, rows], np.ones(rows.sum())]).T
+        exponents[used] = np.linalg.lstsq(design, np.log(np.abs(sample.y[rows])))[0][:-1]
+    exponents[np.array(sample.has_zero) & (exponents < 0.1)] = 0.0
+    exponents = np.clip(exponents, -30, 30)
+    return Block(tuple(exponents.tolist()), whole_block(np.rint(exponents), sample).odd)
+
+
 def block_of(term: Term, sample: Sample) -> Block:
     exponents, odd = [0.0] * len(sample.x), [False] * len(sample.x)
     for part in term.powers:

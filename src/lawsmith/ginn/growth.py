@@ -15,7 +15,7 @@ from lawsmith.fitting.least_squares import (
 )
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.snapping import simplify
-from lawsmith.ginn.blocks import Block, Neighbourhood, block_of, free_term, rounded, whole_block
+from lawsmith.ginn.blocks import Block, Neighbourhood, block_of, first_block, free_term, rounded, whole_block
 from lawsmith.ginn.lattice import fit_blocks, polish
 
 STARTS = 3  # Blocks that get a full fit at each stage.
@@ -26,19 +26,6 @@ STAGE_MOVES = 1  # Whole-exponent moves after each stage.
 STALL = 0.8  # The paper's rule: a stage should cut the error by 20%.
 PATIENCE = 2  # Stages in a row that may fail to.
 STAGE_TOLERANCE = 0.01  # Until the last block is in place, precision is wasted.
-
-
-def first_block(sample: Sample) -> Block:
-    """A regression of log|y| on log|x|; a feature is odd if its sign helps to explain y's."""
-    exponents = np.zeros(len(sample.x))
-    used = [j for j in sample.varying if (sample.x[j] != 0).mean() > 0.5]
-    rows = (sample.y != 0) & (sample.x[used] != 0).all(axis=0)
-    if rows.sum() > len(used) + 1:
-        design = np.vstack([sample.logs[used][:, rows], np.ones(rows.sum())]).T
-        exponents[used] = np.linalg.lstsq(design, np.log(np.abs(sample.y[rows])))[0][:-1]
-    exponents[np.array(sample.has_zero) & (exponents < 0.1)] = 0.0
-    exponents = np.clip(exponents, -30, 30)
-    return Block(tuple(exponents.tolist()), whole_block(np.rint(exponents), sample).odd)
 
 
 def grow(sample: Sample, max_terms: int, rng: np.random.Generator) -> Iterator[Fit]:

@@ -1,0 +1,1 @@
+"""The nested network: stacked power-term blocks, grown by score test."""

@@ -1,0 +1,131 @@
+"""One round of best-first search, on a few rows."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from lawsmith.equation.constants import Exact
+from lawsmith.equation.structure import Factor, Sum, Term, nodes
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.gauge import normalise
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.score import EXACT_LOSS
+from lawsmith.fitting.snapping import snap, structural_options
+from lawsmith.nested.archive import Archive, Entry, likely_size
+from lawsmith.nested.dictionary import Dictionary
+from lawsmith.nested.editing import all_factors, release, with_small_phases
+from lawsmith.nested.limits import Limits
+from lawsmith.nested.moves import moves
+
+MOVES_PER_TURN = 28
+FIRST_STEPS, FIRST_TOLERANCE = 14, 0.02  # Enough to see whether a move leads anywhere.
+LEAST_GAIN = 0.1  # Share of the misfit that a larger equation must remove to be filed.
+SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.
+SPARE_ROWS = 4  # Beyond its constants, before a perfect fit is evidence of anything.
+WORK_PER_SNAP = 5e-4
+
+
+class Round:
+    def __init__(
+        self,
+        sample: Sample,
+        noise_loss: float,
+        limits: Limits,
+        familiar: Counter[tuple],
+        budget: Budget,
+        rng: np.random.Generator,
+    ) -> None:
+        self.sample, self.limits, self.budget, self.rng = sample, limits, budget, rng
+        self.archive = Archive(noise_loss, sample.rows, familiar)
+        self.exact: Entry | None = None  # The smallest exact equation so far.
+        self.closest: Fit | None = None
+
+    def plant(self, equation: Sum) -> None:
+        """File an equation to be grown as it stands, however badly it fits."""
+        self._file(self.budget.refine(equation, self.sample, 0), is_snapped=True)
+
+    def offer(self, equation: Sum, to_beat: float = math.inf) -> None:
+        """Fit an equation as it stands and with its exponents freed, and file the results."""
+        if not self.limits.allows_functions(equation):
+            return
+        held = self.budget.refine(equation, self.sample, 6, FIRST_TOLERANCE)
+        if not math.isfinite(held.loss):
+            return
+        if held.loss < to_beat or held.is_exact:
+            self._file(held, is_snapped=False)
+        for every_feature in (True, False):
+            freed = release(held.equation, self.sample, every_feature)
+            if 2 * sum(1 for _ in nodes(freed)) < self.sample.rows or not every_feature:
+                fit = self.budget.refine(freed, self.sample, FIRST_STEPS, FIRST_TOLERANCE)
+                if fit.loss < min(to_beat, self._improved(held.loss)):
+                    self._file(fit, is_snapped=False)
+                break
+
+    def explore(self, dictionary: Dictionary, until: float, stop_at_exact: bool) -> None:
+        """Search until the budget has spent `until`."""
+        while self.budget.spent < until and not self.budget.is_late:
+            if self.exact and stop_at_exact:
+                return
+            index = self.archive.choose(self.rng, self.exact.size - 3 if self.exact else math.inf)
+            if index is None:
+                return
+            entry = self.archive.entries[index]
+            if not entry.is_snapped:
+                self.archive.retire(index)
+                self._file(self.snapped(entry.fit), is_snapped=True)
+                continue
+            self.archive.note_turn(index)
+            entry.moves = entry.moves or moves(entry.fit, dictionary, self.budget, self.rng)
+            batch = list(islice(entry.moves, MOVES_PER_TURN))
+            if len(batch) < MOVES_PER_TURN:
+                self.archive.retire(index)
+            for equation, grows in batch:
+                if self.budget.is_late or (self.exact and stop_at_exact):
+                    break
+                self.offer(equation, self._improved(entry.fit.loss) if grows else math.inf)
+
+    def _improved(self, loss: float) -> float:
+        return loss - LEAST_GAIN * self.archive.misfit(loss)
+
+    def snapped(self, fit: Fit) -> Fit:
+        """Converge, fix the gauge, and snap and prune as far as a misfit of this size allows."""
+        fit = self.budget.refine(fit.equation, self.sample, 40, 0.003)
+        plainer = with_small_phases(fit.equation, self.limits.functions)
+        fit = self.budget.refine(normalise(plainer, self.sample), self.sample, 2)
+        if not math.isfinite(fit.loss):
+            return fit
+        share = min(self.archive.misfit(fit.loss) / max(fit.loss, EXACT_LOSS), 1.0)
+        rows = min(SNAP_ROWS * (1 + 4 * math.sqrt(fit.loss)) / share + fit.free, self.sample.rows)
+
+        def length(trial: Fit) -> float:
+            errors = 0.5 * (rows - fit.free) * math.log(max(trial.loss, EXACT_LOSS))
+            return errors + trial.structure + 4 * trial.free
+
+        def solve(equation: Sum, _: Fit) -> Fit:
+            self.budget.spent += WORK_PER_SNAP
+            return self.budget.refine(equation, self.sample, 10, 0.003)
+
+        self.budget.spent += WORK_PER_SNAP
+        return snap(fit, structural_options, lambda a, b: length(a) < length(b), solve, rows)
+
+    def _file(self, fit: Fit, is_snapped: bool) -> None:
+        if not (fit.start and math.isfinite(fit.loss)) or fit.free >= self.sample.rows - 1:
+            return
+        is_exact = fit.is_exact and fit.free + SPARE_ROWS <= self.sample.rows
+        size = likely_size(fit.equation, len(self.sample.varying))
+        if is_exact and not is_snapped:
+            if self.archive.add(Entry(fit, size, False)) or self.exact is None:
+                self._file(self.snapped(fit), is_snapped=True)
+            return
+        if size > self.limits.largest_size:
+            return
+        entry = Entry(fit, size, is_snapped)
+        self.archive.add(entry)
+        if self.closest is None or fit.loss < self.closest.loss:
+            self.closest = fit
+        if is_exact and (self.exact is None or size < self.exact.size):
+            self.exact = entry
