@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.constants import ZERO, Exact, ratio, simple_numbers
+from lawsmith.equation.constants import ONE, ZERO, Exact, ratio, simple_numbers
 from lawsmith.equation.structure import PLAIN, Factor, Node, Power, Sum, Term, nodes
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit, refine
@@ -22,6 +22,7 @@ from lawsmith.fitting.score import (
     structure_cost,
 )
 
+LAW_PRECISION = 1e-8  # Relative. The constants of an exact law come out far finer.
 REFUSALS = 3  # Snaps that may fail in a row before the rest are taken to be worse.
 EXPONENT_DENOMINATORS = (2, 3, 4, 5)
 # A coefficient is snapped only when it is measured this many nats more finely than the simple
@@ -65,7 +66,7 @@ def snap(
     if options is structural_options:
         # In a valley, the plan's quadratic picture is poor, and exponents that look whole are.
         for reach in (0.1, 0.01):
-            changes = _nearly_whole(fit, reach)
+            changes = nearly_whole(fit, reach)
             if changes and math.isfinite(fit.loss):
                 trial = solve(normalise(set_constants(fit, changes), fit.sample), fit)
                 if is_better(trial, fit):
@@ -88,7 +89,7 @@ def snap(
     return fit
 
 
-def _nearly_whole(fit: Fit, reach: float) -> dict[int, float]:
+def nearly_whole(fit: Fit, reach: float) -> dict[int, float]:
     return {
         number: ratio(round(node.exponent))
         for number, node in enumerate(nodes(fit.equation))
@@ -137,6 +138,14 @@ def covariance(fit: Fit, rows: float) -> Matrix:
     return (directions * spread) @ directions.T
 
 
+def is_well_determined(fit: Fit) -> bool:
+    """Whether every constant of an exact fit is known to many digits.
+
+    A series can also reach rounding error, but its last terms then fade into the rounding.
+    """
+    return not fit.free or covariance(fit, fit.sample.rows).diagonal().max() < LAW_PRECISION**2
+
+
 def structural_options(node: Node, error: float, fit: Fit) -> list[Option]:
     """Zero for a coefficient; zero, whole numbers and simple fractions for an exponent."""
     digits = constant_cost(fit.loss, fit.sample.rows)
@@ -161,7 +170,7 @@ def structural_options(node: Node, error: float, fit: Fit) -> list[Option]:
 def _simple_exponents(in_120ths: int) -> tuple[Exact, ...]:
     below = in_120ths // 120
     fractions = [ratio(round(in_120ths * q / 120), q) for q in EXPONENT_DENOMINATORS]
-    return tuple(dict.fromkeys([ZERO, ratio(below), ratio(below + 1), *fractions]))
+    return tuple(dict.fromkeys([ZERO, ONE, ratio(below), ratio(below + 1), *fractions]))
 
 
 def _coefficient_options(node: Node, error: float, fit: Fit, margin: float) -> list[Option]:

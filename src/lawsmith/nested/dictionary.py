@@ -56,6 +56,9 @@ class Columns:
         self.squares = self.values**2
         self.costs = np.array(costs)
 
+    def column(self, candidate: int) -> Vector:
+        return self.values[candidate] * self.sizes[candidate]
+
     def scores(self, bases: Matrix, residual: Vector, tangent: Matrix) -> tuple[Matrix, Matrix]:
         """[base, candidate]: the share of the squared error that base × candidate would remove,
         to first order, and its coefficient.
@@ -87,10 +90,13 @@ class Dictionary:
     ) -> None:
         self.groups = [_monomial(enumerate(group)) for group in groups]
         multiples = [raised(group, k) for group in self.groups for k in (1, -1, 2, -2)]
-        self.monomials = list(dict.fromkeys([(), *multiples, *_small_monomials(sample, rng)]))
-        costs = [2.0 if m in multiples else _cost(m) for m in self.monomials]
-        values = np.array([monomial_values(m, sample) for m in self.monomials])
-        self.monomial_columns = Columns(values, costs, np.float64)
+        monomials = list(dict.fromkeys([(), *multiples, *_small_monomials(sample, rng)]))
+        logarithmic = _logarithmic_terms(sample, rng) if LOG in functions else []
+        self.terms = [unit_monomial(m, sample) for m in monomials] + logarithmic
+        costs = [2.0 if m in multiples else _cost(m) for m in monomials] + [4.0] * len(logarithmic)
+        columns = [monomial_values(m, sample) for m in monomials]
+        columns += [predictions((term,), sample) * sample.scales[-1] for term in logarithmic]
+        self.term_columns = Columns(np.array(columns), costs, np.float64)
 
         self.atoms: list[Atom] = []
         rows, costs = [np.empty((0, sample.rows), np.float32)], []
@@ -185,6 +191,20 @@ def _small_monomials(sample: Sample, rng: np.random.Generator) -> list[Monomial]
         room = (MAX_MONOMIALS - len(found)) * 2 // 3
         found += [_monomial(zip(*choice, strict=True)) for choice in _at_most(room, choices, rng)]
     return found
+
+
+def _logarithmic_terms(sample: Sample, rng: np.random.Generator) -> list[Term]:
+    """Powers of log x, and z·log x and z·log(1 + x), which inside exp make z an exponent."""
+    terms = []
+    for j in _at_most(8, [j for j in sample.varying if not sample.signed[j]], rng):
+        x = Term(ONE, (Power(j, ONE),))
+        logs = [] if sample.has_zero[j] else [Factor(LOG, (x,))]
+        terms += [Term(1.0, (), (log._replace(exponent=ratio(v)),)) for log in logs for v in (1, 2, 3)]
+        if abs(sample.log_scales[j]) < 4:  # Otherwise x is hardly a pure number.
+            logs.append(Factor(LOG, (Term(ONE), x._replace(coefficient=1.0))))
+        for i, w in product(_at_most(8, list(sample.varying), rng), (ONE, -ONE)):
+            terms += [unit_monomial((Power(i, w),), sample)._replace(factors=(log,)) for log in logs]
+    return terms
 
 
 def _arguments(

@@ -14,7 +14,7 @@ from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.score import EXACT_LOSS
-from lawsmith.fitting.snapping import snap, structural_options
+from lawsmith.fitting.snapping import is_well_determined, nearly_whole, set_constants, snap, structural_options
 from lawsmith.nested.archive import Archive, Entry, likely_size
 from lawsmith.nested.dictionary import Dictionary
 from lawsmith.nested.editing import all_factors, release, with_small_phases
@@ -22,11 +22,14 @@ from lawsmith.nested.limits import Limits
 from lawsmith.nested.moves import moves
 
 MOVES_PER_TURN = 28
-FIRST_STEPS, FIRST_TOLERANCE = 14, 0.02  # Enough to see whether a move leads anywhere.
+FIRST_STEPS, FIRST_TOLERANCE = 20, 0.03  # Enough to see whether a move leads anywhere.
 LEAST_GAIN = 0.1  # Share of the misfit that a larger equation must remove to be filed.
 SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.
 SPARE_ROWS = 4  # Beyond its constants, before a perfect fit is evidence of anything.
 WORK_PER_SNAP = 5e-4
+# Above this many nats an exact equation may have a shorter form, which is worth a little work.
+SMALL_SIZE = 28.0
+WORK_PER_SPARE_NAT = 0.02
 
 
 class Round:
@@ -42,6 +45,7 @@ class Round:
         self.sample, self.limits, self.budget, self.rng = sample, limits, budget, rng
         self.archive = Archive(noise_loss, sample.rows, familiar)
         self.exact: Entry | None = None  # The smallest exact equation so far.
+        self.settled_at = math.inf  # The work at which to stop looking for a smaller one.
         self.closest: Fit | None = None
 
     def plant(self, equation: Sum) -> None:
@@ -52,7 +56,7 @@ class Round:
         """Fit an equation as it stands and with its exponents freed, and file the results."""
         if not self.limits.allows_functions(equation):
             return
-        held = self.budget.refine(equation, self.sample, 6, FIRST_TOLERANCE)
+        held = self.budget.refine(equation, self.sample, FIRST_STEPS, FIRST_TOLERANCE)
         if not math.isfinite(held.loss):
             return
         if held.loss < to_beat or held.is_exact:
@@ -65,18 +69,21 @@ class Round:
                     self._file(fit, is_snapped=False)
                 break
 
-    def explore(self, dictionary: Dictionary, until: float, stop_at_exact: bool) -> None:
+    def explore(self, dictionary: Dictionary, until: float) -> None:
         """Search until the budget has spent `until`."""
-        while self.budget.spent < until and not self.budget.is_late:
-            if self.exact and stop_at_exact:
-                return
+        while self.budget.spent < min(until, self.settled_at) and not self.budget.is_late:
             index = self.archive.choose(self.rng, self.exact.size - 3 if self.exact else math.inf)
             if index is None:
                 return
             entry = self.archive.entries[index]
             if not entry.is_snapped:
                 self.archive.retire(index)
-                self._file(self.snapped(entry.fit), is_snapped=True)
+                fit = self.snapped(entry.fit)
+                self._file(fit, is_snapped=True)
+                # A real exponent often stands in for a missing part, and hides it from the scan.
+                if math.isfinite(fit.loss) and (whole := nearly_whole(fit, 0.45)):
+                    rounded = normalise(set_constants(fit, whole), self.sample)
+                    self._file(self.budget.refine(rounded, self.sample, 10, 0.01), is_snapped=True)
                 continue
             self.archive.note_turn(index)
             entry.moves = entry.moves or moves(entry.fit, dictionary, self.budget, self.rng)
@@ -84,7 +91,7 @@ class Round:
             if len(batch) < MOVES_PER_TURN:
                 self.archive.retire(index)
             for equation, grows in batch:
-                if self.budget.is_late or (self.exact and stop_at_exact):
+                if self.budget.is_late or self.budget.spent >= self.settled_at:
                     break
                 self.offer(equation, self._improved(entry.fit.loss) if grows else math.inf)
 
@@ -129,3 +136,6 @@ class Round:
             self.closest = fit
         if is_exact and (self.exact is None or size < self.exact.size):
             self.exact = entry
+            if is_well_determined(fit):
+                extra = WORK_PER_SPARE_NAT * max(size - SMALL_SIZE, 0)
+                self.settled_at = min(self.settled_at, self.budget.spent + extra)

@@ -17,6 +17,7 @@ from lawsmith.fitting.sample import Sample
 from lawsmith.nested.dictionary import Columns, Dictionary, Monomial, monomial_values, raised
 from lawsmith.nested.editing import Site, release, sites, unit_monomial
 from lawsmith.nested.rewrites import rewrites
+from lawsmith.nested.substitutions import substitutions
 from lawsmith.nested.shapes import bold_shapes, gentle_shapes, keeping_positive, one_plus, times
 
 PICKS = 24  # Candidates of each kind that are kept from a scan.
@@ -49,17 +50,18 @@ def moves(
     sample, places = fit.sample, sites(fit.equation)
     work, _ = linearise(fit.equation, sample)
     monomials, atoms = _scan(fit, places, work, dictionary, budget)
-    leads = [(pick.base.site, dictionary.monomials[pick.candidate]) for pick in monomials[:2]]
+    leads = [(pick.base.site, dictionary.terms[pick.candidate].powers) for pick in monomials[:2]]
     tops = [site for site in places if site.parent < 0]
     grouped = [(site, group) for group in dictionary.groups[:2] for site in tops[:2]]
     kinds = [
         chain.from_iterable(_monomial_moves(pick, dictionary, sample) for pick in monomials),
         chain.from_iterable(_atom_moves(pick, dictionary, sample) for pick in atoms),
         _bold_moves(grouped[:1] + leads + grouped[1:], sample, rng),
+        substitutions(places, dictionary.groups, sample, rng),
         chain(_logarithm_moves(places, work, sample), rewrites(places, work, sample, rng)),
     ]
-    labelled = [zip(kind, repeat(k < 3)) for k, kind in enumerate(kinds)]
-    turns = (labelled[k] for k in (0, 1, 0, 3, 1, 2, 2, 3))
+    labelled = [zip(kind, repeat(k < 4)) for k, kind in enumerate(kinds)]
+    turns = (labelled[k] for k in (0, 1, 3, 4, 0, 1, 3, 2, 3, 4))
     return (move for batch in zip_longest(*turns) for move in batch if move is not None)
 
 
@@ -112,7 +114,7 @@ def _scan(
         ranked.sort(key=lambda entry: -entry[0])
         return [pick for _, pick in ranked[:PICKS]]
 
-    return picks(dictionary.monomial_columns), picks(dictionary.atom_columns)
+    return picks(dictionary.term_columns), picks(dictionary.atom_columns)
 
 
 def _distinct(columns: Matrix, tangent: Matrix) -> list[int]:
@@ -133,8 +135,8 @@ def _added(base: Base, term: Term, sample: Sample) -> Sum:
 
 
 def _monomial_moves(pick: Pick, dictionary: Dictionary, sample: Sample) -> Iterator[Sum]:
-    base, monomial = pick.base, dictionary.monomials[pick.candidate]
-    u, values = unit_monomial(monomial, sample), monomial_values(monomial, sample)
+    base, u = pick.base, dictionary.terms[pick.candidate]
+    values, monomial = dictionary.term_columns.column(pick.candidate), bool(u.powers or u.factors)
     own = base.term is base.site.term
     slope = pick.slope or 1e-3
     if own and base.term.factors and monomial:
@@ -152,8 +154,7 @@ def _monomial_moves(pick: Pick, dictionary: Dictionary, sample: Sample) -> Itera
 
 def _atom_moves(pick: Pick, dictionary: Dictionary, sample: Sample) -> Iterator[Sum]:
     base, factor = pick.base, dictionary.atoms[pick.candidate].factor()
-    atom, columns = Term(1.0, (), (factor,)), dictionary.atom_columns
-    values = columns.values[pick.candidate] * columns.sizes[pick.candidate]
+    atom, values = Term(1.0, (), (factor,)), dictionary.atom_columns.column(pick.candidate)
     slope = pick.slope or 1e-3
     if base.term is not base.site.term:
         yield _added(base, times(atom, slope), sample)

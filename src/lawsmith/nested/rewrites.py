@@ -8,7 +8,9 @@ import numpy as np
 from lawsmith.arrays import Matrix
 from lawsmith.equation.constants import ONE, Exact, ratio
 from lawsmith.equation.structure import (
+    ACOS,
     COS,
+    COSH,
     EXP,
     ID,
     LOG,
@@ -26,11 +28,14 @@ from lawsmith.fitting.sample import Sample
 from lawsmith.nested.editing import Site, scaled, with_factor
 from lawsmith.nested.shapes import bold_shapes, times
 
+SMALL_ARGUMENT = 0.3
+
 
 def rewrites(
     places: list[Site], work: Matrix, sample: Sample, rng: np.random.Generator
 ) -> Iterator[Sum]:
     """The sure ones first and in order, then the long shots at random."""
+    yield from (normalise(equation, sample) for equation in unwrappings(places, work))
     yield from _freed_exponents(places, work)
     yield from (normalise(equation, sample) for equation in _regroupings(places, sample))
     for kind in (_removals(places, work), chain(_reuses(places, work), _swaps(places, work))):
@@ -45,6 +50,20 @@ def _factors(places: list[Site]) -> Iterator[tuple[Site, int, Factor, int]]:
         for k, factor in enumerate(site.term.factors):
             yield site, k, factor, number
             number += 1 + sum(1 for _ in nodes(factor.argument))
+
+
+def unwrappings(places: list[Site], work: Matrix) -> Iterator[Sum]:
+    """Where f only ever sees a small u, as in tanh(u/1000)·1000, its first terms will do."""
+    for site, k, (function, argument, exponent), number in _factors(places):
+        if function in (ID, LOG, ACOS) or np.abs(work[ARGUMENT, number]).max() > SMALL_ARGUMENT:
+            continue
+        series = argument
+        if function == EXP:
+            series = (Term(ONE), *scaled(argument, 1.0))
+        elif function in (COS, COSH):
+            square = Factor(ID, argument, ratio(2))
+            series = (Term(ONE), Term(-0.5 if function == COS else 0.5, (), (square,)))
+        yield site.becomes(with_factor(site.term, k, Factor(ID, series, exponent)))
 
 
 def _freed_exponents(places: list[Site], work: Matrix) -> Iterator[Sum]:

@@ -1,5 +1,6 @@
 """The nested search: rounds on a few rows each, judged on all of them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,8 +56,9 @@ def find_equation(
     familiar: Counter[tuple] = Counter()
     noisy_rounds = unchanged = 0
     is_noise = False
+    exact = None
     for number in range(10**6):
-        if best.is_exact and not starts or budget.is_spent or not sample.varying:
+        if number == 0 and best.is_exact and not starts or budget.is_spent or not sample.varying:
             break
         if is_noise:
             count = NOISY_ROWS[min(noisy_rounds, len(NOISY_ROWS) - 1)]
@@ -73,9 +75,11 @@ def find_equation(
         _run(search, number, carried, best, min(budget.spent + work, budget.total))
         if search.exact and (confirmed := exact_on(search.exact.fit, sample)):
             if judge.allows(confirmed):
-                judge.consider(entry.fit.equation for entry in search.archive.front(1) if 0)
-                final = Judge(confirmed.sample, limits, budget)
-                return Outcome(snap_coefficients(final.simplified(confirmed)), [])
+                found = Judge(confirmed.sample, limits, budget).simplified(confirmed)
+                if search.settled_at < math.inf:
+                    return Outcome(snap_coefficients(found), [])
+                exact = min([found, exact or found], key=lambda fit: fit.structure + 5 * fit.free)
+                budget.total = min(budget.total, 2 * budget.spent + 2)
         front = search.archive.front(3 if is_noise else 1)
         front.sort(key=lambda entry: entry.fit.length)
         judge.consider(entry.fit.equation for entry in front[: 25 if is_noise else 8])
@@ -83,7 +87,7 @@ def find_equation(
         if best is not previous:
             budget.spent += WORK_PER_NOISE_CHECK
             weighted = under_best_noise_model(best, rows)
-            is_noise = not leaves_structure(weighted, rng)
+            is_noise = not weighted.is_exact and not leaves_structure(weighted, rng)
             if is_noise and (weighted.sample is not rows or judge.sample is not rows):
                 known = sorted(judge.fits.values(), key=lambda fit: fit.length)[:10]
                 judge = Judge(weighted.sample, limits, budget)
@@ -101,7 +105,7 @@ def find_equation(
                 print("     ", round(e.size), "%.2g" % e.fit.loss, show(e.fit.equation))
         if unchanged >= 2 + best.structure // 15:
             break
-    return Outcome(snap_coefficients(best), [])
+    return Outcome(snap_coefficients(exact or best), [])
 
 
 def _run(search: Round, number: int, carried: list[Sum], best: Fit, until: float) -> None:
@@ -113,12 +117,12 @@ def _run(search: Round, number: int, carried: list[Sum], best: Fit, until: float
     links = [link for link in LINKS if link.function in {ID, *search.limits.functions}]
     before = budget.spent
     for link in links:
-        if search.exact or budget.is_late:
+        if search.settled_at < math.inf or budget.is_late:
             break
         deep = number > 0 and link is links[(number - 1) % len(links)] or (number in (2, 3) and link.function == ID)
         for equation in linked_seeds(link, sample, 10 if deep else 3, budget, rng):
             search.offer(normalise(equation, sample))
-    if search.closest is None or (search.exact and search.exact.size < SMALL_SIZE):
+    if search.closest is None or budget.spent >= search.settled_at:
         return
     until += 0.5 * (budget.spent - before)
     surrogate = min([search.closest, refine(best.equation, sample, 0)], key=lambda fit: fit.loss)
@@ -126,10 +130,9 @@ def _run(search: Round, number: int, carried: list[Sum], best: Fit, until: float
     if DEBUG: print("groups", groups)
     dictionary = Dictionary(sample, groups, search.limits.functions, rng)
     budget.spent += WORK_PER_DICTIONARY_CELL * dictionary.atom_columns.values.size + 0.02
-    search.explore(dictionary, until, stop_at_exact=True)
-    if search.exact and search.exact.size > SMALL_SIZE:
-        extra = 0.01 * (search.exact.size - SMALL_SIZE)
-        search.explore(dictionary, budget.spent + extra, stop_at_exact=False)
+    search.explore(dictionary, until)
+    if search.settled_at < math.inf:
+        search.explore(dictionary, math.inf)
 
 
 def _envelope(sample: Sample) -> Vector:

@@ -1,0 +1,90 @@
+"""Moves that put a function of a quantity where the quantity stood.
+
+A power is often the first term of something else: x of sin x, or x² of 1 − cos x. Adding the
+next terms of the series would lower the error at every step and never arrive.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lawsmith.arrays import Vector
+from lawsmith.equation.constants import ONE, ratio
+from lawsmith.equation.structure import (
+    ASIN,
+    ATAN,
+    EXP,
+    ID,
+    LOG,
+    SIN,
+    SINH,
+    TAN,
+    TANH,
+    Factor,
+    Power,
+    Sum,
+    Term,
+)
+from lawsmith.fitting.gauge import product
+from lawsmith.fitting.sample import Sample
+from lawsmith.nested.dictionary import Monomial, monomial_values, raised
+from lawsmith.nested.editing import Site, unit_monomial
+from lawsmith.nested.shapes import UNIT, times
+
+
+def substitutions(
+    places: list[Site], groups: Sequence[Monomial], sample: Sample, rng: np.random.Generator
+) -> Iterator[Sum]:
+    """For an input of a term, or the likeliest group u: u^v becomes h(u)^v."""
+    targets: list[tuple[Site, Monomial, float, Power | None]] = []
+    for site in places:
+        for own in site.term.powers:
+            whole = {math.floor(own.exponent), math.ceil(own.exponent)} - {0}
+            alone = (Power(own.feature, ONE),)
+            # An input that is one of the groups is where the law bends: its moves count double.
+            copies = 2 if alone in groups[:2] else 1
+            targets += [(site, alone, ratio(v), own) for v in whole] * copies
+        for group in groups[:1]:
+            if len(group) > 1 or site.parent < 0:
+                for u in (group, raised(group, -1))[: 1 + (len(group) > 1)]:
+                    targets += [(site, u, v, None) for v in (ONE, -ONE)]
+    options = [(target, k) for target in targets for k in range(N_BENDS)]
+    done = set()
+    for index in rng.permutation(len(options)):
+        (site, monomial, exponent, own), k = options[index]
+        values = monomial_values(monomial, sample)
+        if (key := (site.number, monomial, exponent, k)) in done or not np.isfinite(values).all():
+            continue
+        done.add(key)
+        u = unit_monomial(monomial, sample)
+        (function, argument, _), size = _bend(k, u, values)
+        removed = raised(monomial, -round(exponent))
+        if own is not None:
+            removed = (own._replace(exponent=-own.exponent),)
+        scale = unit_monomial(removed, sample).coefficient * size**-exponent
+        factor = Factor(function, argument, exponent)
+        yield site.becomes(product(site.term, Term(scale, removed, (factor,)), sample))
+
+
+N_BENDS = 13
+
+
+def _bend(k: int, u: Term, values: Vector) -> tuple[Factor, float]:
+    """Function number k of those that begin like u, and its slope there."""
+    reach = 1 / (float(np.abs(values).max()) or 1.0)
+    typical = min(1 / (float(np.median(np.abs(values))) or 1.0), 30 * reach)
+    odd = ((SIN, 1.5 * reach), (SIN, 3 * reach), (TAN, reach), (ASIN, 0.7 * reach))
+    odd_too = ((TANH, typical), (ATAN, typical), (SINH, 1.5 * reach))
+    if k < 7:
+        function, rate = (odd + odd_too)[k]
+        return Factor(function, (times(u, rate),)), rate
+    if k < 9:
+        rate = (min(typical, 3 * reach), -typical)[k - 7]
+        growth = Term(math.copysign(1, rate), (), (Factor(EXP, (times(u, rate),)),))
+        return Factor(ID, (growth, Term(-ONE if rate > 0 else ONE))), abs(rate)
+    if k == 9:
+        rate = typical if values.min() >= 0 else 0.5 * reach
+        return Factor(LOG, (UNIT, times(u, rate))), rate
+    shift = (0.3 / typical, -0.3 * float(np.abs(values).min()), -1 / typical)[k - 10]
+    return Factor(ID, (u._replace(coefficient=ONE), Term(shift / u.coefficient))), 1 / u.coefficient
