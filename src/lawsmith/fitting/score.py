@@ -7,7 +7,7 @@ import math
 from functools import cache
 
 from lawsmith.equation.constants import Exact
-from lawsmith.equation.structure import ID, PLAIN, Sum
+from lawsmith.equation.structure import FUNCTIONS, PLAIN, Sum
 
 # A relative RMS error of 1e-13 is rounding: below it, a lower error earns nothing.
 EXACT_LOSS = 1e-26
@@ -15,8 +15,10 @@ EXACT_LOSS = 1e-26
 TERM_COST = 2.0
 FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
 SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
-FUNCTION_COST = 3.0  # Which function; a plain power of a sum names none.
-FACTOR_COST = 1.0
+# By function, from how common each is in laws. The first is a plain power of a sum.
+FACTOR_COSTS = tuple(
+    {"id": 1.0, "exp": 3.0, "log": 3.5, "sin": 4.0, "cos": 4.0}.get(name, 5.5) for name in FUNCTIONS
+)
 
 
 def description_length(loss: float, rows: float, free: int, structure: float) -> float:
@@ -45,7 +47,7 @@ def structure_cost(equation: Sum, n_features: int) -> float:
             cost += feature_cost(n_features) + exponent_cost(exponent)
             cost += SIGN_COST * (sign != PLAIN)
         for function, argument, exponent in factors:
-            cost += FACTOR_COST + FUNCTION_COST * (function != ID) + exponent_cost(exponent)
+            cost += FACTOR_COSTS[function] + exponent_cost(exponent)
             cost += structure_cost(argument, n_features)
     return cost
 
@@ -70,7 +72,7 @@ def likely_exponent_cost(exponent: float, presence: float) -> float:
     whole, halves = round(exponent), round(2 * exponent)
     as_whole = (presence + _fraction_cost(whole, 1) if whole else 0.0) + 20 * abs(exponent - whole)
     as_half = _fraction_cost(halves, 2) + 20 * abs(exponent - halves / 2)
-    return min(as_whole, presence + min(as_half, 2 * FREE_EXPONENT_COST))
+    return min(as_whole, presence + min(as_half, 2.5 * FREE_EXPONENT_COST))
 
 
 @cache

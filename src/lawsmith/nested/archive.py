@@ -8,12 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lawsmith.equation.constants import Exact
-from lawsmith.equation.structure import ID, PLAIN, Sum
+from lawsmith.equation.structure import COS, PLAIN, SIN, Sum, Term
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import (
     EXACT_LOSS,
-    FACTOR_COST,
-    FUNCTION_COST,
+    FACTOR_COSTS,
     SIGN_COST,
     TERM_COST,
     feature_cost,
@@ -49,9 +48,18 @@ def likely_size(equation: Sum, n_features: int) -> float:
             if sign != PLAIN and abs(exponent) < 100 and round(exponent) % 2 != sign - 1:
                 size += SIGN_COST
         for function, argument, exponent in factors:
-            size += FACTOR_COST + FUNCTION_COST * (function != ID)
+            size += FACTOR_COSTS[function]
+            if function in (SIN, COS):
+                size += sum([_wave_cost(term) for term in argument])
             size += max(likely_exponent_cost(exponent, 0.0), 0.5) + likely_size(argument, n_features)
     return size
+
+
+def _wave_cost(term: Term) -> float:
+    """A sine of free frequency and phase can imitate any bend; one of a plain angle cannot."""
+    octaves = math.log2(abs(term.coefficient) or 1)
+    plain = term.powers and abs(octaves) < 2.1 and abs(octaves - round(octaves)) < 0.03
+    return -1.5 if plain else 2.0
 
 
 class Archive:

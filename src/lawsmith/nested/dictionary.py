@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.constants import ONE, ratio
+from lawsmith.equation.constants import ONE, derived, ratio
 from lawsmith.equation.structure import COS, EXP, ID, LOG, SIN, TAN, Factor, Power, Sum, Term
 from lawsmith.fitting.gauge import typical_size
 from lawsmith.fitting.least_squares import predictions
@@ -25,6 +25,7 @@ MAX_COMPOUND_ARGUMENTS = 130
 TURNS = np.arange(1.5, 60, 1.5)
 COMPOUND_TURNS = np.array([1.5, 3, 4.5, 6, 8, 10.5, 13])
 NATURAL_FREQUENCIES = (0.5, 1.0, 2.0, np.pi, 2 * np.pi)  # Of an angle, or of a count of cycles.
+FREE_SCALE_COST = 4.0  # Nats, for a frequency or rate that has to be fitted.
 E_FOLDS = np.array([-12, -5, -2, 2, 5.0])
 
 
@@ -36,10 +37,18 @@ class Atom(NamedTuple):
     multiple: float
     exponent: float = ONE
 
-    def factor(self, with_phase: bool = True) -> Factor:
+    @property
+    def is_natural(self) -> bool:
+        return self.multiple in NATURAL_FREQUENCIES
+
+    def factor(self, whole: bool) -> Factor:
+        """With `whole`, a natural frequency stays fixed, and has no phase."""
         if self.function == ID:
             return Factor(ID, self.argument, self.exponent)
-        phase = (Term(1e-3),) if with_phase and self.function in (SIN, COS) else ()
+        if whole and self.is_natural and self.function != LOG:
+            terms = [t._replace(coefficient=derived(t[0] * self.multiple)) for t in self.argument]
+            return Factor(self.function, tuple(terms), self.exponent)
+        phase = (Term(1e-3),) if self.function in (SIN, COS) else ()
         return Factor(self.function, scaled(self.argument, self.multiple) + phase, self.exponent)
 
 
@@ -104,7 +113,7 @@ class Dictionary:
             atoms, values = atoms_of(argument, sample, functions, plain=cost <= 2)
             self.atoms += atoms
             rows.append(values)
-            costs += [cost] * len(atoms)
+            costs += [cost + (0.0 if atom.is_natural else FREE_SCALE_COST) for atom in atoms]
         self.atom_columns = Columns(np.vstack(rows), costs, np.float32)
 
 

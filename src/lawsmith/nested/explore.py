@@ -37,11 +37,16 @@ class Round:
         self,
         sample: Sample,
         noise_loss: float,
+        whole: bool,
         limits: Limits,
         familiar: Counter[tuple],
         budget: Budget,
         rng: np.random.Generator,
     ) -> None:
+        """In a `whole` round, exponents move by whole steps only. That is quick, and it leaves
+        no room for the real exponents with which an approximation buys its digits.
+        """
+        self.whole = whole
         self.sample, self.limits, self.budget, self.rng = sample, limits, budget, rng
         self.archive = Archive(noise_loss, sample.rows, familiar)
         self.exact: Entry | None = None  # The smallest exact equation so far.
@@ -61,7 +66,7 @@ class Round:
             return
         if held.loss < to_beat or held.is_exact:
             self._file(held, is_snapped=False)
-        for every_feature in (True, False):
+        for every_feature in () if self.whole else (True, False):
             freed = release(held.equation, self.sample, every_feature)
             if 2 * sum(1 for _ in nodes(freed)) < self.sample.rows or not every_feature:
                 fit = self.budget.refine(freed, self.sample, FIRST_STEPS, FIRST_TOLERANCE)
@@ -79,14 +84,15 @@ class Round:
             if not entry.is_snapped:
                 self.archive.retire(index)
                 fit = self.snapped(entry.fit)
-                self._file(fit, is_snapped=True)
+                if not (self.whole and nearly_whole(fit, 0.5)) or fit.is_exact:
+                    self._file(fit, is_snapped=True)
                 # A real exponent often stands in for a missing part, and hides it from the scan.
-                if math.isfinite(fit.loss) and (whole := nearly_whole(fit, 0.45)):
+                if math.isfinite(fit.loss) and (whole := nearly_whole(fit, 0.5)):
                     rounded = normalise(set_constants(fit, whole), self.sample)
                     self._file(self.budget.refine(rounded, self.sample, 10, 0.01), is_snapped=True)
                 continue
             self.archive.note_turn(index)
-            entry.moves = entry.moves or moves(entry.fit, dictionary, self.budget, self.rng)
+            entry.moves = entry.moves or moves(entry.fit, dictionary, self.whole, self.budget, self.rng)
             batch = list(islice(entry.moves, MOVES_PER_TURN))
             if len(batch) < MOVES_PER_TURN:
                 self.archive.retire(index)

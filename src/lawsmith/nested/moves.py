@@ -10,7 +10,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.equation.constants import ONE, ratio
 from lawsmith.equation.structure import ID, LOG, Factor, Sum, Term, power
 from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.gauge import product, typical_size
+from lawsmith.fitting.gauge import normalise, product, typical_size
 from lawsmith.fitting.kernels import ADJOINT, ARGUMENT, UNIT, VALUE
 from lawsmith.fitting.least_squares import Fit, linearise, tangent_basis
 from lawsmith.fitting.sample import Sample
@@ -44,18 +44,18 @@ class Pick(NamedTuple):
 
 
 def moves(
-    fit: Fit, dictionary: Dictionary, budget: Budget, rng: np.random.Generator
+    fit: Fit, dictionary: Dictionary, whole: bool, budget: Budget, rng: np.random.Generator
 ) -> Iterator[tuple[Sum, bool]]:
     """Starting points for fits, with the kinds of move interleaved, and whether each only adds."""
     sample, places = fit.sample, sites(fit.equation)
     work, _ = linearise(fit.equation, sample)
-    monomials, atoms = _scan(fit, places, work, dictionary, budget)
+    monomials, atoms = _scan(fit, places, work, dictionary, whole, budget)
     leads = [(pick.base.site, dictionary.terms[pick.candidate].powers) for pick in monomials[:2]]
     tops = [site for site in places if site.parent < 0]
     grouped = [(site, group) for group in dictionary.groups[:2] for site in tops[:2]]
     kinds = [
-        chain.from_iterable(_monomial_moves(pick, dictionary, sample) for pick in monomials),
-        chain.from_iterable(_atom_moves(pick, dictionary, sample) for pick in atoms),
+        chain.from_iterable(_monomial_moves(pick, dictionary, whole, sample) for pick in monomials),
+        chain.from_iterable(_atom_moves(pick, dictionary, whole, sample) for pick in atoms),
         _bold_moves(grouped[:1] + leads + grouped[1:], sample, rng),
         substitutions(places, dictionary.groups, sample, rng),
         chain(_logarithm_moves(places, work, sample), rewrites(places, work, sample, rng)),
@@ -66,11 +66,11 @@ def moves(
 
 
 def _scan(
-    fit: Fit, places: list[Site], work: Matrix, dictionary: Dictionary, budget: Budget
+    fit: Fit, places: list[Site], work: Matrix, dictionary: Dictionary, whole: bool, budget: Budget
 ) -> tuple[list[Pick], list[Pick]]:
     """The score test, for every candidate at every place where a term or factor could enter."""
     sample = fit.sample
-    jacobian = linearise(release(fit.equation, sample), sample)[1]
+    jacobian = linearise(fit.equation if whole else release(fit.equation, sample), sample)[1]
     if 2 * len(jacobian) > sample.rows:
         jacobian = linearise(fit.equation, sample)[1]
     tangent = tangent_basis(jacobian)
@@ -102,7 +102,7 @@ def _scan(
         shares, slopes = candidates.scores(derivatives, residual / norm, tangent)
         products = shares.size * sample.rows * (len(tangent) + 2) * candidates.values.itemsize / 4
         budget.spent += WORK_PER_SCAN + WORK_PER_SCAN_PRODUCT * products
-        scores = -0.5 * SCORING_ROWS * np.log1p(1e-4 - shares) - 0.25 * candidates.costs
+        scores = -0.5 * SCORING_ROWS * np.log1p(1e-4 - shares) - (1.0 if whole else 0.25) * candidates.costs
         ranked = []
         for b, base in enumerate(bases):
             best = np.argpartition(-scores[b], min(20, len(scores[b]) - 1))[:20]
@@ -134,7 +134,7 @@ def _added(base: Base, term: Term, sample: Sample) -> Sum:
     return base.site.becomes(base.site.term, new._replace(coefficient=float(new.coefficient)))
 
 
-def _monomial_moves(pick: Pick, dictionary: Dictionary, sample: Sample) -> Iterator[Sum]:
+def _monomial_moves(pick: Pick, dictionary: Dictionary, whole: bool, sample: Sample) -> Iterator[Sum]:
     base, u = pick.base, dictionary.terms[pick.candidate]
     values, monomial = dictionary.term_columns.column(pick.candidate), bool(u.powers or u.factors)
     own = base.term is base.site.term
@@ -146,14 +146,16 @@ def _monomial_moves(pick: Pick, dictionary: Dictionary, sample: Sample) -> Itera
         step = keeping_positive(slope, values) if own and base.site.parent >= 0 else slope
         yield _added(base, times(u, step), sample)
     if own and monomial:
+        if whole:
+            yield base.site.becomes(product(base.term, u, sample))
         yield from (base.site.times(shape) for shape in gentle_shapes(u, values, slope))
         # x^w becomes (x + c·m)^w.
         for exponent in {p.exponent for p in base.term.powers if abs(p.exponent) >= 2}:
             yield base.site.times(one_plus(u, keeping_positive(slope / exponent, values), exponent))
 
 
-def _atom_moves(pick: Pick, dictionary: Dictionary, sample: Sample) -> Iterator[Sum]:
-    base, factor = pick.base, dictionary.atoms[pick.candidate].factor()
+def _atom_moves(pick: Pick, dictionary: Dictionary, whole: bool, sample: Sample) -> Iterator[Sum]:
+    base, factor = pick.base, dictionary.atoms[pick.candidate].factor(whole)
     atom, values = Term(1.0, (), (factor,)), dictionary.atom_columns.column(pick.candidate)
     slope = pick.slope or 1e-3
     if base.term is not base.site.term:
@@ -179,7 +181,7 @@ def _bold_moves(
             values = monomial_values(argument, sample)
             if np.isfinite(values).all():
                 options += bold_shapes(unit_monomial(argument, sample), values)
-        yield from (site.times(options[k]) for k in rng.permutation(len(options)))
+        yield from (normalise(site.times(options[k]), sample) for k in rng.permutation(len(options)))
 
 
 def _logarithm_moves(places: list[Site], work: Matrix, sample: Sample) -> Iterator[Sum]:

@@ -35,9 +35,13 @@ def rewrites(
     places: list[Site], work: Matrix, sample: Sample, rng: np.random.Generator
 ) -> Iterator[Sum]:
     """The sure ones first and in order, then the long shots at random."""
-    yield from (normalise(equation, sample) for equation in unwrappings(places, work))
-    yield from _freed_exponents(places, work)
-    yield from (normalise(equation, sample) for equation in _regroupings(places, sample))
+    sure = chain(
+        _unwrappings(places, work),
+        _freed_exponents(places, work),
+        _regroupings(places, sample),
+        _limits(places, work, sample),
+    )
+    yield from (normalise(equation, sample) for equation in sure)
     for kind in (_removals(places, work), chain(_reuses(places, work), _swaps(places, work))):
         found = list(kind)
         yield from (normalise(found[k], sample) for k in rng.permutation(len(found)))
@@ -52,18 +56,48 @@ def _factors(places: list[Site]) -> Iterator[tuple[Site, int, Factor, int]]:
             number += 1 + sum(1 for _ in nodes(factor.argument))
 
 
-def unwrappings(places: list[Site], work: Matrix) -> Iterator[Sum]:
+def _unwrappings(places: list[Site], work: Matrix) -> Iterator[Sum]:
     """Where f only ever sees a small u, as in tanh(u/1000)·1000, its first terms will do."""
     for site, k, (function, argument, exponent), number in _factors(places):
-        if function in (ID, LOG, ACOS) or np.abs(work[ARGUMENT, number]).max() > SMALL_ARGUMENT:
+        distance = np.abs(work[ARGUMENT, number] - (function == LOG)).max()
+        if function in (ID, ACOS) or distance > SMALL_ARGUMENT:
             continue
-        series = argument
+        series = (Term(-1.0), *argument) if function == LOG else argument
         if function == EXP:
             series = (Term(ONE), *scaled(argument, 1.0))
         elif function in (COS, COSH):
             square = Factor(ID, argument, ratio(2))
             series = (Term(ONE), Term(-0.5 if function == COS else 0.5, (), (square,)))
         yield site.becomes(with_factor(site.term, k, Factor(ID, series, exponent)))
+
+
+def _limits(places: list[Site], work: Matrix, sample: Sample) -> Iterator[Sum]:
+    """What powers imitate: (1 + u/n)^n tends to exp u, and n·(u^(1/n) − 1) to log u."""
+    for site, k, factor, number in _factors(places):
+        inner = [s for s in places if s.parent == number and (s.term.powers or s.term.factors)]
+        values = work[VALUE, number]
+        if factor.function == EXP or not inner or not (values * values[0] > 0).all():
+            continue
+        design = np.array([np.ones(len(values)), *(work[VALUE, s.number] for s in inner)])
+        if np.isfinite(design).all() and np.isfinite(values).all():
+            level, *slopes = np.linalg.lstsq(design.T, np.log(np.abs(values)))[0].tolist()
+            terms = tuple(times(s.term, slope) for s, slope in zip(inner, slopes, strict=True))
+            term = with_factor(site.term, k, Factor(EXP, terms))
+            yield site.becomes(times(term, float(np.sign(values[0]) * np.exp(level))))
+    for first, second in combinations(places, 2):
+        if first.parent != second.parent or len(first.siblings) > 3 or second.term.factors:
+            continue
+        share = work[VALUE, second.number] / work[VALUE, first.number]
+        if first.term.factors or not (np.isfinite(share).all() and (share * share[0] > 0).all()):
+            continue
+        # a + b = a·(1 + b/a), and b/a is nearly straight in its own logarithm.
+        middle = float(np.median(share))
+        inverse = tuple(p._replace(exponent=-p.exponent) for p in first.term.powers)
+        quotient = product(second.term, Term(1 / first.term.coefficient, inverse), sample)
+        level = float(np.exp(np.clip(1 + 1 / middle, -20, 20))) / middle
+        logarithm = Term(middle, (), (Factor(LOG, (times(quotient, level),)),))
+        rest = tuple(t for t in first.siblings if t is not first.term and t is not second.term)
+        yield first.with_sum((*rest, product(first.term, logarithm, sample)))
 
 
 def _freed_exponents(places: list[Site], work: Matrix) -> Iterator[Sum]:
@@ -148,3 +182,5 @@ def _swaps(places: list[Site], work: Matrix) -> Iterator[Sum]:
         bare = times(with_factor(site.term, k), float(np.median(work[VALUE, number])))
         for shape in bold_shapes(u, values):
             yield site.becomes(bare._replace(factors=(*bare.factors, shape)))
+            if len(inner) > 1 and len(places) > 3:  # A hard-won argument deserves a fresh start.
+                yield (Term(1.0, places[0].term.powers, (shape,)),)

@@ -27,7 +27,7 @@ from lawsmith.nested.selection import Judge
 import os
 DEBUG = os.environ.get("DBG")
 FIRST_ROUND_WORK = 0.6
-LONGEST_ROUND_WORK = 3.0
+LONGEST_ROUND_WORK = 2.0
 CLEAN_ROWS = 160
 NOISY_ROWS = (300, 500, 800, 1200)
 SELECTION_ROWS = 10_000
@@ -69,9 +69,9 @@ def find_equation(
             few, noise_loss = rows.draw(CLEAN_ROWS, rng), 0.0
             if number % 3 != 1:
                 few = tempered(few, _envelope(few), 0.5 if number % 3 == 0 else 0.1)
-        search = Round(few, noise_loss, limits, familiar, budget, rng)
-        carried = [*starts] if number == 0 else _front(judge) if is_noise or number % 2 else []
-        work = min(FIRST_ROUND_WORK * 1.7**number, LONGEST_ROUND_WORK)
+        search = Round(few, noise_loss, number % 2 == 1, limits, familiar, budget, rng)
+        carried = [*starts] if number == 0 else _front(judge) if is_noise or number % 4 >= 2 else []
+        work = min(FIRST_ROUND_WORK * 1.4**number, LONGEST_ROUND_WORK)
         _run(search, number, carried, best, min(budget.spent + work, budget.total))
         if search.exact and (confirmed := exact_on(search.exact.fit, sample)):
             if judge.allows(confirmed):
@@ -114,13 +114,13 @@ def _run(search: Round, number: int, carried: list[Sum], best: Fit, until: float
         search.plant(equation)
     for equation in carried:
         search.offer(equation)
-    links = [link for link in LINKS if link.function in {ID, *search.limits.functions}]
+    links = [link for link in LINKS if search.limits.allows_functions(link.wrap(()))]
     before = budget.spent
     for link in links:
         if search.settled_at < math.inf or budget.is_late:
             break
-        deep = number > 0 and link is links[(number - 1) % len(links)] or (number in (2, 3) and link.function == ID)
-        for equation in linked_seeds(link, sample, 10 if deep else 3, budget, rng):
+        deep = number % 4 == 2 and link.scale_free
+        for equation in linked_seeds(link, sample, 2 if search.whole else 10 if deep else 3, budget, rng):
             search.offer(normalise(equation, sample))
     if search.closest is None or budget.spent >= search.settled_at:
         return

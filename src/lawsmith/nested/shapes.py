@@ -74,6 +74,8 @@ def bold_shapes(u: Term, values: Vector) -> list[Factor]:
         one_plus(u, -typical, ONE),
         one_plus(u, -typical, ratio(2)),
     ]
+    square = Term(1.0, (), (Factor(ID, (u,), ratio(2)),))
+    shapes += [Factor(EXP, (times(square, -0.5 * bend**2),)), one_plus(square, typical**2, -ONE)]
     for rate in (-bend, min(bend, 3 * largest)):
         shapes += [one_plus(of(EXP, rate), -1.0, exponent) for exponent in (ONE, -ONE)]
     centre = float(np.median(values))

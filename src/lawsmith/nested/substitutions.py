@@ -42,28 +42,31 @@ def substitutions(
         for own in site.term.powers:
             whole = {math.floor(own.exponent), math.ceil(own.exponent)} - {0}
             alone = (Power(own.feature, ONE),)
-            # An input that is one of the groups is where the law bends: its moves count double.
-            copies = 2 if alone in groups[:2] else 1
-            targets += [(site, alone, ratio(v), own) for v in whole] * copies
+            targets += [(site, alone, ratio(v), own) for v in whole]
         for group in groups[:1]:
             if len(group) > 1 or site.parent < 0:
                 for u in (group, raised(group, -1))[: 1 + (len(group) > 1)]:
                     targets += [(site, u, v, None) for v in (ONE, -ONE)]
     options = [(target, k) for target in targets for k in range(N_BENDS)]
-    done = set()
-    for index in rng.permutation(len(options)):
+    # A law bends in its groups. An input that is in none of them is a plain factor.
+    in_groups = {p.feature for group in groups[:3] for p in group}
+    delays = [
+        1 if monomial in groups[:3] or own is None else 3 if own.feature in in_groups else 10
+        for (_, monomial, _, own), _ in options
+    ]
+    for index in np.argsort(rng.random(len(options)) * delays):
         (site, monomial, exponent, own), k = options[index]
         values = monomial_values(monomial, sample)
-        if (key := (site.number, monomial, exponent, k)) in done or not np.isfinite(values).all():
+        if not np.isfinite(values).all():
             continue
-        done.add(key)
         u = unit_monomial(monomial, sample)
         (function, argument, _), size = _bend(k, u, values)
         removed = raised(monomial, -round(exponent))
         if own is not None:
             removed = (own._replace(exponent=-own.exponent),)
         scale = unit_monomial(removed, sample).coefficient * size**-exponent
-        factor = Factor(function, argument, exponent)
+        learned = abs(exponent) > 1 and values.min() > 0 and k < N_BENDS - 1
+        factor = Factor(function, argument, float(exponent) if learned else exponent)
         yield site.becomes(product(site.term, Term(scale, removed, (factor,)), sample))
 
 
