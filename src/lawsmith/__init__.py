@@ -8,15 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lawsmith.benchmark.verdicts import compare
+    from lawsmith.ensemble import Ensemble
     from lawsmith.ginn.estimator import GINNLP
+    from lawsmith.nested.estimator import NestedGINN
+    from lawsmith.peers.gplearn import GplearnRegressor
+    from lawsmith.peers.operon import OperonRegressor
 
-__all__ = ["GINNLP", "compare"]
+__all__ = ["GINNLP", "Ensemble", "GplearnRegressor", "NestedGINN", "OperonRegressor", "compare"]
 
 # Imported on first use: a workflow job that needs none of them starts a second sooner.
 _HOMES = {
     "GINNLP": "lawsmith.ginn.estimator",
     "Ensemble": "lawsmith.ensemble",
     "NestedGINN": "lawsmith.nested.estimator",
+    "GplearnRegressor": "lawsmith.peers.gplearn",
+    "OperonRegressor": "lawsmith.peers.operon",
     "compare": "lawsmith.benchmark.verdicts",
 }
 

@@ -5,13 +5,41 @@ from collections.abc import Sequence
 import sympy
 from sympy.printing.str import StrPrinter
 
-from lawsmith.equation.constants import Exact
-from lawsmith.equation.structure import FUNCTIONS, ID, ODD, PLAIN, Sum, Term
+from lawsmith.equation.constants import ONE, Exact, ratio
+from lawsmith.equation.structure import FUNCTIONS, ID, ODD, PLAIN, Factor, Power, Sum, Term
 
 
 def to_sympy(equation: Sum, names: Sequence[str]) -> sympy.Expr:
     """Exact constants become integers, rationals and π; free ones keep every bit."""
     return sympy.Add(*(_term(term, names) for term in equation))
+
+
+def from_sympy(expression: sympy.Expr, names: Sequence[str]) -> Sum:
+    """The expression as an equation whose coefficients are all free."""
+    terms = []
+    for term in sympy.Add.make_args(expression):
+        number, rest = term.as_independent(*term.free_symbols, as_Add=False)
+        if not (number.is_real and number.is_finite):
+            raise ValueError(f"{number} is not a real number.")
+        factors = []
+        for part in () if rest == 1 else sympy.Mul.make_args(rest):
+            base, exponent = part.args if part.is_Pow else (part, sympy.S.One)
+            if not exponent.is_real:
+                raise ValueError(f"The exponent of {part} is not a number.")
+            if exponent.is_Rational or (2 * float(exponent)).is_integer():
+                value: float = ratio(sympy.Rational(exponent).p, sympy.Rational(exponent).q)
+            else:
+                value = float(exponent)
+            if base.is_Symbol:
+                function, inner = ID, (Term(ONE, (Power(names.index(base.name), ONE),)),)
+                factors.append(Factor(function, inner, value))
+            elif base.is_Function:
+                function = FUNCTIONS.index(base.func.__name__)
+                factors.append(Factor(function, from_sympy(base.args[0], names), value))
+            else:
+                factors.append(Factor(ID, from_sympy(base, names), value))
+        terms.append(Term(float(number), (), tuple(factors)))
+    return tuple(terms)
 
 
 def to_text(expression: sympy.Expr) -> str:

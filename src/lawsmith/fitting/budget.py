@@ -16,7 +16,7 @@ WORK_PER_PRODUCT = 1.0e-10  # For each step, row and pair of free constants.
 class Budget:
     """Work to spend, and a wall-clock cap on it."""
 
-    def __init__(self, work: float, seconds: float | None = None) -> None:
+    def __init__(self, work: float = math.inf, seconds: float | None = None) -> None:
         self.total, self.spent = work, 0.0
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
 

@@ -16,6 +16,7 @@ from lawsmith.fitting.score import SIGN_COST, likely_exponent_cost
 # feature -> (exponent, whether the power changes sign with the feature)
 Monomial: TypeAlias = dict[int, tuple[float, bool]]
 _ABSENT = (ZERO, False)
+NESTED_FRACTION_COST = 0.5  # Tips a near tie towards (u + v)/(1 + u·v), and away from 1 + v/u.
 
 
 def normalise(equation: Sum, sample: Sample) -> Sum:
@@ -78,6 +79,9 @@ def _term(term: Term, sample: Sample) -> Term:
         elif function == ID:
             argument = _move_monomial(argument, exponent, monomial, sample)
             argument, scale = _move_scale(argument, sample)
+            if is_integer(exponent) and all(t.coefficient < 0 for t in argument):
+                argument = tuple([t._replace(coefficient=-t.coefficient) for t in argument])
+                scale = -scale
             coefficient = _times(coefficient, _raised(scale, exponent))
             factors.append(Factor(ID, argument, exponent))
         elif function == LOG and len(argument) == 1 and _has_free_scale(argument[0]):
@@ -125,6 +129,7 @@ def _move_monomial(argument: Sum, exponent: float, outer: Monomial, sample: Samp
             if sample.has_zero[feature] and out[0] < 0:
                 continue
             cost = sum([_power_cost(w, o, signed) for w, o in (*moved, out)])
+            cost += NESTED_FRACTION_COST * sum([w < -0.3 for w, _ in moved])
             choices.append((cost, shift, moved, out))
         if choices:
             _, _, moved, outer[feature] = min(choices)

@@ -1,9 +1,11 @@
 """The scikit-learn face that every equation-finding method shares."""
 
+import time
 import warnings
 from abc import ABC, abstractmethod
 from functools import cache
-from typing import Self
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 import sympy
@@ -13,43 +15,59 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.equation.evaluate import evaluate
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import to_sympy
+from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.sample import Sample, make_sample
 
 MIN_ROWS = 3  # Any two rows lie on a line, so they are no evidence of a law.
 MAX_FEATURES = 500  # Candidate terms grow with the square of this.
+# Kept back from a time limit, for the last fit to every row.
+CLOSING_SECONDS, CLOSING_SECONDS_PER_ROW = 0.15, 1.5e-6
 
 _thread_pools = cache(ThreadpoolController)
+
+
+def checked_table(
+    estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[Matrix, Vector, Vector]:
+    """Inputs, target and weights as floats, or an error that says what is wrong with them."""
+    limit = estimator.time_limit
+    if not (limit is None or (isinstance(limit, Real) and limit > 0)):
+        raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
+    inputs, target = validate_data(
+        estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
+    )
+    if inputs.shape[1] > MAX_FEATURES:
+        raise ValueError(f"X has {inputs.shape[1]} columns; the limit is {MAX_FEATURES}.")
+    weights = _check_sample_weight(sample_weight, inputs, ensure_non_negative=True)
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    return inputs, target.astype(np.float64), weights
 
 
 class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
     """A regressor whose model is one equation. A method fills in `_search`."""
 
+    time_limit: float | None
     random_state: int | np.random.RandomState | None
 
     @abstractmethod
-    def _search(self, sample: Sample, rng: np.random.Generator) -> Sum:
+    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Sum:
         """The equation for the training rows."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Find the equation. A row's `sample_weight` multiplies its squared error."""
-        inputs, target = validate_data(
-            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
-        )
-        if inputs.shape[1] > MAX_FEATURES:
-            raise ValueError(f"X has {inputs.shape[1]} columns; the limit is {MAX_FEATURES}.")
-        weights = _check_sample_weight(sample_weight, inputs, ensure_non_negative=True)
-        if not weights.any():
-            raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+        started = time.monotonic()
+        inputs, target, weights = checked_table(self, X, y, sample_weight)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         # Candidates overflow and leave their domains all the time; they just lose. The matrices
         # are small, so more BLAS threads would only wait on each other.
         with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
-            sample = make_sample(inputs, target.astype(np.float64), weights)
-            self._equation = self._search(sample, rng)
+            sample = make_sample(inputs, target, weights)
+            self._equation = self._search(sample, self._budget(started, sample.rows), rng)
         return self
 
     def sympy(self) -> sympy.Expr:
@@ -75,6 +93,12 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_equation")
+
+    def _budget(self, started: float, rows: int) -> Budget:
+        if self.time_limit is None:
+            return Budget()
+        reserve = min(CLOSING_SECONDS + CLOSING_SECONDS_PER_ROW * rows, self.time_limit / 2)
+        return Budget(seconds=started + self.time_limit - reserve - time.monotonic())
 
     def _names(self) -> list[str]:
         default = [f"x{feature}" for feature in range(self.n_features_in_)]

@@ -77,5 +77,5 @@ def likely_exponent_cost(exponent: float, presence: float) -> float:
 
 @cache
 def _fraction_cost(numerator: int, denominator: int) -> float:
-    rarity = {1: 0.0, 2: 2.0, 3: 4.0}.get(denominator, 3.0 * math.log(denominator) + 0.5)
+    rarity = {1: 0.0, 2: 2.0, 3: 4.5, 4: 5.5}.get(denominator, 6.0 * math.log(denominator))
     return 0.5 + 0.3 * (numerator < 0) + 1.3 * math.log(max(abs(numerator), 1)) + rarity

@@ -43,19 +43,18 @@ Options = Callable[[Node, float, Fit], list[Option]]
 
 def simplify(fit: Fit) -> Fit:
     """Drop terms and snap exponents while that shortens the description."""
-    return snap(fit, structural_options, lambda trial, best: trial.length < best.length)
+    return snap(fit, structural_options)
 
 
 def snap_coefficients(fit: Fit, margin: float = COINCIDENCE_MARGIN) -> Fit:
     """Snap the coefficients that are too close to a simple number for it to be chance."""
-    options = partial(_coefficient_options, margin=margin)
-    return snap(fit, options, lambda trial, best: trial.length < best.length)
+    return snap(fit, partial(_coefficient_options, margin=margin))
 
 
 def snap(
     fit: Fit,
     options: Options,
-    is_better: Callable[[Fit, Fit], bool],
+    is_better: Callable[[Fit, Fit], bool] = lambda trial, best: trial.length < best.length,
     solve: Callable[[Sum, Fit], Fit] = lambda equation, fit: refine(equation, fit.sample),
     rows: float | None = None,
 ) -> Fit:
@@ -174,8 +173,10 @@ def _simple_exponents(in_120ths: int) -> tuple[Exact, ...]:
 
 
 def _coefficient_options(node: Node, error: float, fit: Fit, margin: float) -> list[Option]:
-    # Beside a free exponent, a coefficient's value depends on the units.
-    if not isinstance(node, Term) or any(type(p.exponent) is not Exact for p in node.powers):
+    if not isinstance(node, Term):
+        return []
+    # Beside a free exponent, `error` holds at the centre of the data and not in the user's units.
+    if not fit.is_exact and any(type(p.exponent) is not Exact for p in node.powers):
         return []
     budget = -math.log(max(error, 1e-16)) - margin
     if budget <= 0:

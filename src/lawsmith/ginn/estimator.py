@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from lawsmith.equation.structure import Sum, is_laurent
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.fitting.noise import leaves_structure
 from lawsmith.fitting.regressor import EquationRegressor
 from lawsmith.fitting.sample import Sample
@@ -25,6 +27,8 @@ class GINNLP(EquationRegressor):
         Networks grown from different starts. The first exact one ends the fit.
     solver : {"lm"}, default="lm"
         Levenberg–Marquardt on the exponents, with the coefficients projected out.
+    time_limit : float, default=None
+        A cap in seconds, after which the best equation so far is returned.
     random_state : int, RandomState or None, default=None
         Seeds the instances' rows and starts.
 
@@ -52,18 +56,23 @@ class GINNLP(EquationRegressor):
         max_terms: int = 8,
         n_instances: int = 4,
         solver: str = "lm",
+        time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.max_terms = max_terms
         self.n_instances = n_instances
         self.solver = solver
+        self.time_limit = time_limit
         self.random_state = random_state
 
-    def _search(self, sample: Sample, rng: np.random.Generator) -> Sum:
+    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Sum:
         check_scalar(self.max_terms, "max_terms", Integral, min_val=1)
         check_scalar(self.n_instances, "n_instances", Integral, min_val=1)
         if self.solver != "lm":
             raise ValueError(f'solver must be "lm", not {self.solver!r}.')
-        fit = find_power_sum(sample, self.max_terms, self.n_instances, rng)
+        fit = find_power_sum(sample, self.max_terms, self.n_instances, budget, rng)
         self.is_laurent_ = is_laurent(fit.equation) and not leaves_structure(fit, rng)
+        # Whether no other method could do better. A lone constant may hide a fast oscillation.
+        lone_term = len(fit.equation) == 1 and bool(fit.equation[0].powers)
+        self._is_settled = is_well_determined(fit) if fit.is_exact else self.is_laurent_ and lone_term
         return fit.equation

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lawsmith.equation.structure import Term, form, is_laurent
+from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, refine, shortest
 from lawsmith.fitting.noise import (
     NEIGHBOUR_ROWS,
@@ -22,29 +23,32 @@ from lawsmith.ginn.lattice import polish, splits
 INSTANCE_ROWS = 400  # Several for each constant of the largest network.
 SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
 FINAL_MOVES = 5
+POLISH_SECONDS = 0.4  # The most that the last polish takes.
 FINALISTS = 3
 FINALIST_LAG = 200.0  # Nats. Noise reorders close rivals, not those this far apart.
 
 
 def find_power_sum(
-    sample: Sample, max_terms: int, n_instances: int, rng: np.random.Generator
+    sample: Sample, max_terms: int, n_instances: int, budget: Budget, rng: np.random.Generator
 ) -> Fit:
     """The sum of power terms with the shortest description, fitted to every row."""
     mean = refine((Term(1.0),), sample)
     if mean.is_exact or not sample.varying:
         return snap_coefficients(simplify(mean))
-    candidates = [mean]
+    candidates, few = [mean], sample.draw(NEIGHBOUR_ROWS, rng)
     for instance in range(n_instances):
         for fit in _instance(_instance_rows(sample, instance, rng), max_terms, rng):
             if confirmed := exact_on(fit, sample):
                 return snap_coefficients(simplify(confirmed))
             candidates.append(fit)
+            if budget.is_late:
+                return shortest([refine(_leader(candidates, few).equation, sample, 0), mean])
         # Where only noise is left, another start has nothing to find on so few rows.
         if instance and not leaves_structure(
-            _leader(candidates, sample.draw(NEIGHBOUR_ROWS, rng)), rng
+            _leader(candidates, few), rng
         ):
             break
-    best = _select(candidates, sample.draw(SELECTION_ROWS, rng), max_terms, rng)
+    best = _select(candidates, sample.draw(SELECTION_ROWS, rng), max_terms, budget, rng)
     if sample.rows > SELECTION_ROWS:
         best = under_best_noise_model(best, sample)
     return snap_coefficients(simplify(best if np.isfinite(best.loss) else mean))
@@ -79,12 +83,14 @@ def _instance_rows(sample: Sample, instance: int, rng: np.random.Generator) -> S
     return tempered(central, central.y, 0.9 if instance % 2 else 0.3)
 
 
-def _select(candidates: list[Fit], sample: Sample, max_terms: int, rng: np.random.Generator) -> Fit:
+def _select(candidates: list[Fit], sample: Sample, max_terms: int, budget: Budget, rng: np.random.Generator) -> Fit:
     sample = under_best_noise_model(_leader(candidates, sample), sample).sample
     refits = [refine(fit.equation, sample, iterations=2) for fit in _distinct(candidates)]
     fractional = [fit for fit in refits if not is_laurent(fit.start) and len(fit.start) < max_terms]
     refits += splits(shortest(fractional)) if fractional else []
     refits.sort(key=lambda fit: fit.length)
+    if budget.seconds_left < POLISH_SECONDS:
+        return refits[0]
     near = Neighbourhood(sample, rng, True)
     laurent = [fit for fit in refits if is_laurent(fit.start)][:FINALISTS]
     close = [fit for fit in laurent if fit.length <= laurent[0].length + FINALIST_LAG]

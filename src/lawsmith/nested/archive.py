@@ -23,11 +23,14 @@ from lawsmith.nested.editing import skeleton
 COEFFICIENT_COST = 2.0
 # Error trades against size as if there were this many rows: few favour small equations and many
 # accurate ones. Each turn draws a number between, which spreads the work over the sizes.
-TRADE_OFF_ROWS = (4.0, 60.0)
+import os
+P = eval(os.environ.get("P", "{}"))
+DEPTH_COST = P.get("depth", 0.0)
+TRADE_OFF_ROWS = P.get("rows", (3.0, 25.0))
 SATURATION = 4.0
-SMALLEST_CAP, MEAN_CAP = 15.0, 45.0
-REVISIT_COST = 4.0  # Nats added to an equation each time that it is grown.
-FAMILIARITY_COST = 3.0  # Nats for each e-fold of turns that its skeleton has had.
+SMALLEST_CAP, MEAN_CAP = P.get("cap", (15.0, 45.0))
+REVISIT_COST = P.get("rev", 2.0)  # Nats added to an equation each time that it is grown.
+FAMILIARITY_COST = P.get("fam", 3.0)  # Nats for each e-fold of turns that its skeleton has had.
 
 
 @dataclass(eq=False)
@@ -35,6 +38,7 @@ class Entry:
     fit: Fit
     size: float
     is_snapped: bool
+    depth: int = 0  # Moves since a seed.
     moves: Iterator[tuple[Sum, bool]] | None = None
 
 
@@ -79,8 +83,9 @@ class Archive:
 
     def add(self, entry: Entry) -> bool:
         """False for a repeat: the same loss means the same function, so only a smaller one counts."""
-        key = round(2000 * math.log(max(entry.fit.loss, EXACT_LOSS))), entry.is_snapped
-        if self._smallest.get(key, math.inf) < entry.size + 0.5:
+        excess = max(entry.fit.loss - 0.9 * self._noise_loss, self._resolution)
+        key = round(5000 * math.log(excess)), entry.is_snapped
+        if self._smallest.get(key, math.inf) < entry.size + 0.5 and entry.fit.loss < 0.95:
             return False
         self._smallest[key] = entry.size
         shape = skeleton(entry.fit.start)
@@ -90,7 +95,8 @@ class Archive:
         self._turns[family] = self._familiar[shape]
         if len(self.entries) == self._table.shape[1]:
             self._table = np.hstack([self._table, np.zeros_like(self._table)])
-        self._table[:, len(self.entries)] = math.log(self.misfit(entry.fit.loss)), entry.size, 0, family
+        misfit = math.log(self.misfit(entry.fit.loss))
+        self._table[:, len(self.entries)] = misfit, entry.size, DEPTH_COST * entry.depth, family
         self.entries.append(entry)
         return True
 

@@ -55,18 +55,19 @@ class Atom(NamedTuple):
 class Columns:
     """Candidate columns [candidate, row], each with a largest size of 1."""
 
-    def __init__(self, values: Matrix, costs: Sequence[float], precision: type) -> None:
+    def __init__(self, values: Matrix, costs: Sequence[float]) -> None:
         sizes = np.abs(values).max(axis=1, initial=0.0)
         usable = np.isfinite(sizes) & (sizes > 0)
         self.sizes = np.where(usable, sizes, 1.0)
-        self.values: Matrix = (values / self.sizes[:, None]).astype(precision)
+        values /= self.sizes[:, None]
+        self.values = values
         self.values[~usable] = 0
         self.values[np.abs(self.values) < 1e-15] = 0  # Subnormal products are very slow.
         self.squares = self.values**2
         self.costs = np.array(costs)
 
     def column(self, candidate: int) -> Vector:
-        return self.values[candidate] * self.sizes[candidate]
+        return self.values[candidate].astype(float) * self.sizes[candidate]
 
     def scores(self, bases: Matrix, residual: Vector, tangent: Matrix) -> tuple[Matrix, Matrix]:
         """[base, candidate]: the share of the squared error that base × candidate would remove,
@@ -80,9 +81,7 @@ class Columns:
         probes[np.abs(probes) < 1e-15] = 0
         flat = probes.reshape(-1, len(residual)).astype(precision) @ self.values.T
         products = flat.reshape(len(bases), len(tangent) + 1, -1)
-        norms = np.where(bases**2 < 1e-8, 1e-8, bases**2).astype(precision) @ self.squares.T
-        if precision == np.float64:
-            norms = bases**2 @ self.squares.T
+        norms = np.maximum(bases**2, np.finfo(precision).eps).astype(precision) @ self.squares.T
         outside = norms - np.einsum("bkc,bkc->bc", products[:, 1:], products[:, 1:])
         outside = np.maximum(outside, 100 * np.finfo(precision).eps * norms) + 1e-35
         along = products[:, 0]
@@ -105,7 +104,7 @@ class Dictionary:
         costs = [2.0 if m in multiples else _cost(m) for m in monomials] + [4.0] * len(logarithmic)
         columns = [monomial_values(m, sample) for m in monomials]
         columns += [predictions((term,), sample) * sample.scales[-1] for term in logarithmic]
-        self.term_columns = Columns(np.array(columns), costs, np.float64)
+        self.term_columns = Columns(np.array(columns), costs)
 
         self.atoms: list[Atom] = []
         rows, costs = [np.empty((0, sample.rows), np.float32)], []
@@ -114,7 +113,7 @@ class Dictionary:
             self.atoms += atoms
             rows.append(values)
             costs += [cost + (0.0 if atom.is_natural else FREE_SCALE_COST) for atom in atoms]
-        self.atom_columns = Columns(np.vstack(rows), costs, np.float32)
+        self.atom_columns = Columns(np.vstack(rows), costs)
 
 
 def monomial_values(monomial: Monomial, sample: Sample) -> Vector:
@@ -167,7 +166,7 @@ def atoms_of(
         for exponent in (1, 2, -1, -2):
             atoms.append(Atom(ID, argument, 1.0, ratio(exponent)))
             rows.append(u[None] ** float(exponent))
-    return atoms, np.vstack([np.empty((0, len(u))), *rows])
+    return atoms, np.vstack([np.empty((0, len(u))), *rows], dtype=np.float32)
 
 
 def _monomial(exponents: Iterable[tuple[int, float]]) -> Monomial:

@@ -1,12 +1,81 @@
+"""The nested network as a scikit-learn regressor."""
+
+from collections.abc import Collection
+from numbers import Real
+
 import numpy as np
-from lawsmith.equation.structure import *
-from lawsmith.fitting.regressor import EquationRegressor
+from sklearn.utils import check_scalar
+
+from lawsmith.equation.structure import Sum
 from lawsmith.fitting.budget import Budget
-from lawsmith.nested.limits import Limits
-from lawsmith.nested.search import find_equation
+from lawsmith.fitting.regressor import EquationRegressor
+from lawsmith.fitting.sample import Sample
+from lawsmith.nested.front import FRONT_ROWS, front_table
+from lawsmith.nested.limits import DEFAULT_COMPLEXITY, make_limits
+from lawsmith.nested.search import Search
+
+DEFAULT_WORK = 16.0  # With the first stage and a slower machine, still within 30 seconds.
+
+
 class NestedGINN(EquationRegressor):
-    def __init__(self, *, work=20, random_state=None):
-        self.work=work; self.random_state=random_state
-    def _search(self, sample, rng):
-        self.budget_=Budget(self.work)
-        return find_equation(sample, Limits(frozenset(range(1,12)),80), self.budget_, rng).best.equation
+    """Recover a law by stacking power-term blocks.
+
+        Sum  = Term + Term + ...
+        Term = c · Π x_j^w_j · Π f(Sum)^v
+
+    The search ends when a small equation reaches the noise floor, or when its work is spent.
+
+    Parameters
+    ----------
+    functions : collection of str, default=None
+        Which f may appear, out of exp, log, sin, cos, tan, asin, acos, atan, sinh, cosh and
+        tanh. None allows them all. Quotients, roots and real powers are always allowed.
+    max_complexity : int, default=80
+        The most operators, constants and features that the equation may have.
+    effort : float, default=1.0
+        Multiplies the budget of work. At 1, a search that finds no law takes about 20 seconds.
+    time_limit : float, default=None
+        A cap in seconds, after which the best equation so far is returned.
+    random_state : int, RandomState or None, default=None
+        One seed gives one equation, unless `time_limit` cuts the search short.
+
+    Attributes
+    ----------
+    front_ : pandas.DataFrame
+        The best equation of each size: `complexity`, `error` (RMS, relative to the target's),
+        `equation`, and whether it was `selected`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(1, 3, (200, 3))
+    >>> NestedGINN(random_state=0).fit(X, X[:, 0] * np.exp(-X[:, 1] / X[:, 2])).sympy()
+    x0*exp(-x1/x2)
+    """
+
+    _starts: tuple[Sum, ...] = ()  # An ensemble's first stage, to build on and to beat.
+
+    def __init__(
+        self,
+        *,
+        functions: Collection[str] | None = None,
+        max_complexity: int = DEFAULT_COMPLEXITY,
+        effort: float = 1.0,
+        time_limit: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.functions = functions
+        self.max_complexity = max_complexity
+        self.effort = effort
+        self.time_limit = time_limit
+        self.random_state = random_state
+
+    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Sum:
+        check_scalar(self.effort, "effort", Real, min_val=0, include_boundaries="neither")
+        limits = make_limits(self.functions, self.max_complexity)
+        budget.total = DEFAULT_WORK * self.effort
+        search = Search(sample, limits, budget, rng)
+        selected = search.run(self._starts)
+        rows = search.judge.sample.draw(FRONT_ROWS, rng)
+        self.front_ = front_table(selected, search.judge.met.values(), rows, limits, self._names())
+        return selected.equation

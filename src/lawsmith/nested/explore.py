@@ -51,6 +51,7 @@ class Round:
         self.archive = Archive(noise_loss, sample.rows, familiar)
         self.exact: Entry | None = None  # The smallest exact equation so far.
         self.settled_at = math.inf  # The work at which to stop looking for a smaller one.
+        self._depth = 0
         self.closest: Fit | None = None
 
     def plant(self, equation: Sum) -> None:
@@ -61,7 +62,8 @@ class Round:
         """Fit an equation as it stands and with its exponents freed, and file the results."""
         if not self.limits.allows_functions(equation):
             return
-        held = self.budget.refine(equation, self.sample, FIRST_STEPS, FIRST_TOLERANCE)
+        tolerance = FIRST_TOLERANCE * (self._share(to_beat) if to_beat < math.inf else 0.3)
+        held = self.budget.refine(equation, self.sample, FIRST_STEPS, tolerance)
         if not math.isfinite(held.loss):
             return
         if held.loss < to_beat or held.is_exact:
@@ -69,7 +71,7 @@ class Round:
         for every_feature in () if self.whole else (True, False):
             freed = release(held.equation, self.sample, every_feature)
             if 2 * sum(1 for _ in nodes(freed)) < self.sample.rows or not every_feature:
-                fit = self.budget.refine(freed, self.sample, FIRST_STEPS, FIRST_TOLERANCE)
+                fit = self.budget.refine(freed, self.sample, FIRST_STEPS, tolerance)
                 if fit.loss < min(to_beat, self._improved(held.loss)):
                     self._file(fit, is_snapped=False)
                 break
@@ -81,6 +83,7 @@ class Round:
             if index is None:
                 return
             entry = self.archive.entries[index]
+            self._depth = entry.depth + entry.is_snapped
             if not entry.is_snapped:
                 self.archive.retire(index)
                 fit = self.snapped(entry.fit)
@@ -101,17 +104,21 @@ class Round:
                     break
                 self.offer(equation, self._improved(entry.fit.loss) if grows else math.inf)
 
+    def _share(self, loss: float) -> float:
+        """How much of a loss is misfit, and not noise."""
+        return min(self.archive.misfit(loss) / max(loss, EXACT_LOSS), 1.0)
+
     def _improved(self, loss: float) -> float:
-        return loss - LEAST_GAIN * self.archive.misfit(loss)
+        return loss - LEAST_GAIN * (1 - 0.7 * min(loss, 1)) * self.archive.misfit(loss)
 
     def snapped(self, fit: Fit) -> Fit:
         """Converge, fix the gauge, and snap and prune as far as a misfit of this size allows."""
-        fit = self.budget.refine(fit.equation, self.sample, 40, 0.003)
+        fit = self.budget.refine(fit.equation, self.sample, 40, 0.003 * self._share(fit.loss))
         plainer = with_small_phases(fit.equation, self.limits.functions)
         fit = self.budget.refine(normalise(plainer, self.sample), self.sample, 2)
         if not math.isfinite(fit.loss):
             return fit
-        share = min(self.archive.misfit(fit.loss) / max(fit.loss, EXACT_LOSS), 1.0)
+        share = self._share(fit.loss)
         rows = min(SNAP_ROWS * (1 + 4 * math.sqrt(fit.loss)) / share + fit.free, self.sample.rows)
 
         def length(trial: Fit) -> float:
@@ -120,7 +127,7 @@ class Round:
 
         def solve(equation: Sum, _: Fit) -> Fit:
             self.budget.spent += WORK_PER_SNAP
-            return self.budget.refine(equation, self.sample, 10, 0.003)
+            return self.budget.refine(equation, self.sample, 10, 0.003 * share)
 
         self.budget.spent += WORK_PER_SNAP
         return snap(fit, structural_options, lambda a, b: length(a) < length(b), solve, rows)
@@ -136,7 +143,7 @@ class Round:
             return
         if size > self.limits.largest_size:
             return
-        entry = Entry(fit, size, is_snapped)
+        entry = Entry(fit, size, is_snapped, self._depth)
         self.archive.add(entry)
         if self.closest is None or fit.loss < self.closest.loss:
             self.closest = fit

@@ -10,7 +10,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.structure import Sum
+from lawsmith.equation.structure import Sum, features
 from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.sample import Sample
 
@@ -45,16 +45,21 @@ def find_groups(surrogate: Sum, sample: Sample) -> list[Group]:
     return sorted(scores, key=scores.__getitem__)[:MAX_GROUPS]
 
 
-def _gradients(surrogate: Sum, sample: Sample) -> Matrix | None:
-    """[row, feature]: x_j ∂y/∂x_j, less its part along y, with rows brought to one size."""
-    values = predictions(surrogate, sample)
-    slopes = np.zeros((sample.rows, len(sample.x)))
-    for feature in sample.varying:
+def log_slopes(equation: Sum, sample: Sample) -> Matrix:
+    """[feature, row]: x_j ∂y/∂x_j."""
+    values, slopes = predictions(equation, sample), np.zeros(sample.x.shape)
+    for feature in features(equation):
         x, logs = sample.x.copy(), sample.logs.copy()
         x[feature] *= np.exp(STEP)
         logs[feature] += STEP
-        moved = predictions(surrogate, replace(sample, x=x, logs=logs))
-        slopes[:, feature] = (moved - values) / STEP
+        slopes[feature] = (predictions(equation, replace(sample, x=x, logs=logs)) - values) / STEP
+    return slopes
+
+
+def _gradients(surrogate: Sum, sample: Sample) -> Matrix | None:
+    """[row, feature]: x_j ∂y/∂x_j, less its part along y, with rows brought to one size."""
+    values = predictions(surrogate, sample)
+    slopes = log_slopes(surrogate, sample).T
     sizes = np.hypot(values, np.linalg.norm(slopes, axis=1))
     usable = np.isfinite(sizes) & (sizes > 0)
     if usable.sum() < 3:

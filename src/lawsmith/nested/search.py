@@ -3,159 +3,149 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
-from lawsmith.arrays import Vector
-from lawsmith.equation.structure import ID, Sum, Term
+from lawsmith.equation.structure import Sum, Term
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
-from lawsmith.fitting.least_squares import Fit, linearise, predictions, refine, tangent_basis
-from lawsmith.fitting.noise import exact_on, leaves_structure, tempered, under_best_noise_model
+from lawsmith.fitting.least_squares import Fit, refine
+from lawsmith.fitting.noise import exact_on, leaves_structure, under_best_noise_model
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.snapping import snap_coefficients
-from lawsmith.ginn.blocks import first_block
+from lawsmith.nested.combinations import combined_inputs
 from lawsmith.nested.dictionary import Dictionary
-from lawsmith.nested.editing import release
 from lawsmith.nested.explore import Round
 from lawsmith.nested.groups import find_groups
 from lawsmith.nested.limits import Limits
+from lawsmith.nested.rows import clean_rows, telling_rows
 from lawsmith.nested.seeds import LINKS, linked_seeds, plain_seeds
-from lawsmith.nested.selection import Judge
+from lawsmith.nested.selection import SELECTION_ROWS, Judge
 
-import os
-DEBUG = os.environ.get("DBG")
-FIRST_ROUND_WORK = 0.6
-LONGEST_ROUND_WORK = 2.0
-CLEAN_ROWS = 160
-NOISY_ROWS = (300, 500, 800, 1200)
-SELECTION_ROWS = 10_000
-SMALL_SIZE = 24.0  # Nats. No approximation this small is exact, and little could be smaller.
-WORK_PER_DICTIONARY_CELL = 2.5e-8
-WORK_PER_NOISE_CHECK = 0.05
+# Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
+FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK = 0.5, 1.35, 1.6
+SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
+CLEAN_CANDIDATES, NOISY_CANDIDATES = 8, 25  # Of a round's equations, those that see every row.
+# Under noise, the search ends when its best has stood for two rounds, and one more for each
+# so many nats of its size: a larger equation has more rivals.
+NATS_PER_QUIET_ROUND = 12
+WORK_PER_DICTIONARY, WORK_PER_DICTIONARY_CELL, WORK_PER_NOISE_CHECK = 0.03, 2.5e-8, 0.06
 
 
-@dataclass(frozen=True)
-class Outcome:
-    best: Fit
-    others: list[Fit]
+class Search:
+    def __init__(
+        self, sample: Sample, limits: Limits, budget: Budget, rng: np.random.Generator
+    ) -> None:
+        self.sample, self.limits, self.budget, self.rng = sample, limits, budget, rng
+        self._rows = sample.draw(SELECTION_ROWS, rng)
+        self.judge = Judge(self._rows, limits, budget)
+        self._familiar: Counter[tuple] = Counter()
+        self._only_noise_left = False
 
-
-def find_equation(
-    sample: Sample,
-    limits: Limits,
-    budget: Budget,
-    rng: np.random.Generator,
-    starts: Sequence[Sum] = (),
-) -> Outcome:
-    rows = sample.draw(SELECTION_ROWS, rng)
-    judge = Judge(rows, limits, budget)
-    judge.consider([(Term(1.0),), *starts])
-    best = judge.best()
-    familiar: Counter[tuple] = Counter()
-    noisy_rounds = unchanged = 0
-    is_noise = False
-    exact = None
-    for number in range(10**6):
-        if number == 0 and best.is_exact and not starts or budget.is_spent or not sample.varying:
-            break
-        if is_noise:
-            count = NOISY_ROWS[min(noisy_rounds, len(NOISY_ROWS) - 1)]
-            few = _telling_rows(best, count, rng)
-            noise_loss = budget.refine(best.equation, few, 5).loss * (1 - 5 / few.rows)
-            noisy_rounds += 1
-        else:
-            few, noise_loss = rows.draw(CLEAN_ROWS, rng), 0.0
-            if number % 3 != 1:
-                few = tempered(few, _envelope(few), 0.5 if number % 3 == 0 else 0.1)
-        search = Round(few, noise_loss, number % 2 == 1, limits, familiar, budget, rng)
-        carried = [*starts] if number == 0 else _front(judge) if is_noise or number % 4 >= 2 else []
-        work = min(FIRST_ROUND_WORK * 1.4**number, LONGEST_ROUND_WORK)
-        _run(search, number, carried, best, min(budget.spent + work, budget.total))
-        if search.exact and (confirmed := exact_on(search.exact.fit, sample)):
-            if judge.allows(confirmed):
-                found = Judge(confirmed.sample, limits, budget).simplified(confirmed)
+    def run(self, starts: Sequence[Sum] = ()) -> Fit:
+        """The selected equation, fitted to every row. `starts` compete, and seed the search."""
+        self.judge.consider([(Term(1.0),), *starts])
+        best, exact, quiet, noisy = self.judge.best(), None, 0, 0
+        if not self.sample.varying or refine((Term(1.0),), self.sample).is_exact:
+            return self.judge.finish(self.sample)
+        for number in count():
+            if self.budget.is_spent or quiet >= 2 + best.structure // NATS_PER_QUIET_ROUND:
+                break
+            search = self._round(number, noisy, best, starts if number == 0 else ())
+            noisy += self._only_noise_left
+            front = search.archive.front(3 if self._only_noise_left else 1)
+            front.sort(key=lambda entry: entry.fit.length)
+            self.judge.remember(entry.fit.equation for entry in front)
+            if found := self._confirmed(search):
                 if search.settled_at < math.inf:
-                    return Outcome(snap_coefficients(found), [])
+                    return snap_coefficients(found)
+                # It may be a series that has reached rounding error. Look a while for its sum.
                 exact = min([found, exact or found], key=lambda fit: fit.structure + 5 * fit.free)
-                budget.total = min(budget.total, 2 * budget.spent + 2)
-        front = search.archive.front(3 if is_noise else 1)
-        front.sort(key=lambda entry: entry.fit.length)
-        judge.consider(entry.fit.equation for entry in front[: 25 if is_noise else 8])
-        previous, best = best, judge.best()
-        if best is not previous:
-            budget.spent += WORK_PER_NOISE_CHECK
-            weighted = under_best_noise_model(best, rows)
-            is_noise = not weighted.is_exact and not leaves_structure(weighted, rng)
-            if is_noise and (weighted.sample is not rows or judge.sample is not rows):
-                known = sorted(judge.fits.values(), key=lambda fit: fit.length)[:10]
-                judge = Judge(weighted.sample, limits, budget)
-                judge.consider([best.equation, *(fit.equation for fit in known)])
-                best = judge.best()
-        unchanged = unchanged + 1 if is_noise and best.length > previous.length - 1 else 0
-        if DEBUG:
-            from lawsmith.equation.symbolic import to_sympy
-            import sympy, time
-            def show(q):
-                e = to_sympy(q, DEBUG.split(","))
-                return e.xreplace({f: sympy.Float(f, 3) for f in e.atoms(sympy.Float)})
-            print("round", number, round(budget.spent, 1), round(time.process_time(), 1), is_noise, len(search.archive.entries), sum(familiar.values()), best.loss, best.length, show(best.equation))
-            for e in search.archive.front(1)[:14]:
-                print("     ", round(e.size), "%.2g" % e.fit.loss, show(e.fit.equation))
-        if unchanged >= 2 + best.structure // 15:
-            break
-    return Outcome(snap_coefficients(exact or best), [])
+                self.budget.total = min(self.budget.total, 2 * self.budget.spent + 3)
+            kept = NOISY_CANDIDATES if self._only_noise_left else CLEAN_CANDIDATES
+            self.judge.consider(entry.fit.equation for entry in front[:kept])
+            previous, best = best, self.judge.best()
+            if (best is not previous or number == 0) and not self.budget.is_spent:
+                best = self._with_noise_model(best)
+            stood = self._only_noise_left and best.length > previous.length - 1
+            quiet = quiet + 1 if stood else 0
+        return snap_coefficients(exact) if exact else self.judge.finish(self.sample)
 
+    def _round(self, number: int, noisy: int, best: Fit, starts: Sequence[Sum]) -> Round:
+        """Odd rounds keep exponents whole. Every other pair of rounds starts afresh."""
+        if self._only_noise_left:
+            rows = telling_rows(best, noisy, self.rng)
+            noise_loss = self.budget.refine(best.equation, rows, 5).loss * (1 - 5 / rows.rows)
+            noise_loss = max(noise_loss, 0.0) if math.isfinite(noise_loss) else 0.0
+        else:
+            rows, noise_loss = clean_rows(self._rows, number, self.rng), 0.0
+        work = min(FIRST_ROUND_WORK * ROUND_GROWTH**min(number, 20), LONGEST_ROUND_WORK)
+        carried = self.judge.front() if self._only_noise_left or number % 4 >= 2 else []
+        if number % 3 == 2:
+            carried += self._search_combinations(best, rows, noise_loss, number, work / 2)
+        search = self._new_round(rows, noise_loss, number, self._familiar)
+        self._explore(search, [*starts, *carried], best.equation, number % 4 == 2, work)
+        return search
 
-def _run(search: Round, number: int, carried: list[Sum], best: Fit, until: float) -> None:
-    sample, budget, rng = search.sample, search.budget, search.rng
-    for equation in plain_seeds(sample):
-        search.plant(equation)
-    for equation in carried:
-        search.offer(equation)
-    links = [link for link in LINKS if search.limits.allows_functions(link.wrap(()))]
-    before = budget.spent
-    for link in links:
-        if search.settled_at < math.inf or budget.is_late:
-            break
-        deep = number % 4 == 2 and link.scale_free
-        for equation in linked_seeds(link, sample, 2 if search.whole else 10 if deep else 3, budget, rng):
-            search.offer(normalise(equation, sample))
-    if search.closest is None or budget.spent >= search.settled_at:
-        return
-    until += 0.5 * (budget.spent - before)
-    surrogate = min([search.closest, refine(best.equation, sample, 0)], key=lambda fit: fit.loss)
-    groups = find_groups(surrogate.equation, sample)
-    if DEBUG: print("groups", groups)
-    dictionary = Dictionary(sample, groups, search.limits.functions, rng)
-    budget.spent += WORK_PER_DICTIONARY_CELL * dictionary.atom_columns.values.size + 0.02
-    search.explore(dictionary, until)
-    if search.settled_at < math.inf:
-        search.explore(dictionary, math.inf)
+    def _new_round(
+        self, rows: Sample, noise_loss: float, number: int, familiar: Counter[tuple]
+    ) -> Round:
+        return Round(rows, noise_loss, number % 2 == 1, self.limits, familiar, self.budget, self.rng)
 
+    def _search_combinations(
+        self, best: Fit, rows: Sample, noise_loss: float, number: int, work: float
+    ) -> list[Sum]:
+        """A round in fewer inputs, if some seem to enter the law only through their sum."""
+        combined = combined_inputs(best.equation, rows)
+        if combined is None:
+            return []
+        search = self._new_round(combined.sample, noise_loss, number, Counter())
+        self._explore(search, [], None, True, work)
+        found = [e.fit for e in (*search.archive.front(1)[-6:], search.exact) if e is not None]
+        return [normalise(combined.in_original_inputs(fit.equation), rows) for fit in found]
 
-def _envelope(sample: Sample) -> Vector:
-    """The size of y, without its dips: weights that favoured a zero crossing would fit zero."""
-    logs = np.where(sample.x == 0, 0.0, sample.logs).T @ first_block(sample).exponents
-    monomial, size = np.exp(logs - np.median(logs)), np.abs(sample.y)
-    return np.hypot(size, monomial * np.quantile(size / monomial, 0.7))
+    def _explore(
+        self, search: Round, carried: list[Sum], best: Sum | None, deep: bool, work: float
+    ) -> None:
+        rows, budget = search.sample, self.budget
+        for equation in plain_seeds(rows):
+            search.plant(equation)
+        for equation in carried:
+            search.offer(equation)
+        for link in LINKS:
+            if search.settled_at < math.inf or budget.is_late:
+                break
+            if self.limits.allows_functions(link.wrap(())):
+                terms = DEEP_SEED_TERMS if deep and link.scale_free else SHALLOW_SEED_TERMS
+                for equation in linked_seeds(link, rows, terms - search.whole, budget, self.rng):
+                    search.offer(normalise(equation, rows))
+        if search.closest is None or budget.spent >= search.settled_at or budget.is_late:
+            return
+        surrogates = [search.closest] + ([] if best is None else [refine(best, rows, 0)])
+        groups = find_groups(min(surrogates, key=lambda fit: fit.loss).equation, rows)
+        dictionary = Dictionary(rows, groups, self.limits.functions, self.rng)
+        cells = dictionary.atom_columns.values.size
+        budget.spent += WORK_PER_DICTIONARY + WORK_PER_DICTIONARY_CELL * cells
+        search.explore(dictionary, min(budget.spent + work, budget.total))
+        if search.settled_at < math.inf:
+            search.explore(dictionary, math.inf)
 
+    def _confirmed(self, search: Round) -> Fit | None:
+        """The round's exact equation, if it is exact on every row too."""
+        fit = search.exact and exact_on(search.exact.fit, self.sample)
+        if fit is None:
+            return None
+        judge = Judge(fit.sample, self.limits, self.budget)
+        fit = judge.simplified(fit)
+        return fit if judge.allows(snap_coefficients(fit)) else None
 
-def _front(judge: Judge) -> list[Sum]:
-    front: list[Fit] = []
-    for fit in sorted(judge.fits.values(), key=lambda fit: fit.structure + 3 * fit.free):
-        if not front or fit.loss < front[-1].loss:
-            front.append(fit)
-    return [fit.equation for fit in front]
-
-
-def _telling_rows(best: Fit, count: int, rng: np.random.Generator) -> Sample:
-    """Rows drawn by leverage. Under noise, they say the most about what the form could be."""
-    sample = best.sample
-    if sample.rows <= count:
-        return sample
-    basis = tangent_basis(linearise(release(best.equation, sample), sample)[1])
-    leverage = np.einsum("ij,ij->j", basis, basis) + 1e-12
-    odds = leverage**1.5 + 0.1 * np.median(leverage) ** 1.5
-    return sample.take(rng.choice(sample.rows, count, replace=False, p=odds / odds.sum()))
+    def _with_noise_model(self, best: Fit) -> Fit:
+        """See whether only noise is left and, if so, judge under the weights that suit it."""
+        self.budget.spent += WORK_PER_NOISE_CHECK
+        weighted = under_best_noise_model(best, self._rows)
+        self._only_noise_left = not (weighted.is_exact or leaves_structure(weighted, self.rng))
+        if self._only_noise_left and not np.allclose(weighted.sample.weights, best.sample.weights, 0.1, 0):
+            self.judge.reweigh(weighted.sample)
+            return self.judge.best()
+        return best

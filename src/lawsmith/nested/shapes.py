@@ -74,6 +74,9 @@ def bold_shapes(u: Term, values: Vector) -> list[Factor]:
         one_plus(u, -typical, ONE),
         one_plus(u, -typical, ratio(2)),
     ]
+    if values.min() >= 0:  # One level for small u and another for large.
+        step = Term(1.0, (), (one_plus(u, typical, -ONE),))
+        shapes += [one_plus(step, height, ONE) for height in (-1.5, 2.0)]
     square = Term(1.0, (), (Factor(ID, (u,), ratio(2)),))
     shapes += [Factor(EXP, (times(square, -0.5 * bend**2),)), one_plus(square, typical**2, -ONE)]
     for rate in (-bend, min(bend, 3 * largest)):

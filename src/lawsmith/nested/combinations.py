@@ -1,0 +1,67 @@
+"""Inputs that enter a law only through a sum or a difference, found from the gradients.
+
+Where y depends on x₁ and x₂ only through x₁ − x₂, the two derivatives are opposite on every
+row. The search can then run on the difference, as one input.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from lawsmith.equation.constants import ONE, is_integer, ratio
+from lawsmith.equation.structure import ID, Factor, Power, Sum, Term
+from lawsmith.fitting.sample import Sample, make_sample
+from lawsmith.nested.groups import log_slopes
+
+# The derivatives come from an approximation, and over a narrow range even unrelated ones agree
+# roughly. A wrong guess costs one short round.
+LARGEST_MISMATCH = 0.17
+
+
+@dataclass(frozen=True)
+class Combined:
+    sample: Sample  # In which the first input of each pair stands for the combination.
+    sums: dict[int, Sum]
+
+    def in_original_inputs(self, equation: Sum) -> Sum:
+        terms = []
+        for coefficient, powers, old_factors in equation:
+            factors = [f._replace(argument=self.in_original_inputs(f.argument)) for f in old_factors]
+            for part in powers:
+                if part.feature in self.sums:
+                    factors.append(Factor(ID, self.sums[part.feature], self._exponent(part)))
+            kept = tuple(part for part in powers if part.feature not in self.sums)
+            terms.append(Term(coefficient, kept, tuple(factors)))
+        return tuple(terms)
+
+    def _exponent(self, part: Power) -> float:
+        """A sum of either sign has whole powers only."""
+        if is_integer(part.exponent) or not self.sample.signed[part.feature]:
+            return part.exponent
+        return ratio(2 * round((part.exponent - part.odd) / 2) + part.odd)
+
+
+def combined_inputs(surrogate: Sum, sample: Sample) -> Combined | None:
+    x = sample.x * sample.scales[:-1, None]
+    slopes = log_slopes(surrogate, sample) * sample.weights / x
+    slopes = np.nan_to_num(slopes, nan=0.0, posinf=0.0, neginf=0.0)
+    norms = np.linalg.norm(slopes, axis=1)
+    matches = []
+    for i, j in combinations([j for j in sample.varying if norms[j] > 0], 2):
+        for sign in (1.0, -1.0):
+            mismatch = np.linalg.norm(slopes[i] - sign * slopes[j]) / (norms[i] + norms[j])
+            matches.append((mismatch, i, j, sign))
+    sums: dict[int, Sum] = {}
+    taken: set[int] = set()
+    for mismatch, i, j, sign in sorted(matches):
+        # Factors of a product have like derivatives too, unless the pair's ranges are wide.
+        allowed = LARGEST_MISMATCH * (2 if sign < 0 else 0.3)
+        if mismatch < allowed and not taken & {i, j}:
+            taken |= {i, j}
+            sums[i] = (Term(ONE, (Power(i, ONE),)), Term(sign, (Power(j, ONE),)))
+            x[i], x[j] = x[i] + sign * x[j], 1.0
+    if not sums:
+        return None
+    reduced = make_sample(x.T, sample.y * sample.scales[-1], sample.weights**2)
+    return Combined(reduced, sums)
