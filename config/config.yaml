@@ -1,6 +1,6 @@
 # The default run. config/README.md explains each key.
 datasets: [feynman]
-methods: [ginnlp]
+methods: [ginnlp, ensemble]
 
 source: generated
 pmlb_cache: resources/pmlb
@@ -14,3 +14,12 @@ check_seconds: 10
 method_settings:
   ginnlp:
     estimator: GINNLP
+  ensemble:
+    estimator: Ensemble
+    noise: [0] # Under noise it takes several times longer; paper.yaml runs every level.
+  nested:
+    estimator: NestedGINN
+  operon:
+    estimator: OperonRegressor
+  gplearn:
+    estimator: GplearnRegressor

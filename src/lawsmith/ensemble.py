@@ -76,19 +76,23 @@ class Ensemble(RegressorMixin, BaseEstimator):
         table = X if hasattr(self, "feature_names_in_") else inputs
         seed = check_random_state(self.random_state).randint(2**31)
         first_limit = self.time_limit and FIRST_STAGE_SHARE * self.time_limit
-        self.laurent_ = GINNLP(time_limit=first_limit, random_state=seed).fit(table, target, weights)
+        self.laurent_ = GINNLP(time_limit=first_limit, random_state=seed).fit(
+            table, target, weights
+        )
         self.secondary_, self.selected_ = None, self.laurent_
         if self.laurent_._is_settled:
             return self
 
         left = self.time_limit and max(started + self.time_limit - time.monotonic(), 1e-3)
         secondary = self._prepared_secondary(seed, left)
-        secondary.fit(table, target, **({} if sample_weight is None else {"sample_weight": weights}))
+        secondary.fit(
+            table, target, **({} if sample_weight is None else {"sample_weight": weights})
+        )
         self.secondary_ = secondary
         # NestedGINN has had the first stage's equation among its own candidates.
-        if isinstance(secondary, NestedGINN) or _length(secondary, table, target, weights) < _length(
-            self.laurent_, table, target, weights
-        ):
+        if isinstance(secondary, NestedGINN) or _length(
+            secondary, table, target, weights
+        ) < _length(self.laurent_, table, target, weights):
             self.selected_ = secondary
         return self
 

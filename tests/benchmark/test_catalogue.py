@@ -67,3 +67,25 @@ def test_a_failed_download_says_where_to_put_the_file(tmp_path, monkeypatch, rng
     monkeypatch.setattr("pmlb.fetch_data", offline)
     with pytest.raises(OSError, match=r"feynman_I_12_1\.tsv\.gz"):
         fetch_pmlb(problems()["feynman_I_12_1"], 10, tmp_path, rng)
+
+
+def test_the_other_suites_have_their_sizes():
+    sizes = {name: len(suites()[name]) for name in ("strogatz", "nguyen", "srsd")}
+    assert sizes == {"strogatz": 14, "nguyen": 12, "srsd": 120}
+    assert not set(suites()["random_nested"]) & set(suites()["random_nested_held_out"])
+
+
+@pytest.mark.parametrize("suite", ["strogatz", "classic", "srsd", "textbook", "random_nested"])
+def test_every_problem_gives_finite_rows(suite, rng):
+    for name in suites()[suite]:
+        table = generate(problems()[name], 100, rng)
+        assert table.X.shape == (100, len(problems()[name].inputs))
+        assert np.isfinite(table.X).all()
+        assert np.isfinite(table.y).all()
+
+
+def test_the_strogatz_laws_give_the_published_rows(reference_data):
+    for name in suites()["strogatz"]:
+        rows = pd.read_csv(reference_data / f"strogatz/{name}.csv")
+        law = sympy.lambdify(sympy.symbols("x y"), parse(problems()[name].formula))
+        np.testing.assert_allclose(law(rows["x"], rows["y"]), rows["target"], atol=1e-9)

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from lawsmith.figures import laurent
+from lawsmith.benchmark.summary import worst_113
+from lawsmith.figures import feynman, laurent
 from lawsmith.pipeline.draw import FIGURES
 
 
@@ -50,3 +51,15 @@ def test_the_confusion_matrix_counts_fits(summary):
 def test_a_figure_without_data_says_so(name, summary):
     figure = FIGURES[name](summary.assign(suite="random_laurent"))
     assert "This run has no" in figure.axes[0].texts[0].get_text()
+
+
+def test_the_worst_113_drops_three_solved_laws_that_are_not_laurent(summary):
+    fits = summary.iloc[[0] * 48 + [2] * 68].assign(dataset=range(116))
+    fits["srbench"] = [True] * 58 + [False] * 58
+    assert list(worst_113(fits, "srbench")) == [55]
+    assert worst_113(fits[:100], "srbench") is None
+
+
+def test_the_time_curve_ends_at_the_solution_rate(summary):
+    rates = feynman.against_time(summary).axes[0].lines[0].get_ydata()
+    assert (rates[0], rates[-1]) == (0, 25)

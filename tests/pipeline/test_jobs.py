@@ -21,7 +21,8 @@ def data(tmp_path, monkeypatch):
 
 
 def run_fit(**parameters):
-    fit("data.npz", "fits.jsonl", DATASET, "ginnlp", "GINNLP", parameters, [0.0, 0.1], 0, "code")
+    model = {"estimator": "GINNLP", "parameters": parameters, "secondary": None}
+    fit("data.npz", "fits.jsonl", DATASET, "ginnlp", model, [0.0, 0.1], 0, "code")
 
 
 def checked():

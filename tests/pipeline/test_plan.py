@@ -51,3 +51,18 @@ def test_a_bad_value_is_named_by_its_key(plan, changes):
 def test_pmlb_is_refused_for_a_dataset_it_lacks(plan):
     with pytest.raises(ConfigError, match="PMLB has no dataset random_laurent_0"):
         plan(source="pmlb", datasets=["random_laurent"])
+
+
+def test_an_ensemble_takes_another_method_as_its_secondary(plan):
+    entries = {
+        "small": {"estimator": "NestedGINN", "parameters": {"max_complexity": "12"}},
+        "both": {"estimator": "Ensemble", "secondary": "small"},
+    }
+    model = plan(methods=["both"], method_settings=entries).method_settings["both"]["model"]
+    assert model["secondary"]["parameters"] == {"max_complexity": 12}
+
+
+def test_a_peer_that_is_not_installed_fails_before_any_job(plan, monkeypatch):
+    monkeypatch.setattr("lawsmith.pipeline.plan.find_spec", lambda _: None)
+    with pytest.raises(ConfigError, match="needs pyoperon"):
+        plan(methods=["operon"])

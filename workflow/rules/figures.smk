@@ -2,7 +2,10 @@ FIGURES = [
     "figure_4_solution_rate",
     "figure_5a_noise",
     "figure_5b_complexity",
+    "figure_7_solution_rate",
+    "figure_8_accuracy",
     "figure_10_confusion",
+    "solution_rate_by_time",
 ]
 
 

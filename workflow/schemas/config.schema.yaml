@@ -29,5 +29,6 @@ properties:
       required: [estimator]
       properties:
         estimator: { type: string }
+        secondary: { type: string }
         parameters: { type: object }
         noise: *noise

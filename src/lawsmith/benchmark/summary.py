@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from lawsmith.benchmark.catalogue import suites
+
 # The paper's bins for its figure 5b.
 COMPLEXITY_EDGES = (0, 3, 6, 9, 12, 15, float("inf"))
 COMPLEXITY_LABELS = ("1–3", "4–6", "7–9", "10–12", "13–15", "16+")
@@ -27,6 +29,18 @@ def rate_by_trial(fits: pd.DataFrame, verdict: str) -> pd.Series:
     return 100 * fits.groupby("trial")[verdict].mean()
 
 
+def worst_113(fits: pd.DataFrame, verdict: str) -> pd.Series | None:
+    """Laws solved in each trial, on the 113 that flatter us least; None unless all 116 were run.
+
+    The paper drops three non-Laurent laws from SRBench's 116 and does not name them.
+    """
+    fits = fits[fits["in_srbench"] & (fits["suite"] == "feynman")]
+    if fits["dataset"].nunique() < 116:
+        return None
+    others = fits[verdict] & ~fits["truth_is_laurent"]
+    return fits.groupby("trial")[verdict].sum() - others.groupby(fits["trial"]).sum().clip(upper=3)
+
+
 @cache
 def published() -> dict[str, Any]:
     text = files(__package__).joinpath("data", "published.toml").read_text(encoding="utf-8")
@@ -45,6 +59,14 @@ def headline_table(summary: pd.DataFrame) -> str:
         "",
         "Counts are medians over trials. Recovered is `exact` without noise and `form` with it.",
     ]
+    for (method, noise), fits in summary.groupby(["method", "noise"], sort=False):
+        if (worst := worst_113(fits, "srbench")) is not None:
+            on_116 = fits[fits["in_srbench"] & (fits["suite"] == "feynman")]
+            solved = on_116.groupby("trial")["srbench"].sum().median()
+            lines.append(
+                f"{method} at noise {noise:g}, by SRBench's rule: {solved:g} of its 116, "
+                f"and {worst.median():g} of the paper's worst 113."
+            )
     others = summary[(summary["noise"] == 0) & ~summary["truth_is_laurent"]]
     for method, fits in others.dropna(subset="is_laurent").groupby("method"):
         called = int(fits["is_laurent"].sum())
@@ -59,6 +81,10 @@ def _subsets(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
     for suite, fits in summary.groupby("suite", sort=False):
         if suite != "feynman" or not fits["truth_is_laurent"].all():
             subsets[str(suite)] = fits
+    nguyen = summary[summary["dataset"].isin(suites()["nguyen"])]
+    if len(nguyen) == len(subsets.get("classic", ())):
+        subsets.pop("classic", None)
+    subsets["nguyen"] = nguyen
     return subsets
 
 

@@ -7,10 +7,10 @@ from sklearn.utils import check_scalar
 
 from lawsmith.equation.structure import Sum, is_laurent
 from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.fitting.noise import leaves_structure
 from lawsmith.fitting.regressor import EquationRegressor
 from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.ginn.search import find_power_sum
 
 
@@ -74,5 +74,7 @@ class GINNLP(EquationRegressor):
         self.is_laurent_ = is_laurent(fit.equation) and not leaves_structure(fit, rng)
         # Whether no other method could do better. A lone constant may hide a fast oscillation.
         lone_term = len(fit.equation) == 1 and bool(fit.equation[0].powers)
-        self._is_settled = is_well_determined(fit) if fit.is_exact else self.is_laurent_ and lone_term
+        self._is_settled = (
+            is_well_determined(fit) if fit.is_exact else self.is_laurent_ and lone_term
+        )
         return fit.equation

@@ -15,7 +15,15 @@ from lawsmith.fitting.least_squares import (
 )
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.snapping import simplify
-from lawsmith.ginn.blocks import Block, Neighbourhood, block_of, first_block, free_term, rounded, whole_block
+from lawsmith.ginn.blocks import (
+    Block,
+    Neighbourhood,
+    block_of,
+    first_block,
+    free_term,
+    rounded,
+    whole_block,
+)
 from lawsmith.ginn.lattice import fit_blocks, polish
 
 STARTS = 3  # Blocks that get a full fit at each stage.

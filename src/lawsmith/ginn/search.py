@@ -44,9 +44,7 @@ def find_power_sum(
             if budget.is_late:
                 return shortest([refine(_leader(candidates, few).equation, sample, 0), mean])
         # Where only noise is left, another start has nothing to find on so few rows.
-        if instance and not leaves_structure(
-            _leader(candidates, few), rng
-        ):
+        if instance and not leaves_structure(_leader(candidates, few), rng):
             break
     best = _select(candidates, sample.draw(SELECTION_ROWS, rng), max_terms, budget, rng)
     if sample.rows > SELECTION_ROWS:
@@ -83,7 +81,9 @@ def _instance_rows(sample: Sample, instance: int, rng: np.random.Generator) -> S
     return tempered(central, central.y, 0.9 if instance % 2 else 0.3)
 
 
-def _select(candidates: list[Fit], sample: Sample, max_terms: int, budget: Budget, rng: np.random.Generator) -> Fit:
+def _select(
+    candidates: list[Fit], sample: Sample, max_terms: int, budget: Budget, rng: np.random.Generator
+) -> Fit:
     sample = under_best_noise_model(_leader(candidates, sample), sample).sample
     refits = [refine(fit.equation, sample, iterations=2) for fit in _distinct(candidates)]
     fractional = [fit for fit in refits if not is_laurent(fit.start) and len(fit.start) < max_terms]

@@ -23,14 +23,12 @@ from lawsmith.nested.editing import skeleton
 COEFFICIENT_COST = 2.0
 # Error trades against size as if there were this many rows: few favour small equations and many
 # accurate ones. Each turn draws a number between, which spreads the work over the sizes.
-import os
-P = eval(os.environ.get("P", "{}"))
-DEPTH_COST = P.get("depth", 0.0)
-TRADE_OFF_ROWS = P.get("rows", (3.0, 25.0))
-SATURATION = 4.0
-SMALLEST_CAP, MEAN_CAP = P.get("cap", (15.0, 45.0))
-REVISIT_COST = P.get("rev", 2.0)  # Nats added to an equation each time that it is grown.
-FAMILIARITY_COST = P.get("fam", 3.0)  # Nats for each e-fold of turns that its skeleton has had.
+TRADE_OFF_ROWS = (2.5, 25.0)
+# Each turn also draws a size, in nats, beyond which equations are held back.
+SMALLEST_CAP, MEAN_CAP = 15.0, 45.0
+SATURATION = 4.0  # E-folds of error after which each further one counts for less.
+REVISIT_COST = 1.4  # Nats added to an equation each time that it is grown.
+FAMILIARITY_COST = 2.5  # Nats for each e-fold of turns that its skeleton has had.
 
 
 @dataclass(eq=False)
@@ -38,7 +36,6 @@ class Entry:
     fit: Fit
     size: float
     is_snapped: bool
-    depth: int = 0  # Moves since a seed.
     moves: Iterator[tuple[Sum, bool]] | None = None
 
 
@@ -55,7 +52,9 @@ def likely_size(equation: Sum, n_features: int) -> float:
             size += FACTOR_COSTS[function]
             if function in (SIN, COS):
                 size += sum([_wave_cost(term) for term in argument])
-            size += max(likely_exponent_cost(exponent, 0.0), 0.5) + likely_size(argument, n_features)
+            size += max(likely_exponent_cost(exponent, 0.0), 0.5) + likely_size(
+                argument, n_features
+            )
     return size
 
 
@@ -82,7 +81,7 @@ class Archive:
         return max(loss - self._noise_loss, 0.0) + self._resolution
 
     def add(self, entry: Entry) -> bool:
-        """False for a repeat: the same loss means the same function, so only a smaller one counts."""
+        """False for a repeat. The same loss means the same function, unless neither fits at all."""
         excess = max(entry.fit.loss - 0.9 * self._noise_loss, self._resolution)
         key = round(5000 * math.log(excess)), entry.is_snapped
         if self._smallest.get(key, math.inf) < entry.size + 0.5 and entry.fit.loss < 0.95:
@@ -96,7 +95,7 @@ class Archive:
         if len(self.entries) == self._table.shape[1]:
             self._table = np.hstack([self._table, np.zeros_like(self._table)])
         misfit = math.log(self.misfit(entry.fit.loss))
-        self._table[:, len(self.entries)] = misfit, entry.size, DEPTH_COST * entry.depth, family
+        self._table[:, len(self.entries)] = misfit, entry.size, 0, family
         self.entries.append(entry)
         return True
 
@@ -107,7 +106,8 @@ class Archive:
         # Digits come cheaply to a large approximation, so each further one counts for less.
         merit = -2 * SATURATION * np.sqrt(1 + np.maximum(-misfit, 0) / SATURATION)
         cap = SMALLEST_CAP + rng.exponential(MEAN_CAP - SMALLEST_CAP)
-        priority = 0.5 * rows * (merit + 0.5 * np.maximum(size - cap, 0)) + size + worn * (rows / 10) ** 0.7
+        priority = 0.5 * rows * (merit + 0.5 * np.maximum(size - cap, 0)) + size
+        priority += worn * (rows / 10) ** 0.7
         priority[size >= below_size] = np.inf
         best = int(priority.argmin()) if len(priority) else None
         return best if best is not None and priority[best] < np.inf else None

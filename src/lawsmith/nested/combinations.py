@@ -14,9 +14,7 @@ from lawsmith.equation.structure import ID, Factor, Power, Sum, Term
 from lawsmith.fitting.sample import Sample, make_sample
 from lawsmith.nested.groups import log_slopes
 
-# The derivatives come from an approximation, and over a narrow range even unrelated ones agree
-# roughly. A wrong guess costs one short round.
-LARGEST_MISMATCH = 0.17
+LARGEST_MISMATCH = 0.04  # Relative. Over narrow ranges, unrelated derivatives come within 0.05.
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,9 @@ class Combined:
     def in_original_inputs(self, equation: Sum) -> Sum:
         terms = []
         for coefficient, powers, old_factors in equation:
-            factors = [f._replace(argument=self.in_original_inputs(f.argument)) for f in old_factors]
+            factors = [
+                f._replace(argument=self.in_original_inputs(f.argument)) for f in old_factors
+            ]
             for part in powers:
                 if part.feature in self.sums:
                     factors.append(Factor(ID, self.sums[part.feature], self._exponent(part)))
@@ -55,9 +55,7 @@ def combined_inputs(surrogate: Sum, sample: Sample) -> Combined | None:
     sums: dict[int, Sum] = {}
     taken: set[int] = set()
     for mismatch, i, j, sign in sorted(matches):
-        # Factors of a product have like derivatives too, unless the pair's ranges are wide.
-        allowed = LARGEST_MISMATCH * (2 if sign < 0 else 0.3)
-        if mismatch < allowed and not taken & {i, j}:
+        if mismatch < LARGEST_MISMATCH and not taken & {i, j}:
             taken |= {i, j}
             sums[i] = (Term(ONE, (Power(i, ONE),)), Term(sign, (Power(j, ONE),)))
             x[i], x[j] = x[i] + sign * x[j], 1.0

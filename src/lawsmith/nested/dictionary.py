@@ -1,7 +1,7 @@
 """The candidates of the score test: small monomials, and functions of simple arguments."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice, product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.equation.constants import ONE, derived, ratio
 from lawsmith.equation.structure import COS, EXP, ID, LOG, SIN, TAN, Factor, Power, Sum, Term
-from lawsmith.fitting.gauge import typical_size
 from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.sample import Sample
 from lawsmith.nested.editing import scaled, unit_monomial
@@ -189,7 +188,9 @@ def _at_most(count: int, items: list, rng: np.random.Generator) -> list:
 
 
 def _small_monomials(sample: Sample, rng: np.random.Generator) -> list[Monomial]:
-    found = [_monomial([(j, w)]) for j in sample.varying for w in (1, -1, 2, -2, 3, -3, 4, 0.5, -0.5)]
+    found = [
+        _monomial([(j, w)]) for j in sample.varying for w in (1, -1, 2, -2, 3, -3, 4, 0.5, -0.5)
+    ]
     for size, exponents in ((2, (1, -1, 2, -2)), (3, (1, -1)), (4, (1, -1)), (3, (1, -1, 2, -2))):
         choices = [
             (chosen, ws)
@@ -207,11 +208,15 @@ def _logarithmic_terms(sample: Sample, rng: np.random.Generator) -> list[Term]:
     for j in _at_most(8, [j for j in sample.varying if not sample.signed[j]], rng):
         x = Term(ONE, (Power(j, ONE),))
         logs = [] if sample.has_zero[j] else [Factor(LOG, (x,))]
-        terms += [Term(1.0, (), (log._replace(exponent=ratio(v)),)) for log in logs for v in (1, 2, 3)]
+        terms += [
+            Term(1.0, (), (log._replace(exponent=ratio(v)),)) for log in logs for v in (1, 2, 3)
+        ]
         if abs(sample.log_scales[j]) < 4:  # Otherwise x is hardly a pure number.
             logs.append(Factor(LOG, (Term(ONE), x._replace(coefficient=1.0))))
         for i, w in product(_at_most(8, list(sample.varying), rng), (ONE, -ONE)):
-            terms += [unit_monomial((Power(i, w),), sample)._replace(factors=(log,)) for log in logs]
+            terms += [
+                unit_monomial((Power(i, w),), sample)._replace(factors=(log,)) for log in logs
+            ]
     return terms
 
 

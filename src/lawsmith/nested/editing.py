@@ -32,11 +32,13 @@ class Site(NamedTuple):
     number: int
     parent: int  # The number of the factor whose sum holds it; -1 for the top sum.
     siblings: Sum  # That sum.
-    index: int  # type: ignore[assignment]
+    position: int  # In it.
     with_sum: Callable[[Sum], Sum]  # The equation with another sum in that one's place.
 
     def becomes(self, *terms: Term) -> Sum:
-        return self.with_sum(self.siblings[: self.index] + terms + self.siblings[self.index + 1 :])
+        return self.with_sum(
+            self.siblings[: self.position] + terms + self.siblings[self.position + 1 :]
+        )
 
     def times(self, *factors: Factor) -> Sum:
         return self.becomes(self.term._replace(factors=self.term.factors + factors))
@@ -61,7 +63,9 @@ def sites(equation: Sum) -> list[Site]:
 
 def _with_argument(site: Site, k: int) -> Callable[[Sum], Sum]:
     def rebuild(argument: Sum) -> Sum:
-        return site.becomes(with_factor(site.term, k, site.term.factors[k]._replace(argument=argument)))
+        return site.becomes(
+            with_factor(site.term, k, site.term.factors[k]._replace(argument=argument))
+        )
 
     return rebuild
 

@@ -2,22 +2,26 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from lawsmith.equation.constants import Exact
-from lawsmith.equation.structure import Factor, Sum, Term, nodes
+from lawsmith.equation.structure import Sum, nodes
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.score import EXACT_LOSS
-from lawsmith.fitting.snapping import is_well_determined, nearly_whole, set_constants, snap, structural_options
+from lawsmith.fitting.snapping import (
+    is_well_determined,
+    nearly_whole,
+    set_constants,
+    snap,
+    structural_options,
+)
 from lawsmith.nested.archive import Archive, Entry, likely_size
 from lawsmith.nested.dictionary import Dictionary
-from lawsmith.nested.editing import all_factors, release, with_small_phases
+from lawsmith.nested.editing import release, with_small_phases
 from lawsmith.nested.limits import Limits
 from lawsmith.nested.moves import moves
 
@@ -51,7 +55,6 @@ class Round:
         self.archive = Archive(noise_loss, sample.rows, familiar)
         self.exact: Entry | None = None  # The smallest exact equation so far.
         self.settled_at = math.inf  # The work at which to stop looking for a smaller one.
-        self._depth = 0
         self.closest: Fit | None = None
 
     def plant(self, equation: Sum) -> None:
@@ -83,7 +86,6 @@ class Round:
             if index is None:
                 return
             entry = self.archive.entries[index]
-            self._depth = entry.depth + entry.is_snapped
             if not entry.is_snapped:
                 self.archive.retire(index)
                 fit = self.snapped(entry.fit)
@@ -95,7 +97,9 @@ class Round:
                     self._file(self.budget.refine(rounded, self.sample, 10, 0.01), is_snapped=True)
                 continue
             self.archive.note_turn(index)
-            entry.moves = entry.moves or moves(entry.fit, dictionary, self.whole, self.budget, self.rng)
+            entry.moves = entry.moves or moves(
+                entry.fit, dictionary, self.whole, self.budget, self.rng
+            )
             batch = list(islice(entry.moves, MOVES_PER_TURN))
             if len(batch) < MOVES_PER_TURN:
                 self.archive.retire(index)
@@ -110,6 +114,12 @@ class Round:
 
     def _improved(self, loss: float) -> float:
         return loss - LEAST_GAIN * (1 - 0.7 * min(loss, 1)) * self.archive.misfit(loss)
+
+    def results(self) -> list[Sum]:
+        """The exact equation if there is one, and otherwise the best of each size."""
+        return [
+            entry.fit.equation for entry in ([self.exact] if self.exact else self.archive.front(1))
+        ]
 
     def snapped(self, fit: Fit) -> Fit:
         """Converge, fix the gauge, and snap and prune as far as a misfit of this size allows."""
@@ -143,7 +153,7 @@ class Round:
             return
         if size > self.limits.largest_size:
             return
-        entry = Entry(fit, size, is_snapped, self._depth)
+        entry = Entry(fit, size, is_snapped)
         self.archive.add(entry)
         if self.closest is None or fit.loss < self.closest.loss:
             self.closest = fit

@@ -23,7 +23,7 @@ def front_table(
         if fit.loss < (0.98 * front[-1].loss if front else float("inf")):
             front.append(fit)
     chosen = to_sympy(selected.equation, names)
-    entries = [(complexity(chosen), refine(selected.equation, rows, 0).loss**0.5, chosen, True)]
+    entries = [(complexity(chosen), refine(selected.equation, rows, 0).loss ** 0.5, chosen, True)]
     for fit in front[:MAX_ALTERNATIVES]:
         expression = to_sympy(fit.equation, names)
         if limits.allows(expression) and complexity(expression) != entries[0][0]:
@@ -31,4 +31,6 @@ def front_table(
     table = pd.DataFrame(entries, columns=["complexity", "error", "equation", "selected"])
     table = table.sort_values(["complexity", "error"]).drop_duplicates("complexity")
     lowest_so_far = table["error"].clip(lower=1e-13).cummin().shift(fill_value=float("inf"))
-    return table[(table["error"].clip(lower=1e-13) < lowest_so_far) | table["selected"]].reset_index(drop=True)
+    return table[
+        (table["error"].clip(lower=1e-13) < lowest_so_far) | table["selected"]
+    ].reset_index(drop=True)

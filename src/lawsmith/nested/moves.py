@@ -1,24 +1,24 @@
 """What an equation could become next, the most promising first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, repeat, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Matrix
 from lawsmith.equation.constants import ONE, ratio
-from lawsmith.equation.structure import ID, LOG, Factor, Sum, Term, power
+from lawsmith.equation.structure import LOG, Factor, Sum, Term, power
 from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.gauge import normalise, product, typical_size
-from lawsmith.fitting.kernels import ADJOINT, ARGUMENT, UNIT, VALUE
+from lawsmith.fitting.gauge import normalise, product
+from lawsmith.fitting.kernels import ADJOINT, ARGUMENT, VALUE
 from lawsmith.fitting.least_squares import Fit, linearise, tangent_basis
 from lawsmith.fitting.sample import Sample
 from lawsmith.nested.dictionary import Columns, Dictionary, Monomial, monomial_values, raised
 from lawsmith.nested.editing import Site, release, sites, unit_monomial
 from lawsmith.nested.rewrites import rewrites
-from lawsmith.nested.substitutions import substitutions
 from lawsmith.nested.shapes import bold_shapes, gentle_shapes, keeping_positive, one_plus, times
+from lawsmith.nested.substitutions import substitutions
 
 PICKS = 24  # Candidates of each kind that are kept from a scan.
 PICKS_PER_BASE = 4
@@ -84,8 +84,10 @@ def _scan(
         unit = sample.scales[-1] if site.parent < 0 else 1.0
         options = [(site.term, adjoint * work[VALUE, site.number])]
         if site.term.factors and powers:
-            options.append((unit_monomial(powers, sample, unit), adjoint * work[ARGUMENT, site.number]))
-        if site.index == 0 and all(t.powers or t.factors for t in site.siblings):
+            options.append(
+                (unit_monomial(powers, sample, unit), adjoint * work[ARGUMENT, site.number])
+            )
+        if site.position == 0 and all(t.powers or t.factors for t in site.siblings):
             options.append((Term(unit), adjoint))
         for term, column in options:
             size = float(np.abs(column).max())
@@ -102,7 +104,10 @@ def _scan(
         shares, slopes = candidates.scores(derivatives, residual / norm, tangent)
         products = shares.size * sample.rows * (len(tangent) + 2) * candidates.values.itemsize / 4
         budget.spent += WORK_PER_SCAN + WORK_PER_SCAN_PRODUCT * products
-        scores = -0.5 * SCORING_ROWS * np.log1p(1e-4 - shares) - (1.0 if whole else 0.25) * candidates.costs
+        scores = (
+            -0.5 * SCORING_ROWS * np.log1p(1e-4 - shares)
+            - (1.0 if whole else 0.25) * candidates.costs
+        )
         ranked = []
         for b, base in enumerate(bases):
             best = np.argpartition(-scores[b], min(20, len(scores[b]) - 1))[:20]
@@ -134,7 +139,9 @@ def _added(base: Base, term: Term, sample: Sample) -> Sum:
     return base.site.becomes(base.site.term, new._replace(coefficient=float(new.coefficient)))
 
 
-def _monomial_moves(pick: Pick, dictionary: Dictionary, whole: bool, sample: Sample) -> Iterator[Sum]:
+def _monomial_moves(
+    pick: Pick, dictionary: Dictionary, whole: bool, sample: Sample
+) -> Iterator[Sum]:
     base, u = pick.base, dictionary.terms[pick.candidate]
     values, monomial = dictionary.term_columns.column(pick.candidate), bool(u.powers or u.factors)
     own = base.term is base.site.term
@@ -181,7 +188,9 @@ def _bold_moves(
             values = monomial_values(argument, sample)
             if np.isfinite(values).all():
                 options += bold_shapes(unit_monomial(argument, sample), values)
-        yield from (normalise(site.times(options[k]), sample) for k in rng.permutation(len(options)))
+        yield from (
+            normalise(site.times(options[k]), sample) for k in rng.permutation(len(options))
+        )
 
 
 def _logarithm_moves(places: list[Site], work: Matrix, sample: Sample) -> Iterator[Sum]:

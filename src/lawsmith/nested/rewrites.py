@@ -14,9 +14,7 @@ from lawsmith.equation.structure import (
     EXP,
     ID,
     LOG,
-    SIN,
     Factor,
-    Power,
     Sum,
     Term,
     form,
@@ -116,7 +114,7 @@ def _freed_exponents(places: list[Site], work: Matrix) -> Iterator[Sum]:
         yield site.becomes(with_factor(term, k, Factor(function, argument, float(exponent))))
     for site in places:
         total = work[ARGUMENT, site.parent]
-        if site.parent < 0 and site.index == 0 and len(site.siblings) > 1 and total.min() > 0:
+        if site.parent < 0 and site.position == 0 and len(site.siblings) > 1 and total.min() > 0:
             yield (Term(1.0, (), (Factor(ID, site.siblings, 1.0),)),)
 
 
@@ -165,7 +163,9 @@ def _reuses(places: list[Site], work: Matrix) -> Iterator[Sum]:
                 continue
             if site is not owner:
                 size = float(np.abs(work[VALUE, number]).mean())
-                yield site.becomes(times(site.term, 1 / (size or 1))._replace(factors=(*site.term.factors, factor)))
+                yield site.becomes(
+                    times(site.term, 1 / (size or 1))._replace(factors=(*site.term.factors, factor))
+                )
             if len(varying) > 1 and factor.function != ID:
                 yield from (site.times(Factor(ID, varying, ratio(v))) for v in (-2, -1, 1))
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, cycle
 
 import numpy as np
 
@@ -20,11 +20,12 @@ from lawsmith.nested.explore import Round
 from lawsmith.nested.groups import find_groups
 from lawsmith.nested.limits import Limits
 from lawsmith.nested.rows import clean_rows, telling_rows
-from lawsmith.nested.seeds import LINKS, linked_seeds, plain_seeds
+from lawsmith.nested.seeds import LINKS, Link, applies, linked_seeds, plain_seeds
 from lawsmith.nested.selection import SELECTION_ROWS, Judge
 
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
-FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK = 0.5, 1.35, 1.6
+FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK = 0.5, 1.3, 1.1
+SIDE_WORK, FIRST_LINK_ROUND = 0.4, 2
 SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
 CLEAN_CANDIDATES, NOISY_CANDIDATES = 8, 25  # Of a round's equations, those that see every row.
 # Under noise, the search ends when its best has stood for two rounds, and one more for each
@@ -42,6 +43,9 @@ class Search:
         self.judge = Judge(self._rows, limits, budget)
         self._familiar: Counter[tuple] = Counter()
         self._only_noise_left = False
+        allowed = (link for link in LINKS if limits.allows_functions(link.wrap(())))
+        self._links = [link for link in allowed if link is LINKS[0] or applies(link, self._rows)]
+        self._links_in_turn = cycle(self._links[1:])
 
     def run(self, starts: Sequence[Sum] = ()) -> Fit:
         """The selected equation, fitted to every row. `starts` compete, and seed the search."""
@@ -80,46 +84,44 @@ class Search:
             noise_loss = max(noise_loss, 0.0) if math.isfinite(noise_loss) else 0.0
         else:
             rows, noise_loss = clean_rows(self._rows, number, self.rng), 0.0
-        work = min(FIRST_ROUND_WORK * ROUND_GROWTH**min(number, 20), LONGEST_ROUND_WORK)
+        work = min(FIRST_ROUND_WORK * ROUND_GROWTH ** min(number, 20), LONGEST_ROUND_WORK)
         carried = self.judge.front() if self._only_noise_left or number % 4 >= 2 else []
-        if number % 3 == 2:
-            carried += self._search_combinations(best, rows, noise_loss, number, work / 2)
-        search = self._new_round(rows, noise_loss, number, self._familiar)
-        self._explore(search, [*starts, *carried], best.equation, number % 4 == 2, work)
+        whole, deep = number % 2 == 1, number % 4 == 2
+
+        def new_round(sample: Sample, familiar: Counter[tuple]) -> Round:
+            return Round(sample, noise_loss, whole, self.limits, familiar, self.budget, self.rng)
+
+        # Two side searches hand their results to the main one, which would crowd them out.
+        if number % 3 and (combined := combined_inputs(best.equation, rows)):
+            side = new_round(combined.sample, Counter())
+            self._seed(side, self._links, deep)
+            self._explore(side, None, SIDE_WORK)
+            carried += [normalise(combined.in_original_inputs(e), rows) for e in side.results()]
+        if number >= FIRST_LINK_ROUND and (link := next(self._links_in_turn, None)):
+            side = new_round(rows, Counter())
+            self._seed(side, [link], deep=True)
+            self._explore(side, best.equation, SIDE_WORK)
+            carried += side.results()
+        search = new_round(rows, self._familiar)
+        for equation in (*starts, *carried):
+            search.offer(equation)
+        self._seed(search, self._links, deep)
+        self._explore(search, best.equation, work)
         return search
 
-    def _new_round(
-        self, rows: Sample, noise_loss: float, number: int, familiar: Counter[tuple]
-    ) -> Round:
-        return Round(rows, noise_loss, number % 2 == 1, self.limits, familiar, self.budget, self.rng)
-
-    def _search_combinations(
-        self, best: Fit, rows: Sample, noise_loss: float, number: int, work: float
-    ) -> list[Sum]:
-        """A round in fewer inputs, if some seem to enter the law only through their sum."""
-        combined = combined_inputs(best.equation, rows)
-        if combined is None:
-            return []
-        search = self._new_round(combined.sample, noise_loss, number, Counter())
-        self._explore(search, [], None, True, work)
-        found = [e.fit for e in (*search.archive.front(1)[-6:], search.exact) if e is not None]
-        return [normalise(combined.in_original_inputs(fit.equation), rows) for fit in found]
-
-    def _explore(
-        self, search: Round, carried: list[Sum], best: Sum | None, deep: bool, work: float
-    ) -> None:
-        rows, budget = search.sample, self.budget
-        for equation in plain_seeds(rows):
+    def _seed(self, search: Round, links: Sequence[Link], deep: bool) -> None:
+        rows = search.sample
+        for equation in plain_seeds(rows) if links[0] is LINKS[0] else ():
             search.plant(equation)
-        for equation in carried:
-            search.offer(equation)
-        for link in LINKS:
-            if search.settled_at < math.inf or budget.is_late:
-                break
-            if self.limits.allows_functions(link.wrap(())):
-                terms = DEEP_SEED_TERMS if deep and link.scale_free else SHALLOW_SEED_TERMS
-                for equation in linked_seeds(link, rows, terms - search.whole, budget, self.rng):
-                    search.offer(normalise(equation, rows))
+        for link in links:
+            if search.settled_at < math.inf or self.budget.is_late:
+                return
+            terms = DEEP_SEED_TERMS if deep and link.scale_free else SHALLOW_SEED_TERMS
+            for equation in linked_seeds(link, rows, terms - search.whole, self.budget, self.rng):
+                search.offer(normalise(equation, rows))
+
+    def _explore(self, search: Round, best: Sum | None, work: float) -> None:
+        rows, budget = search.sample, self.budget
         if search.closest is None or budget.spent >= search.settled_at or budget.is_late:
             return
         surrogates = [search.closest] + ([] if best is None else [refine(best, rows, 0)])
@@ -145,7 +147,9 @@ class Search:
         self.budget.spent += WORK_PER_NOISE_CHECK
         weighted = under_best_noise_model(best, self._rows)
         self._only_noise_left = not (weighted.is_exact or leaves_structure(weighted, self.rng))
-        if self._only_noise_left and not np.allclose(weighted.sample.weights, best.sample.weights, 0.1, 0):
+        if self._only_noise_left and not np.allclose(
+            weighted.sample.weights, best.sample.weights, 0.1, 0
+        ):
             self.judge.reweigh(weighted.sample)
             return self.judge.best()
         return best

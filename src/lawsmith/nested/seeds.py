@@ -15,11 +15,11 @@ from lawsmith.arrays import Vector
 from lawsmith.equation.constants import ONE, ratio
 from lawsmith.equation.structure import ACOS, ASIN, ATAN, EXP, ID, LOG, TANH, Factor, Sum, Term
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.least_squares import refine
 from lawsmith.fitting.sample import Sample, root_mean_square
-from lawsmith.ginn.blocks import Neighbourhood, first_block, fixed_term, free_term, rounded
+from lawsmith.ginn.blocks import Neighbourhood, first_block, fixed_term, rounded
 from lawsmith.ginn.growth import grow
 from lawsmith.ginn.lattice import polish
-from lawsmith.fitting.least_squares import refine
 
 WORK_PER_STAGE = 1.5e-3  # For each term of the stage, on 200 rows.
 
@@ -69,21 +69,31 @@ def plain_seeds(sample: Sample) -> Iterator[Sum]:
     yield (fixed_term(rounded(block, sample)),)
 
 
-def linked_seeds(
-    link: Link, sample: Sample, max_terms: int, budget: Budget, rng: np.random.Generator
-) -> Iterator[Sum]:
-    scale_free = link.scale_free
-    y = sample.y * (np.sign(np.median(sample.y)) if scale_free else sample.scales[-1])
+def applies(link: Link, sample: Sample) -> bool:
+    return _transformed(link, sample) is not None
+
+
+def _transformed(link: Link, sample: Sample) -> Sample | None:
+    """The sample with z for a target, weighted so that errors in z count as they would in y."""
+    y = sample.y * ((np.sign(np.median(sample.y)) or 1) if link.scale_free else sample.scales[-1])
     z, slope = link.inverse(y), np.abs(link.slope(y))
     usable = np.flatnonzero(np.isfinite(z) & np.isfinite(slope) & (slope > 0))
-    if len(usable) < max(0.8 * sample.rows, 3) or np.ptp(z[usable]) < 1e-3 * np.abs(z[usable]).max():
-        return
-    if not scale_free and np.ptp(y) < 0.1:  # Every such function is straight on so short a range.
-        return
+    if len(usable) < max(0.8 * sample.rows, 3):  # Noise may push some rows out of the domain.
+        return None
+    if not link.scale_free and np.ptp(y) < 0.1:  # Every such function is straight on so little.
+        return None
     rows, size = sample.take(usable), root_mean_square(z[usable])
     slope = np.minimum(slope[usable], 30 * np.quantile(slope[usable], 0.9))
     linked = replace(rows, y=z[usable] / size, scales=np.append(rows.scales[:-1], size))
-    linked = linked.weighted(rows.weights * slope)
+    return linked.weighted(rows.weights * slope)
+
+
+def linked_seeds(
+    link: Link, sample: Sample, max_terms: int, budget: Budget, rng: np.random.Generator
+) -> Iterator[Sum]:
+    linked = _transformed(link, sample)
+    if linked is None:
+        return
     # Whole steps alone find a low polynomial, where learned exponents would wander off.
     near = Neighbourhood(linked, rng, True)
     polynomial = polish(refine((Term(1.0),), linked), near, max_terms + 2, max_terms + 4)

@@ -44,7 +44,10 @@ class Judge:
                 return
             known = self._fits.get(form(equation))
             # A form can have several minima, so a known one gets a look from the new start.
-            if known is None or self.budget.refine(equation, self.sample, 0).loss < 0.9 * known.loss:
+            if (
+                known is None
+                or self.budget.refine(equation, self.sample, 0).loss < 0.9 * known.loss
+            ):
                 self._keep(self.budget.refine(equation, self.sample, 5, 1 / self.sample.rows))
 
     def reweigh(self, sample: Sample) -> None:

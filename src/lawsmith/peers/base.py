@@ -54,7 +54,9 @@ class Peer(EquationRegressor):
             except ValueError:  # Not a real function, such as a division by x − x.
                 continue
         # The clean-up is ours, so it is not held against the peer's time.
-        judge = Judge(sample.draw(SELECTION_ROWS, rng), make_limits(None, PEER_COMPLEXITY), Budget())
+        judge = Judge(
+            sample.draw(SELECTION_ROWS, rng), make_limits(None, PEER_COMPLEXITY), Budget()
+        )
         fits = sorted((fit for fit in fits if np.isfinite(fit.length)), key=lambda fit: fit.length)
         judge.consider([(Term(1.0),), *(fit.equation for fit in fits[:8])])
         return judge.finish(sample).equation

@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 
 from lawsmith.benchmark.summary import read_summary
-from lawsmith.figures import laurent
+from lawsmith.figures import feynman, laurent
 from lawsmith.figures.style import STYLE
 from lawsmith.pipeline.files import atomic
 
@@ -14,6 +14,9 @@ FIGURES = {
     "figure_4_solution_rate": laurent.solution_rate,
     "figure_5a_noise": laurent.against_noise,
     "figure_5b_complexity": laurent.against_complexity,
+    "figure_7_solution_rate": feynman.solution_rate,
+    "figure_8_accuracy": feynman.accuracy,
+    "solution_rate_by_time": feynman.against_time,
     "figure_10_confusion": laurent.confusion,
 }
 

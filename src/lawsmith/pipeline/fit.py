@@ -24,14 +24,13 @@ def fit(
     output: str,
     dataset: str,
     method: str,
-    estimator: str,
-    parameters: dict[str, Any],
+    model: dict[str, Any],
     noise: list[float],
     seed: int,
     code: str,
 ) -> None:
     """A fit that raises is recorded as failed. Fits that a killed job finished are not redone."""
-    recipe = json.dumps([estimator, parameters, seed, code], sort_keys=True).encode()
+    recipe = json.dumps([model, seed, code], sort_keys=True).encode()
     fingerprint = hashlib.sha256(recipe + Path(data).read_bytes()).hexdigest()[:16]
     journal = journal_of(output)
     finished = {
@@ -47,14 +46,14 @@ def fit(
             train = tables[trial].train
             y = add_noise(train.y, level, stream(seed, dataset, trial, "noise", level))
             random_state = int(stream(seed, trial, "fit").integers(2**31))
-            model = getattr(lawsmith, estimator)(**parameters, random_state=random_state)
+            estimator = _estimator(model).set_params(random_state=random_state)
             finished[level, trial] = {
                 "format_version": FORMAT_VERSION,
                 "dataset": dataset,
                 "method": method,
                 "noise": level,
                 "trial": trial,
-                **_attempt(model, pd.DataFrame(train.X, columns=list(train.columns)), y),
+                **_attempt(estimator, pd.DataFrame(train.X, columns=list(train.columns)), y),
                 "fingerprint": fingerprint,
             }
             write_records(journal, finished.values())
@@ -69,6 +68,11 @@ def load_kernels() -> None:
     """Compile the inner loop, or read it from the cache, so that no fit is timed doing it."""
     x = np.linspace(1, 2, 20)
     lawsmith.GINNLP(n_instances=1, random_state=0).fit(pd.DataFrame({"x": x}), x + np.pi / x)
+
+
+def _estimator(model: dict[str, Any]) -> Any:
+    secondary = {"secondary": _estimator(model["secondary"])} if model["secondary"] else {}
+    return getattr(lawsmith, model["estimator"])(**model["parameters"], **secondary)
 
 
 def _attempt(model: Any, X: pd.DataFrame, y: np.ndarray) -> Record:

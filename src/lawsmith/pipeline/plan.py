@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,15 @@ import lawsmith
 from lawsmith.benchmark.catalogue import problems, suites
 
 # The code that each estimator's results depend on.
-_SHARED_CODE = ("equation", "fitting")
-ESTIMATOR_CODE = {"GINNLP": (*_SHARED_CODE, "ginn")}
+_LAURENT_CODE = ("equation", "fitting", "ginn")
+ESTIMATOR_CODE = {
+    "GINNLP": _LAURENT_CODE,
+    "NestedGINN": (*_LAURENT_CODE, "nested"),
+    "Ensemble": (*_LAURENT_CODE, "nested", "ensemble.py"),
+    "OperonRegressor": (*_LAURENT_CODE, "nested", "peers"),
+    "GplearnRegressor": (*_LAURENT_CODE, "nested", "peers"),
+}
+OPTIONAL_PACKAGES = {"OperonRegressor": "pyoperon", "GplearnRegressor": "gplearn"}
 
 
 class ConfigError(ValueError):
@@ -58,25 +66,44 @@ def code_hash(*parts: str) -> str:
     """A digest of subpackages. As a rule's parameter, it reruns the rule when they change."""
     digest = hashlib.sha256()
     for part in parts:
-        for path in sorted((Path(lawsmith.__file__).parent / part).rglob("*.py")):
+        place = Path(lawsmith.__file__).parent / part
+        for path in [place] if place.is_file() else sorted(place.rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 
 def _method(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    _require_known("method", name, settings["method_settings"])
-    entry = settings["method_settings"][name]
-    estimator, parameters = entry["estimator"], entry.get("parameters", {})
+    model = _model(name, settings["method_settings"])
+    estimators = [part["estimator"] for part in (model, model["secondary"]) if part]
+    levels = settings["method_settings"][name].get("noise", settings["noise"])
+    return {
+        "model": model,
+        "noise": [float(level) for level in levels],
+        "seed": settings["seed"],
+        "code": code_hash(
+            *(part for estimator in estimators for part in ESTIMATOR_CODE[estimator])
+        ),
+    }
+
+
+def _model(name: str, entries: Mapping[str, Any], is_secondary: bool = False) -> dict[str, Any]:
+    _require_known("method", name, entries)
+    estimator, parameters = entries[name]["estimator"], entries[name].get("parameters", {})
     _require_known("estimator", estimator, ESTIMATOR_CODE)
+    if (package := OPTIONAL_PACKAGES.get(estimator)) and find_spec(package) is None:
+        raise ConfigError(
+            f"The method {name} needs {package}: .venv/bin/pip install -e '.[peers]'."
+        )
     for parameter in parameters:  # The estimator is slow to import, so only if there are any.
-        known = set(getattr(lawsmith, estimator)().get_params()) - {"random_state"}
+        known = set(getattr(lawsmith, estimator)().get_params()) - {"random_state", "secondary"}
         _require_known(f"parameter of {estimator}", parameter, known)
+    secondary = entries[name].get("secondary")
+    if secondary and (estimator != "Ensemble" or is_secondary):
+        raise ConfigError(f"The method {name} cannot have a secondary; only an outer Ensemble can.")
     return {
         "estimator": estimator,
         "parameters": parameters,
-        "noise": [float(level) for level in entry.get("noise", settings["noise"])],
-        "seed": settings["seed"],
-        "code": code_hash(*ESTIMATOR_CODE[estimator]),
+        "secondary": secondary and _model(secondary, entries, is_secondary=True),
     }
 
 

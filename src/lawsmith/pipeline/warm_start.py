@@ -68,6 +68,7 @@ def _serve(listener: socket.socket) -> None:
 
     try:
         import_module("lawsmith.pipeline.check")
+        import_module("lawsmith.ensemble")
         import_module("lawsmith.pipeline.fit").load_kernels()
         gc.freeze()  # Or each job's collector would copy every shared page.
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
