@@ -6,7 +6,18 @@ import sympy
 from sympy.printing.str import StrPrinter
 
 from lawsmith.equation.constants import ONE, Exact, ratio
-from lawsmith.equation.structure import FUNCTIONS, ID, ODD, PLAIN, Factor, Power, Sum, Term
+from lawsmith.equation.structure import (
+    EXP,
+    FUNCTIONS,
+    ID,
+    LOG,
+    ODD,
+    PLAIN,
+    Factor,
+    Power,
+    Sum,
+    Term,
+)
 
 
 def to_sympy(equation: Sum, names: Sequence[str]) -> sympy.Expr:
@@ -66,6 +77,12 @@ def _term(term: Term, names: Sequence[str]) -> sympy.Expr:
         if sign == ODD:
             parts.append(sympy.sign(symbol))
     for function, argument, exponent in term.factors:
+        if function == EXP:  # exp(n·log u) reads better as uⁿ.
+            raised = [t for t in argument if [(f[0], f[2]) for f in t.factors] == [(LOG, 1)]]
+            for coefficient, monomial, (log,) in raised:
+                height = _term(Term(coefficient, monomial), names) * _number(exponent)
+                parts.append(to_sympy(log.argument, names) ** height)
+            argument = tuple(t for t in argument if t not in raised)
         inner = to_sympy(argument, names)
         base = inner if function == ID else getattr(sympy, FUNCTIONS[function])(inner)
         powers.append((base, _number(exponent)))

@@ -46,8 +46,8 @@ def against_time(summary: pd.DataFrame) -> Figure:
     if fits.empty:
         return style.nothing_to_draw(title, _NEEDED)
     caption = (
-        f"Measured: {style.counts(fits)}, without noise; trials pooled. A fit counts from the moment "
-        "that it ended. Operon and gplearn always use their whole time limit."
+        f"Measured: {style.counts(fits)}, without noise; trials pooled. A fit counts from "
+        "the moment that it ended, so a method that uses up its time limit rises only there."
     )
     figure, axes = style.canvas(title, caption)
     seconds = np.geomspace(

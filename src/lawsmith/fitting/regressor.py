@@ -35,7 +35,7 @@ def checked_table(
 ) -> tuple[Matrix, Vector, Vector]:
     """Inputs, target and weights as floats, or an error that says what is wrong with them."""
     limit = estimator.time_limit
-    if not (limit is None or (isinstance(limit, Real) and limit > 0)):
+    if not (limit is None or (isinstance(limit, Real) and float(limit) > 0)):
         raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
     inputs, target = validate_data(
         estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS

@@ -7,13 +7,14 @@ import math
 from functools import cache
 
 from lawsmith.equation.constants import Exact
-from lawsmith.equation.structure import FUNCTIONS, PLAIN, Sum
+from lawsmith.equation.structure import FUNCTIONS, ID, LOG, PLAIN, Sum
 
 # A relative RMS error of 1e-13 is rounding: below it, a lower error earns nothing.
 EXACT_LOSS = 1e-26
 
 TERM_COST = 2.0
 FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
+UNUSUAL_POWER_COST = 3.0
 SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
 # By function, from how common each is in laws. The first is a plain power of a sum.
 FACTOR_COSTS = tuple(
@@ -47,9 +48,21 @@ def structure_cost(equation: Sum, n_features: int) -> float:
             cost += feature_cost(n_features) + exponent_cost(exponent)
             cost += SIGN_COST * (sign != PLAIN)
         for function, argument, exponent in factors:
-            cost += FACTOR_COSTS[function] + exponent_cost(exponent)
+            cost += factor_cost(function, exponent) + exponent_cost(exponent)
             cost += structure_cost(argument, n_features)
     return cost
+
+
+def factor_cost(function: int, exponent: float) -> float:
+    """Laws seldom raise a sum to a high whole power, or a function to any power but 1 and 2.
+
+    Imitations often do: (1 + x/8)⁸ passes for many a curve, and so does 1/log(50x).
+    """
+    if function == ID:
+        unusual = type(exponent) is Exact and abs(exponent) > 2.5
+    else:
+        unusual = exponent != 1 and (function == LOG or exponent != 2)
+    return FACTOR_COSTS[function] + UNUSUAL_POWER_COST * unusual
 
 
 @cache

@@ -12,9 +12,9 @@ from lawsmith.equation.structure import COS, PLAIN, SIN, Sum, Term
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import (
     EXACT_LOSS,
-    FACTOR_COSTS,
     SIGN_COST,
     TERM_COST,
+    factor_cost,
     feature_cost,
     likely_exponent_cost,
 )
@@ -49,7 +49,7 @@ def likely_size(equation: Sum, n_features: int) -> float:
             if sign != PLAIN and abs(exponent) < 100 and round(exponent) % 2 != sign - 1:
                 size += SIGN_COST
         for function, argument, exponent in factors:
-            size += FACTOR_COSTS[function]
+            size += factor_cost(function, exponent)
             if function in (SIN, COS):
                 size += sum([_wave_cost(term) for term in argument])
             size += max(likely_exponent_cost(exponent, 0.0), 0.5) + likely_size(
@@ -124,9 +124,10 @@ class Archive:
     def front(self, layers: int) -> list[Entry]:
         """The snapped entries that no smaller one beats, then the same for those that are left."""
         rest = sorted((e for e in self.entries if e.is_snapped), key=lambda entry: entry.size)
-        found = []
+        found: list[Entry] = []
         for _ in range(layers):
-            lowest, beaten = math.inf, []
+            lowest = math.inf
+            beaten: list[Entry] = []
             for entry in rest:
                 (found if entry.fit.loss < lowest else beaten).append(entry)
                 lowest = min(lowest, entry.fit.loss)

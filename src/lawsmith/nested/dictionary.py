@@ -1,6 +1,7 @@
 """The candidates of the score test: small monomials, and functions of simple arguments."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from lawsmith.nested.groups import Group
 Monomial = tuple[Power, ...]
 
 # Sizes that keep a scan near the cost of the fits that follow it. Past them, a random choice.
+MAX_FEATURES = 10
 MAX_MONOMIALS = 900
 MAX_COMPOUND_ARGUMENTS = 130
 # Radians that a sine may turn through over the bulk of the data. A step of 1.5 leaves every
@@ -85,6 +87,15 @@ class Columns:
         outside = np.maximum(outside, 100 * np.finfo(precision).eps * norms) + 1e-35
         along = products[:, 0]
         return np.minimum(along**2 / outside, 1.0), along / outside / self.sizes
+
+
+def focused(sample: Sample, in_use: Sequence[int], rng: np.random.Generator) -> Sample:
+    """For a dictionary on a wide table: the features in use, and a random few of the others."""
+    if len(sample.varying) <= MAX_FEATURES:
+        return sample
+    used = _at_most(MAX_FEATURES - 2, list(in_use), rng)
+    others = _at_most(MAX_FEATURES - len(used), [j for j in sample.varying if j not in used], rng)
+    return replace(sample, varying=tuple(sorted(used + others)))
 
 
 class Dictionary:
@@ -162,8 +173,8 @@ def atoms_of(
         atoms.append(Atom(LOG, argument, 1.0))
         rows.append(np.log(u)[None])
     if len(argument) > 1:
-        for exponent in (1, 2, -1, -2):
-            atoms.append(Atom(ID, argument, 1.0, ratio(exponent)))
+        for exponent in map(ratio, (1, 2, -1, -2)):
+            atoms.append(Atom(ID, argument, 1.0, exponent))
             rows.append(u[None] ** float(exponent))
     return atoms, np.vstack([np.empty((0, len(u))), *rows], dtype=np.float32)
 
@@ -174,13 +185,6 @@ def _monomial(exponents: Iterable[tuple[int, float]]) -> Monomial:
 
 def _cost(monomial: Monomial) -> float:
     return sum(1.0 + 0.5 * abs(abs(p.exponent) - 1) for p in monomial)
-
-
-def _subsets(sample: Sample, size: int, rng: np.random.Generator) -> Iterator[Sequence[int]]:
-    """Every choice of `size` features while they are few, and random choices otherwise."""
-    if len(sample.varying) <= 10:
-        return combinations(sample.varying, size)
-    return (sorted(rng.choice(sample.varying, size, replace=False).tolist()) for _ in range(200))
 
 
 def _at_most(count: int, items: list, rng: np.random.Generator) -> list:
@@ -194,7 +198,7 @@ def _small_monomials(sample: Sample, rng: np.random.Generator) -> list[Monomial]
     for size, exponents in ((2, (1, -1, 2, -2)), (3, (1, -1)), (4, (1, -1)), (3, (1, -1, 2, -2))):
         choices = [
             (chosen, ws)
-            for chosen in _subsets(sample, size, rng)
+            for chosen in combinations(sample.varying, size)
             for ws in product(exponents, repeat=size)
         ]
         room = (MAX_MONOMIALS - len(found)) * 2 // 3
@@ -228,12 +232,12 @@ def _arguments(
     def term(*exponents: tuple[int, float], sign: float = ONE) -> Term:
         return Term(sign, _monomial(sorted(exponents)))
 
-    singles = _at_most(40, list(sample.varying), rng)
+    singles = sample.varying
     yield from (((term((j, 1)),), 1.0) for j in singles)
     yield from (((Term(ONE, group),), 2.0) for group in groups[:3] if len(group) > 1)
     yield from (((Term(ONE, raised(group, -1)),), 2.0 + (len(group) == 1)) for group in groups[:3])
 
-    pairs = [(i, j) for i, j in _subsets(sample, 2, rng)]
+    pairs = list(combinations(sample.varying, 2))
     # Only quantities of a like size can be in the same units, and so be added.
     alike = [(i, j) for i, j in pairs if abs(sample.log_scales[i] - sample.log_scales[j]) < 3]
     near: list[Sum] = [(term((j, w)),) for j in singles for w in (2, -1)]
@@ -243,13 +247,13 @@ def _arguments(
     far += [(term((i, 1)), term((j, 1), sign=1.0)) for i, j in alike]
     far += [
         (term(*zip(triple, ws, strict=True)),)
-        for triple in _subsets(sample, 3, rng)
+        for triple in combinations(sample.varying, 3)
         for ws in ((1, 1, 1), (1, 1, -1), (1, -1, 1), (-1, 1, 1))
     ]
     far += [
         (term((i, 1), (k, w)), term((j, 1), (k, w), sign=-1.0))
         for i, j in alike
-        for k in singles[:10]
+        for k in singles
         for w in (1, -1)
         if k not in (i, j)
     ]

@@ -85,28 +85,36 @@ class Round:
             index = self.archive.choose(self.rng, self.exact.size - 3 if self.exact else math.inf)
             if index is None:
                 return
-            entry = self.archive.entries[index]
-            if not entry.is_snapped:
+            try:
+                if self.archive.entries[index].is_snapped:
+                    self._grow(index, dictionary)
+                else:
+                    self._settle(index)
+            except (ArithmeticError, np.linalg.LinAlgError):  # Its numbers are out of range.
                 self.archive.retire(index)
-                fit = self.snapped(entry.fit)
-                if not (self.whole and nearly_whole(fit, 0.5)) or fit.is_exact:
-                    self._file(fit, is_snapped=True)
-                # A real exponent often stands in for a missing part, and hides it from the scan.
-                if math.isfinite(fit.loss) and (whole := nearly_whole(fit, 0.5)):
-                    rounded = normalise(set_constants(fit, whole), self.sample)
-                    self._file(self.budget.refine(rounded, self.sample, 10, 0.01), is_snapped=True)
-                continue
-            self.archive.note_turn(index)
-            entry.moves = entry.moves or moves(
-                entry.fit, dictionary, self.whole, self.budget, self.rng
-            )
-            batch = list(islice(entry.moves, MOVES_PER_TURN))
-            if len(batch) < MOVES_PER_TURN:
-                self.archive.retire(index)
-            for equation, grows in batch:
-                if self.budget.is_late or self.budget.spent >= self.settled_at:
-                    break
-                self.offer(equation, self._improved(entry.fit.loss) if grows else math.inf)
+
+    def _settle(self, index: int) -> None:
+        """Snapping is slow, so an entry is snapped only when its turn comes."""
+        self.archive.retire(index)
+        fit = self.snapped(self.archive.entries[index].fit)
+        whole = nearly_whole(fit, 0.5) if math.isfinite(fit.loss) else {}
+        if not (self.whole and whole) or fit.is_exact:
+            self._file(fit, is_snapped=True)
+        if whole:  # A real exponent often stands in for a missing part, and hides it from the scan.
+            rounded = normalise(set_constants(fit, whole), self.sample)
+            self._file(self.budget.refine(rounded, self.sample, 10, 0.01), is_snapped=True)
+
+    def _grow(self, index: int, dictionary: Dictionary) -> None:
+        entry = self.archive.entries[index]
+        self.archive.note_turn(index)
+        entry.moves = entry.moves or moves(entry.fit, dictionary, self.whole, self.budget, self.rng)
+        batch = list(islice(entry.moves, MOVES_PER_TURN))
+        if len(batch) < MOVES_PER_TURN:
+            self.archive.retire(index)
+        for equation, only_adds in batch:
+            if self.budget.is_late or self.budget.spent >= self.settled_at:
+                break
+            self.offer(equation, self._improved(entry.fit.loss) if only_adds else math.inf)
 
     def _share(self, loss: float) -> float:
         """How much of a loss is misfit, and not noise."""

@@ -17,7 +17,7 @@ MAX_ALTERNATIVES = 25  # Each takes a few milliseconds to turn into a formula.
 def front_table(
     selected: Fit, others: Iterable[Sum], rows: Sample, limits: Limits, names: Sequence[str]
 ) -> pd.DataFrame:
-    """The most accurate equation of each size that beats every smaller one, and the selected one."""
+    """For each size, the best equation if it beats every smaller one; and the selected one."""
     front: list[Fit] = []
     for fit in sorted((refine(other, rows, 0) for other in others), key=lambda fit: fit.structure):
         if fit.loss < (0.98 * front[-1].loss if front else float("inf")):

@@ -25,6 +25,7 @@ PICKS_PER_BASE = 4
 SAME_COLUMN = 0.97  # Candidates that correlate more than this would lead to the same fit.
 # A candidate's score is the nats that it would gain on this many rows, less its cost.
 SCORING_ROWS = 30
+PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
 WORK_PER_SCAN = 1.5e-3
 WORK_PER_SCAN_PRODUCT = 3e-11
 
@@ -108,16 +109,25 @@ def _scan(
             -0.5 * SCORING_ROWS * np.log1p(1e-4 - shares)
             - (1.0 if whole else 0.25) * candidates.costs
         )
-        ranked = []
-        for b, base in enumerate(bases):
-            best = np.argpartition(-scores[b], min(20, len(scores[b]) - 1))[:20]
-            best = best[np.argsort(-scores[b, best])]
-            distinct = _distinct(candidates.values[best] * derivatives[b], tangent)
-            for rank, c in enumerate(best[distinct].tolist()):
-                pick = Pick(base, c, float(slopes[b, c]) * norm / base.size)
-                ranked.append((scores[b, c] * 0.75**rank if scores[b, c] > 0 else -rank, pick))
-        ranked.sort(key=lambda entry: -entry[0])
-        return [pick for _, pick in ranked[:PICKS]]
+
+        def ranking(scores: Matrix) -> list[Pick]:
+            ranked = []
+            for b, base in enumerate(bases):
+                best = np.argpartition(-scores[b], min(20, len(scores[b]) - 1))[:20]
+                best = best[np.argsort(-scores[b, best])]
+                distinct = _distinct(candidates.values[best] * derivatives[b], tangent)
+                for rank, c in enumerate(best[distinct].tolist()):
+                    pick = Pick(base, c, float(slopes[b, c]) * norm / base.size)
+                    ranked.append((scores[b, c] * 0.75**rank if scores[b, c] > 0 else -rank, pick))
+            ranked.sort(key=lambda entry: -entry[0])
+            return [pick for _, pick in ranked[:PICKS]]
+
+        if not whole:
+            return ranking(scores)
+        # Among thousands, some odd candidate always edges out the plain one that is right.
+        plain = ranking(np.where(candidates.costs <= PLAIN_COST, scores + 3, -np.inf))
+        both = chain.from_iterable(zip(plain, ranking(scores), strict=False))
+        return list({(id(pick.base), pick.candidate): pick for pick in both}.values())
 
     return picks(dictionary.term_columns), picks(dictionary.atom_columns)
 

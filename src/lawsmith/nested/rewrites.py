@@ -172,7 +172,7 @@ def _reuses(places: list[Site], work: Matrix) -> Iterator[Sum]:
 
 def _swaps(places: list[Site], work: Matrix) -> Iterator[Sum]:
     """Another function of the same argument."""
-    for site, k, factor, number in _factors(places):
+    for site, k, _, number in _factors(places):
         inner = [s for s in places if s.parent == number and (s.term.powers or s.term.factors)]
         values = sum((work[VALUE, s.number] for s in inner), np.zeros(work.shape[-1]))
         if not inner or not np.isfinite(values).all():

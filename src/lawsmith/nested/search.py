@@ -7,7 +7,7 @@ from itertools import count, cycle
 
 import numpy as np
 
-from lawsmith.equation.structure import Sum, Term
+from lawsmith.equation.structure import Sum, Term, features
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit, refine
@@ -15,17 +15,17 @@ from lawsmith.fitting.noise import exact_on, leaves_structure, under_best_noise_
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.nested.combinations import combined_inputs
-from lawsmith.nested.dictionary import Dictionary
+from lawsmith.nested.dictionary import Dictionary, focused
 from lawsmith.nested.explore import Round
 from lawsmith.nested.groups import find_groups
 from lawsmith.nested.limits import Limits
 from lawsmith.nested.rows import clean_rows, telling_rows
-from lawsmith.nested.seeds import LINKS, Link, applies, linked_seeds, plain_seeds
+from lawsmith.nested.seeds import LINKS, Link, linked_seeds, plain_seeds, transformed
 from lawsmith.nested.selection import SELECTION_ROWS, Judge
 
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
 FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK = 0.5, 1.3, 1.1
-SIDE_WORK, FIRST_LINK_ROUND = 0.4, 2
+SIDE_WORK, FIRST_LINK_ROUND = 0.4, 1
 SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
 CLEAN_CANDIDATES, NOISY_CANDIDATES = 8, 25  # Of a round's equations, those that see every row.
 # Under noise, the search ends when its best has stood for two rounds, and one more for each
@@ -44,8 +44,11 @@ class Search:
         self._familiar: Counter[tuple] = Counter()
         self._only_noise_left = False
         allowed = (link for link in LINKS if limits.allows_functions(link.wrap(())))
-        self._links = [link for link in allowed if link is LINKS[0] or applies(link, self._rows)]
-        self._links_in_turn = cycle(self._links[1:])
+        self._links = [
+            link for link in allowed if link is LINKS[0] or transformed(link, self._rows)
+        ]
+        # A target that happens to lie in the range of an angle or a share is the better clue.
+        self._links_in_turn = cycle(sorted(self._links[1:], key=lambda link: link.scale_free))
 
     def run(self, starts: Sequence[Sum] = ()) -> Fit:
         """The selected equation, fitted to every row. `starts` compete, and seed the search."""
@@ -85,11 +88,11 @@ class Search:
         else:
             rows, noise_loss = clean_rows(self._rows, number, self.rng), 0.0
         work = min(FIRST_ROUND_WORK * ROUND_GROWTH ** min(number, 20), LONGEST_ROUND_WORK)
-        carried = self.judge.front() if self._only_noise_left or number % 4 >= 2 else []
+        carried = self.judge.front() if number % 4 >= 2 - self._only_noise_left else []
         whole, deep = number % 2 == 1, number % 4 == 2
 
-        def new_round(sample: Sample, familiar: Counter[tuple]) -> Round:
-            return Round(sample, noise_loss, whole, self.limits, familiar, self.budget, self.rng)
+        def new_round(sample: Sample, familiar: Counter[tuple], noise: float = noise_loss) -> Round:
+            return Round(sample, noise, whole, self.limits, familiar, self.budget, self.rng)
 
         # Two side searches hand their results to the main one, which would crowd them out.
         if number % 3 and (combined := combined_inputs(best.equation, rows)):
@@ -97,11 +100,12 @@ class Search:
             self._seed(side, self._links, deep)
             self._explore(side, None, SIDE_WORK)
             carried += [normalise(combined.in_original_inputs(e), rows) for e in side.results()]
-        if number >= FIRST_LINK_ROUND and (link := next(self._links_in_turn, None)):
-            side = new_round(rows, Counter())
-            self._seed(side, [link], deep=True)
-            self._explore(side, best.equation, SIDE_WORK)
-            carried += side.results()
+        link = next(self._links_in_turn, None) if number >= FIRST_LINK_ROUND else None
+        if link and (linked := transformed(link, rows)):
+            side = new_round(linked, Counter(), 0.0)
+            self._seed(side, LINKS[:1], deep=True)
+            self._explore(side, None, SIDE_WORK)
+            carried += [normalise(link.wrap(equation), rows) for equation in side.results()]
         search = new_round(rows, self._familiar)
         for equation in (*starts, *carried):
             search.offer(equation)
@@ -111,7 +115,7 @@ class Search:
 
     def _seed(self, search: Round, links: Sequence[Link], deep: bool) -> None:
         rows = search.sample
-        for equation in plain_seeds(rows) if links[0] is LINKS[0] else ():
+        for equation in plain_seeds(rows):
             search.plant(equation)
         for link in links:
             if search.settled_at < math.inf or self.budget.is_late:
@@ -125,8 +129,11 @@ class Search:
         if search.closest is None or budget.spent >= search.settled_at or budget.is_late:
             return
         surrogates = [search.closest] + ([] if best is None else [refine(best, rows, 0)])
-        groups = find_groups(min(surrogates, key=lambda fit: fit.loss).equation, rows)
-        dictionary = Dictionary(rows, groups, self.limits.functions, self.rng)
+        surrogate = min(surrogates, key=lambda fit: fit.loss).equation
+        groups = find_groups(surrogate, rows)
+        dictionary = Dictionary(
+            focused(rows, features(surrogate), self.rng), groups, self.limits.functions, self.rng
+        )
         cells = dictionary.atom_columns.values.size
         budget.spent += WORK_PER_DICTIONARY + WORK_PER_DICTIONARY_CELL * cells
         search.explore(dictionary, min(budget.spent + work, budget.total))
@@ -135,7 +142,7 @@ class Search:
 
     def _confirmed(self, search: Round) -> Fit | None:
         """The round's exact equation, if it is exact on every row too."""
-        fit = search.exact and exact_on(search.exact.fit, self.sample)
+        fit = exact_on(search.exact.fit, self.sample) if search.exact else None
         if fit is None:
             return None
         judge = Judge(fit.sample, self.limits, self.budget)

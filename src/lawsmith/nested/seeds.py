@@ -69,11 +69,7 @@ def plain_seeds(sample: Sample) -> Iterator[Sum]:
     yield (fixed_term(rounded(block, sample)),)
 
 
-def applies(link: Link, sample: Sample) -> bool:
-    return _transformed(link, sample) is not None
-
-
-def _transformed(link: Link, sample: Sample) -> Sample | None:
+def transformed(link: Link, sample: Sample) -> Sample | None:
     """The sample with z for a target, weighted so that errors in z count as they would in y."""
     y = sample.y * ((np.sign(np.median(sample.y)) or 1) if link.scale_free else sample.scales[-1])
     z, slope = link.inverse(y), np.abs(link.slope(y))
@@ -91,7 +87,7 @@ def _transformed(link: Link, sample: Sample) -> Sample | None:
 def linked_seeds(
     link: Link, sample: Sample, max_terms: int, budget: Budget, rng: np.random.Generator
 ) -> Iterator[Sum]:
-    linked = _transformed(link, sample)
+    linked = transformed(link, sample)
     if linked is None:
         return
     # Whole steps alone find a low polynomial, where learned exponents would wander off.

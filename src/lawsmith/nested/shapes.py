@@ -78,7 +78,10 @@ def bold_shapes(u: Term, values: Vector) -> list[Factor]:
         step = Term(1.0, (), (one_plus(u, typical, -ONE),))
         shapes += [one_plus(step, height, ONE) for height in (-1.5, 2.0)]
     square = Term(1.0, (), (Factor(ID, (u,), ratio(2)),))
-    shapes += [Factor(EXP, (times(square, -0.5 * bend**2),)), one_plus(square, typical**2, -ONE)]
+    shapes += [
+        Factor(EXP, (times(square, -0.5 * bend * bend),)),
+        one_plus(square, typical * typical, -ONE),
+    ]
     for rate in (-bend, min(bend, 3 * largest)):
         shapes += [one_plus(of(EXP, rate), -1.0, exponent) for exponent in (ONE, -ONE)]
     centre = float(np.median(values))

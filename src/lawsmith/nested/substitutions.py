@@ -45,8 +45,8 @@ def substitutions(
             targets += [(site, alone, ratio(v), own) for v in whole]
         for group in groups[:1]:
             if len(group) > 1 or site.parent < 0:
-                for u in (group, raised(group, -1))[: 1 + (len(group) > 1)]:
-                    targets += [(site, u, v, None) for v in (ONE, -ONE)]
+                for way in (group, raised(group, -1))[: 1 + (len(group) > 1)]:
+                    targets += [(site, way, v, None) for v in (ONE, -ONE)]
     options = [(target, k) for target in targets for k in range(N_BENDS)]
     # A law bends in its groups. An input that is in none of them is a plain factor.
     in_groups = {p.feature for group in groups[:3] for p in group}

@@ -1,4 +1,4 @@
-"""What the adapters share: a peer's equations get the same refit, snapping and selection as ours."""
+"""What the adapters share: a peer's equations are refitted, snapped and selected as ours are."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
