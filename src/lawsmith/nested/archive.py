@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,14 +22,23 @@ from lawsmith.fitting.score import (
 from lawsmith.nested.editing import skeleton
 
 COEFFICIENT_COST = 2.0
-# Error trades against size as if there were this many rows: few favour small equations and many
-# accurate ones. Each turn draws a number between, which spreads the work over the sizes.
-TRADE_OFF_ROWS = (2.5, 25.0)
-# Each turn also draws a size, in nats, beyond which equations are held back.
-SMALLEST_CAP, MEAN_CAP = 15.0, 45.0
+# Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
+SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.
-REVISIT_COST = 1.4  # Nats added to an equation each time that it is grown.
 FAMILIARITY_COST = 2.5  # Nats for each e-fold of turns that its skeleton has had.
+
+
+class Pace(NamedTuple):
+    """How soon a round moves on from small equations to larger ones."""
+
+    # Error trades against size as if there were this many rows. Each turn draws a number between
+    # the two, which spreads the work over the sizes.
+    rows: tuple[float, float]
+    revisit_cost: float  # Nats added to an equation each time that it is grown.
+
+
+# Long laws need the first. Laws that have good imitations need the second.
+HASTY, THOROUGH = Pace((4.0, 60.0), 4.0), Pace((2.5, 25.0), 1.6)
 
 
 @dataclass(eq=False)
@@ -66,11 +76,12 @@ def _wave_cost(term: Term) -> float:
 
 
 class Archive:
-    def __init__(self, noise_loss: float, rows: int, familiar: Counter[tuple]) -> None:
+    def __init__(self, noise_loss: float, rows: int, pace: Pace, familiar: Counter[tuple]) -> None:
         """`noise_loss` is the part of any loss that no equation can remove."""
         self.entries: list[Entry] = []
         self._noise_loss, self._resolution = noise_loss, max(noise_loss * 8 / rows, EXACT_LOSS)
-        self._familiar = familiar
+        self.base_size = 0.0
+        self._pace, self._familiar = pace, familiar
         self._skeletons: dict[tuple, int] = {}
         self._turns = np.zeros(64)  # For each skeleton.
         self._table = np.zeros((4, 1024))  # log misfit, size, handicap and skeleton of each entry
@@ -101,11 +112,11 @@ class Archive:
 
     def choose(self, rng: np.random.Generator, below_size: float) -> int | None:
         misfit, size, handicap, family = self._table[:, : len(self.entries)]
-        rows = math.exp(rng.uniform(*np.log(TRADE_OFF_ROWS)))
+        rows = math.exp(rng.uniform(*np.log(self._pace.rows)))
         worn = handicap + FAMILIARITY_COST * np.log1p(self._turns)[family.astype(int)]
         # Digits come cheaply to a large approximation, so each further one counts for less.
         merit = -2 * SATURATION * np.sqrt(1 + np.maximum(-misfit, 0) / SATURATION)
-        cap = SMALLEST_CAP + rng.exponential(MEAN_CAP - SMALLEST_CAP)
+        cap = self.base_size + SMALLEST_CAP + rng.exponential(MEAN_CAP - SMALLEST_CAP)
         priority = 0.5 * rows * (merit + 0.5 * np.maximum(size - cap, 0)) + size
         priority += worn * (rows / 10) ** 0.7
         priority[size >= below_size] = np.inf
@@ -113,7 +124,7 @@ class Archive:
         return best if best is not None and priority[best] < np.inf else None
 
     def note_turn(self, index: int) -> None:
-        self._table[2, index] += REVISIT_COST
+        self._table[2, index] += self._pace.revisit_cost
         self._turns[int(self._table[3, index])] += 1
         self._familiar[skeleton(self.entries[index].fit.start)] += 1
 

@@ -19,7 +19,7 @@ from lawsmith.fitting.snapping import (
     snap,
     structural_options,
 )
-from lawsmith.nested.archive import Archive, Entry, likely_size
+from lawsmith.nested.archive import Archive, Entry, Pace, likely_size
 from lawsmith.nested.dictionary import Dictionary
 from lawsmith.nested.editing import release, with_small_phases
 from lawsmith.nested.limits import Limits
@@ -42,6 +42,7 @@ class Round:
         sample: Sample,
         noise_loss: float,
         whole: bool,
+        pace: Pace,
         limits: Limits,
         familiar: Counter[tuple],
         budget: Budget,
@@ -52,13 +53,14 @@ class Round:
         """
         self.whole = whole
         self.sample, self.limits, self.budget, self.rng = sample, limits, budget, rng
-        self.archive = Archive(noise_loss, sample.rows, familiar)
+        self.archive = Archive(noise_loss, sample.rows, pace, familiar)
         self.exact: Entry | None = None  # The smallest exact equation so far.
         self.settled_at = math.inf  # The work at which to stop looking for a smaller one.
         self.closest: Fit | None = None
 
     def plant(self, equation: Sum) -> None:
         """File an equation to be grown as it stands, however badly it fits."""
+        self.archive.base_size = likely_size(equation, len(self.sample.varying))
         self._file(self.budget.refine(equation, self.sample, 0), is_snapped=True)
 
     def offer(self, equation: Sum, to_beat: float = math.inf) -> None:

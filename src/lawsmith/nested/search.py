@@ -14,6 +14,7 @@ from lawsmith.fitting.least_squares import Fit, refine
 from lawsmith.fitting.noise import exact_on, leaves_structure, under_best_noise_model
 from lawsmith.fitting.sample import Sample
 from lawsmith.fitting.snapping import snap_coefficients
+from lawsmith.nested.archive import HASTY, THOROUGH
 from lawsmith.nested.combinations import combined_inputs
 from lawsmith.nested.dictionary import Dictionary, focused
 from lawsmith.nested.explore import Round
@@ -90,9 +91,10 @@ class Search:
         work = min(FIRST_ROUND_WORK * ROUND_GROWTH ** min(number, 20), LONGEST_ROUND_WORK)
         carried = self.judge.front() if number % 4 >= 2 - self._only_noise_left else []
         whole, deep = number % 2 == 1, number % 4 == 2
+        pace = HASTY if number % 5 in (0, 3) else THOROUGH
 
         def new_round(sample: Sample, familiar: Counter[tuple], noise: float = noise_loss) -> Round:
-            return Round(sample, noise, whole, self.limits, familiar, self.budget, self.rng)
+            return Round(sample, noise, whole, pace, self.limits, familiar, self.budget, self.rng)
 
         # Two side searches hand their results to the main one, which would crowd them out.
         if number % 3 and (combined := combined_inputs(best.equation, rows)):
