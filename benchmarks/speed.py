@@ -11,13 +11,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import sympy
 from threadpoolctl import threadpool_limits
 
-from lawsmith import GINNLP, compare
+from lawsmith import GINNLP, OperonRegressor, compare
 from lawsmith.benchmark.catalogue import problems, suites
 from lawsmith.benchmark.sampling import Table, generate, stream
-from lawsmith.equation.parse import parse
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
@@ -34,26 +32,9 @@ def log_regression(table: Table) -> object:
     return np.linalg.lstsq(design, np.log(np.abs(table.y)))
 
 
-def operon(table: Table, limit: int) -> tuple[sympy.Expr, float]:
-    from pyoperon.sklearn import SymbolicRegressor
-
-    model = SymbolicRegressor(
-        allowed_symbols="add,sub,mul,div,square,constant,variable",  # All that these laws need.
-        optimizer_iterations=5,
-        max_length=35,
-        max_time=limit,
-        epsilon=1e-8,
-        n_threads=1,
-        random_state=0,
-    )
-    taken = seconds(partial(model.fit, np.asfortranarray(table.X), table.y), 1)
-    text = model.get_model_string(model.model_, 12, list(table.columns))
-    return parse(text, table.columns), taken
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--operon-seconds", type=int, default=5, help="for each law; 0 skips it")
+    parser.add_argument("--operon-seconds", type=int, default=2, help="for each law; 0 skips it")
     limit = parser.parse_args().operon_seconds
     rows = []
     for name in suites()["feynman_laurent"]:
@@ -63,7 +44,9 @@ def main() -> None:
         model = GINNLP(random_state=0).fit(frame, table.y)
         results = {"GINNLP": (model.sympy(), seconds(partial(model.fit, frame, table.y), 5))}
         if limit:
-            results["Operon"] = operon(table, limit)
+            peer = OperonRegressor(time_limit=limit, random_state=0)
+            taken = seconds(partial(peer.fit, frame, table.y), 1)
+            results["Operon"] = (peer.sympy(), taken)
         yardstick = seconds(partial(log_regression, table), 21)
         for method, (equation, taken) in results.items():
             verdicts = compare(problem.formula, equation, problem.ranges)

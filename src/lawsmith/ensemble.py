@@ -89,6 +89,7 @@ class Ensemble(RegressorMixin, BaseEstimator):
             table, target, **({} if sample_weight is None else {"sample_weight": weights})
         )
         self.secondary_ = secondary
+        vars(secondary).pop("_starts", None)  # They belong to this table only.
         # NestedGINN has had the first stage's equation among its own candidates.
         if isinstance(secondary, NestedGINN) or _length(
             secondary, table, target, weights

@@ -4,6 +4,8 @@ An equation arrives as a `program`, one row for each of its `nodes`, with the co
 Inputs are divided by `scales` and the target by `scales[-1]`. Inside, a free coefficient is
 *centred*: it multiplies powers of the scaled inputs. That keeps every number near 1 in any
 units, and lets an exponent move without changing the size of its term.
+
+The kernels share one file because Numba's cache notices a change only in a function's own file.
 """
 
 import numpy as np
