@@ -9,7 +9,7 @@ import pytest
 
 SMALL = [
     "datasets=[feynman_I_12_2,feynman_I_6_2a]",
-    "methods=[ginnlp]",
+    "methods=[ginnlp,ensemble]",
     "rows=400",
     "noise=[0,0.01]",
 ]
@@ -37,12 +37,14 @@ def finished(root, tmp_path_factory):
 
 def test_a_run_gives_verdicts_figures_and_a_headline(finished):
     folder, printed = finished
-    summary = pd.read_csv(folder / "results/summary.csv").set_index(["dataset", "noise"])
+    summary = pd.read_csv(folder / "results/summary.csv")
+    assert list(summary[summary["method"] == "ensemble"]["exact"]) == [True, True]
+    summary = summary[summary["method"] == "ginnlp"].set_index(["dataset", "noise"])
     assert len(summary) == 4
     assert summary.loc[("feynman_I_12_2", 0), "equation"] == "q1*q2/(4*pi*epsilon*r**2)"
     assert list(summary["form"]) == [True, True, False, False]
-    assert len(pd.read_csv(folder / "results/datasets/feynman_I_6_2a.csv")) == 2
-    for number in ("4", "5a", "5b", "10"):
+    assert len(pd.read_csv(folder / "results/datasets/feynman_I_6_2a.csv")) == 3
+    for number in ("4", "5a", "5b", "7", "8", "10"):
         (png,) = folder.glob(f"results/figures/figure_{number}_*.png")
         assert png.read_bytes().startswith(b"\x89PNG")
         assert png.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
@@ -65,6 +67,13 @@ def test_a_misspelt_key_stops_the_run_before_any_job(root, tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+def test_a_misspelt_target_stops_the_run_before_any_job(root, tmp_path):
+    run = snakemake(root, tmp_path, "results/datasets/feynman_I_12_22.csv")
+    assert run.returncode != 0
+    assert '"feynman_I_12_2"' in run.stdout
+    assert not (tmp_path / "results").exists()
+
+
 def test_a_killed_run_resumes_and_keeps_its_fits(root, tmp_path):
     line = command(root, tmp_path, "--cores", "1")
     run = subprocess.Popen(line, cwd=root, stderr=subprocess.DEVNULL, start_new_session=True)
@@ -77,4 +86,4 @@ def test_a_killed_run_resumes_and_keeps_its_fits(root, tmp_path):
     resumed = snakemake(root, tmp_path)
     assert resumed.returncode == 0, resumed.stdout
     assert fits[0].read_text() == before
-    assert len(pd.read_csv(tmp_path / "results/summary.csv")) == 4
+    assert len(pd.read_csv(tmp_path / "results/summary.csv")) == 6

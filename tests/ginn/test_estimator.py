@@ -178,6 +178,7 @@ def test_outside_the_domain_is_nan_with_one_warning(rng):
     [
         ([[1], [np.nan], [3]], [1, 2, 3], "NaN"),
         ([[1], [2], [3]], [1, np.inf, 3], "infinity"),
+        ([[1], [2], [3]], ["1", "nan", "3"], "NaN"),
         ([[1], [2]], [1, 2], "minimum of 3"),
         ([[1], [2], [3]], [1, 2, 3, 4], "inconsistent numbers of samples"),
         (np.ones((5, 501)), np.ones(5), "limit is 500"),

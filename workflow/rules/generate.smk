@@ -6,7 +6,7 @@ rule generate:
     conda:
         ENVIRONMENT
     params:
-        settings=as_json(plan.data_settings),
+        settings=as_json(lambda wildcards: plan.data_settings_for(wildcards.dataset)),
     shell:
         "run_job generate.generate --settings {params.settings:q}"
         " --dataset {wildcards.dataset} --output {output} &> {log}"

@@ -113,12 +113,13 @@ def _lines(
         f"Recovered is exact without noise and form with it. {_SRBENCH}"
     )
     figure, axes = style.canvas(title, caption)
-    for method, own in fits.groupby("method", sort=False):
+    for rank, (method, own) in enumerate(fits.groupby("method", sort=False)):
+        size = max(11 - 4 * rank, 4)  # Methods often coincide at 100%.
         colour = style.colours(summary)[str(method)]
         for verdict, line in (("recovered", "o-"), ("srbench", "x:")):
             trials = 100 * own.groupby(["position", "trial"])[verdict].mean().unstack()
             label = f"{method}, {verdict} (measured)"
-            axes.plot(trials.mean(axis=1), line, color=colour, label=label, markersize=7)
+            axes.plot(trials.mean(axis=1), line, color=colour, label=label, markersize=size)
             low, high = trials.min(axis=1), trials.max(axis=1)
             axes.fill_between(trials.index, low, high, color=colour, alpha=0.12, linewidth=0)
     peers = published()["laurent"].items()

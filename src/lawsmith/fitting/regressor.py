@@ -8,11 +8,11 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import sympy
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sympy import Expr
 from threadpoolctl import ThreadpoolController
 
 from lawsmith.arrays import Matrix, Vector
@@ -45,12 +45,13 @@ def checked_table(
     weights = _check_sample_weight(sample_weight, inputs, ensure_non_negative=True)
     if not weights.any():
         raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
-    return inputs, target.astype(np.float64), weights
+    return inputs, check_array(target, ensure_2d=False, dtype=np.float64, input_name="y"), weights
 
 
 class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
     """A regressor whose model is one equation. A method fills in `_search`."""
 
+    _expression: Expr | None = None  # For a method that words its equation itself.
     time_limit: float | None
     random_state: int | np.random.RandomState | None
 
@@ -70,10 +71,14 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
             self._equation = self._search(sample, self._budget(started, sample.rows), rng)
         return self
 
-    def sympy(self) -> sympy.Expr:
+    def sympy(self) -> Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
         check_is_fitted(self)
-        return to_sympy(self._equation, self._names())
+        return (
+            self._expression
+            if self._expression is not None
+            else to_sympy(self._equation, self._names())
+        )
 
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""

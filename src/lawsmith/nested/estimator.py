@@ -7,11 +7,13 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from lawsmith.equation.structure import Sum
+from lawsmith.equation.symbolic import to_sympy
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.regressor import EquationRegressor
 from lawsmith.fitting.sample import Sample
 from lawsmith.nested.front import FRONT_ROWS, front_table
 from lawsmith.nested.limits import DEFAULT_COMPLEXITY, make_limits
+from lawsmith.nested.readable import readable
 from lawsmith.nested.search import Search
 
 DEFAULT_WORK = 16.0  # With the first stage and a slower machine, still within 30 seconds.
@@ -77,5 +79,10 @@ class NestedGINN(EquationRegressor):
         search = Search(sample, limits, budget, rng)
         selected = search.run(self._starts)
         rows = search.judge.sample.draw(FRONT_ROWS, rng)
-        self.front_ = front_table(selected, search.judge.met.values(), rows, limits, self._names())
+        names = self._names()
+        plain = to_sympy(selected.equation, names)
+        worded = readable(plain, sample, names)
+        self._expression = worded if limits.allows(worded) else plain
+        others = search.judge.met.values()
+        self.front_ = front_table(selected, self._expression, others, rows, limits, names)
         return selected.equation

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
+from sympy import Expr
 
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import complexity, to_sympy
@@ -15,14 +16,18 @@ MAX_ALTERNATIVES = 25  # Each takes a few milliseconds to turn into a formula.
 
 
 def front_table(
-    selected: Fit, others: Iterable[Sum], rows: Sample, limits: Limits, names: Sequence[str]
+    selected: Fit,
+    chosen: Expr,
+    others: Iterable[Sum],
+    rows: Sample,
+    limits: Limits,
+    names: Sequence[str],
 ) -> pd.DataFrame:
     """For each size, the best equation if it beats every smaller one; and the selected one."""
     front: list[Fit] = []
     for fit in sorted((refine(other, rows, 0) for other in others), key=lambda fit: fit.structure):
         if fit.loss < (0.98 * front[-1].loss if front else float("inf")):
             front.append(fit)
-    chosen = to_sympy(selected.equation, names)
     entries = [(complexity(chosen), refine(selected.equation, rows, 0).loss ** 0.5, chosen, True)]
     for fit in front[:MAX_ALTERNATIVES]:
         expression = to_sympy(fit.equation, names)

@@ -2,7 +2,7 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -36,6 +36,11 @@ class Plan:
     data_settings: dict[str, Any]
     method_settings: dict[str, dict[str, Any]]  # For the methods that run.
     check_settings: dict[str, Any]
+
+    def data_settings_for(self, dataset: str) -> dict[str, Any]:
+        """A dataset can also be asked for as a target, which the config's check does not see."""
+        _require_known("dataset", dataset, problems())
+        return self.data_settings
 
 
 def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
@@ -134,9 +139,9 @@ def _as_meant(value: Any, schema: Mapping[str, Any], place: str) -> Any:
     return int(number) if number.is_integer() else number
 
 
-def _require_known(what: str, name: object, known: Iterable[str]) -> None:
-    by_lower_case = {candidate.lower(): candidate for candidate in known}
-    if name not in by_lower_case.values():
+def _require_known(what: str, name: object, known: Collection[str]) -> None:
+    if name not in known:
+        by_lower_case = {candidate.lower(): candidate for candidate in known}
         nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0)
         hint = f' The nearest valid one is "{by_lower_case[nearest[0]]}".' if nearest else ""
         raise ConfigError(f'Unknown {what}: "{name}".{hint}')
