@@ -54,6 +54,22 @@ def test_verdicts(truth, candidate, expected):
     assert not found.timed_out
 
 
+@pytest.mark.parametrize(
+    "candidate",
+    [
+        " + ".join(f"sin({k}*a)/{k + 1}" for k in range(1, 300)),
+        "a**(10**10)",
+        "exp(exp(exp(exp(a))))",
+        "a*b*(1 + 1e-3*(a + b + c)**-200*tan(a)**50)",
+        "10**400*a",
+        "1/(a - a)",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_monstrous_candidate_gets_a_verdict(candidate):
+    assert not compare("a*b", candidate, BOX, time_limit=2).form
+
+
 def test_sameness_is_judged_on_the_given_ranges():
     assert compare("a", "sqrt(a**2)", {"a": (1, 2)}).exact
     assert not compare("a", "sqrt(a**2)", {"a": (-1, 2)}).exact

@@ -60,7 +60,8 @@ def parse(text: str, variables: Collection[str] = ()) -> sympy.Expr:
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 return (-1 if isinstance(sign, ast.USub) else 1) * build(operand, depth + 1)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-                return _OPERATORS[type(operator)](build(left, depth + 1), build(right, depth + 1))
+                # A long sum is a chain of left operands, which is not nesting.
+                return _OPERATORS[type(operator)](build(left, depth), build(right, depth + 1))
             case ast.Call(ast.Name(index), [argument], []):
                 name = names[int(index[1:])]
                 if name not in _FUNCTIONS:
@@ -71,7 +72,7 @@ def parse(text: str, variables: Collection[str] = ()) -> sympy.Expr:
     try:
         source = _NAME.sub(stand_in, " ".join(text.split())).replace("^", "**")
         return build(ast.parse(source, mode="eval").body, 0)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else str(error)
         raise ValueError(f"Cannot read the formula {text[:80]!r}: {reason}.") from None
 
@@ -80,7 +81,7 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     # SymPy would work out 9**9**9 in full, in one step that nothing can interrupt.
     if exponent.is_Number and exponent.is_finite:
         sizes = [max(abs(n.p), n.q) for n in base.atoms(sympy.Rational)]
-        if abs(exponent) * math.log10(max([*sizes, 2])) > MAX_POWER_DIGITS:
+        if abs(exponent) * math.log10(max([*sizes, 1])) > MAX_POWER_DIGITS:
             raise ValueError("an exponent is too large")
     return base**exponent
 

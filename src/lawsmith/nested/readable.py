@@ -27,7 +27,8 @@ def readable(expression: sympy.Expr, sample: Sample, names: Sequence[str]) -> sy
         return expression
     if not (expression.is_Mul or expression.is_Pow):
         return expression.func(*(readable(part, sample, names) for part in expression.args))
-    rest, sums = [], []
+    rest: list[sympy.Expr] = []
+    sums: list[list[tuple[sympy.Expr, int]]] = []
     for part in sympy.Mul.make_args(expression):
         base, exponent = part.args if part.is_Pow else (part, sympy.S.One)
         # A product under a root stays as it is: its factors' signs are not its own.

@@ -141,6 +141,8 @@ class Search:
         search.explore(dictionary, min(budget.spent + work, budget.total))
         if search.settled_at < math.inf:
             search.explore(dictionary, math.inf)
+        for entry in search.archive.entries:
+            entry.moves = None  # Pending moves hold the dictionary, which is most of the memory.
 
     def _confirmed(self, search: Round) -> Fit | None:
         """The round's exact equation, if it is exact on every row too."""
