@@ -25,12 +25,8 @@ class Exact(float):
     ) -> "Exact":
         size = abs(numerator) / denominator * math.pi**pi_power
         self = super().__new__(cls, math.copysign(math.sqrt(size) if root else size, numerator))
-        self.numerator, self.denominator, self.pi_power, self.root = (
-            numerator,
-            denominator,
-            pi_power,
-            root,
-        )
+        self.numerator, self.denominator = numerator, denominator
+        self.pi_power, self.root = pi_power, root
         # Minus the logarithm of a prior that favours simple numbers.
         self.cost = 0.5 + 1.3 * math.log(max(abs(numerator), 1) * denominator) + 3.0 * root
         if pi_power:

@@ -7,7 +7,7 @@ from lawsmith.equation.structure import Sum
 from lawsmith.fitting.least_squares import ITERATIONS, Fit, refine
 from lawsmith.fitting.sample import Sample
 
-# Work is in units of about a second on one core of a 2.6 GHz Xeon. These were fitted there.
+# Work is in units of about a second on one core of a 2.6 GHz Xeon. Rough figures serve.
 WORK_PER_FIT = 2.2e-4  # Building, flattening and filing an equation.
 WORK_PER_NODE = 5.0e-9  # For each step, row and node.
 WORK_PER_PRODUCT = 1.0e-10  # For each step, row and pair of free constants.

@@ -74,11 +74,9 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
     def sympy(self) -> Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
         check_is_fitted(self)
-        return (
-            self._expression
-            if self._expression is not None
-            else to_sympy(self._equation, self._names())
-        )
+        if self._expression is not None:
+            return self._expression
+        return to_sympy(self._equation, self._names())
 
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from lawsmith.arrays import Indices, Matrix, Vector
 
+SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
 # Stands in for log 0: exp(w · LOG_ZERO) is 0 for positive w and infinite for negative w.
 LOG_ZERO = -1e6
 

@@ -26,7 +26,7 @@ LAW_PRECISION = 1e-8  # Relative. The constants of an exact law come out far fin
 REFUSALS = 3  # Snaps that may fail in a row before the rest are taken to be worse.
 EXPONENT_DENOMINATORS = (2, 3, 4, 5)
 # A coefficient is snapped only when it is measured this many nats more finely than the simple
-# value takes to state. An arbitrary constant then passes for a simple one about 1 time in 100.
+# value takes to state. An arbitrary constant then seldom passes for a simple one.
 COINCIDENCE_MARGIN = 4.0
 LARGEST_DEVIATION = 4.0  # In standard errors, between a coefficient and its simple value.
 

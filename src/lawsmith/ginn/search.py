@@ -14,15 +14,14 @@ from lawsmith.fitting.noise import (
     tempered,
     under_best_noise_model,
 )
-from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.sample import SELECTION_ROWS, Sample
 from lawsmith.fitting.snapping import simplify, snap_coefficients
 from lawsmith.ginn.blocks import Neighbourhood
 from lawsmith.ginn.growth import grow
 from lawsmith.ginn.lattice import polish, splits
 
 INSTANCE_ROWS = 400  # Several for each constant of the largest network.
-SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
-FINAL_MOVES = 5
+FINAL_MOVES = 5  # Whole-exponent moves at the end of an instance, and again on all the rows.
 POLISH_SECONDS = 0.4  # The most that the last polish takes.
 FINALISTS = 3
 FINALIST_LAG = 200.0  # Nats. Noise reorders close rivals, not those this far apart.

@@ -21,7 +21,7 @@ from lawsmith.fitting.score import (
 )
 from lawsmith.nested.editing import skeleton
 
-COEFFICIENT_COST = 2.0
+COEFFICIENT_COST = 2.0  # Low, as many coefficients will snap once the form is right.
 # Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
 SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.

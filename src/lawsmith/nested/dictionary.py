@@ -27,7 +27,7 @@ TURNS = np.arange(1.5, 60, 1.5)
 COMPOUND_TURNS = np.array([1.5, 3, 4.5, 6, 8, 10.5, 13])
 NATURAL_FREQUENCIES = (0.5, 1.0, 2.0, np.pi, 2 * np.pi)  # Of an angle, or of a count of cycles.
 FREE_SCALE_COST = 4.0  # Nats, for a frequency or rate that has to be fitted.
-E_FOLDS = np.array([-12, -5, -2, 2, 5.0])
+E_FOLDS = np.array([-12, -5, -2, 2, 5.0])  # Over the bulk of the data; decay is the commoner.
 
 
 class Atom(NamedTuple):

@@ -25,7 +25,7 @@ from lawsmith.nested.editing import release, with_small_phases
 from lawsmith.nested.limits import Limits
 from lawsmith.nested.moves import moves
 
-MOVES_PER_TURN = 28
+MOVES_PER_TURN = 28  # A few of each kind, and several times the cost of the scan.
 FIRST_STEPS, FIRST_TOLERANCE = 20, 0.03  # Enough to see whether a move leads anywhere.
 LEAST_GAIN = 0.1  # Share of the misfit that a larger equation must remove to be filed.
 SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.

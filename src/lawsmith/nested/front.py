@@ -11,7 +11,7 @@ from lawsmith.fitting.least_squares import Fit, refine
 from lawsmith.fitting.sample import Sample
 from lawsmith.nested.limits import Limits
 
-FRONT_ROWS = 1000
+FRONT_ROWS = 1000  # Enough for two digits of an error.
 MAX_ALTERNATIVES = 25  # Each takes a few milliseconds to turn into a formula.
 
 

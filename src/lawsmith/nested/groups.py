@@ -16,9 +16,9 @@ from lawsmith.fitting.sample import Sample
 
 Group = tuple[int, ...]  # An exponent for each feature.
 
-MAX_RANK = 3
-MAX_GROUPS = 6
-MAX_PIVOT_SETS = 120
+MAX_RANK = 3  # Few laws have more groups, and an approximation blurs the weaker directions.
+MAX_GROUPS = 6  # More than the rank, since products of groups are groups too.
+MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
 STEP = 1e-5  # Of the finite difference, in log x.
 

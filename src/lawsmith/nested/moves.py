@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain, repeat, zip_longest
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,36 +11,14 @@ from lawsmith.equation.structure import LOG, Factor, Sum, Term, power
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.kernels import ADJOINT, ARGUMENT, VALUE
-from lawsmith.fitting.least_squares import Fit, linearise, tangent_basis
+from lawsmith.fitting.least_squares import Fit, linearise
 from lawsmith.fitting.sample import Sample
-from lawsmith.nested.dictionary import Columns, Dictionary, Monomial, monomial_values, raised
-from lawsmith.nested.editing import Site, release, sites, unit_monomial
+from lawsmith.nested.dictionary import Dictionary, Monomial, monomial_values, raised
+from lawsmith.nested.editing import Site, sites, unit_monomial
 from lawsmith.nested.rewrites import rewrites
+from lawsmith.nested.scan import Base, Pick, scan
 from lawsmith.nested.shapes import bold_shapes, gentle_shapes, keeping_positive, one_plus, times
 from lawsmith.nested.substitutions import substitutions
-
-PICKS = 24  # Candidates of each kind that are kept from a scan.
-PICKS_PER_BASE = 4
-SAME_COLUMN = 0.97  # Candidates that correlate more than this would lead to the same fit.
-# A candidate's score is the nats that it would gain on this many rows, less its cost.
-SCORING_ROWS = 30
-PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
-WORK_PER_SCAN = 1.5e-3
-WORK_PER_SCAN_PRODUCT = 3e-11
-
-
-class Base(NamedTuple):
-    """Something that a candidate can multiply, to make a new term in the sum of `site`."""
-
-    site: Site
-    term: Term  # The site's own term, its monomial alone, or 1.
-    size: float  # Of the derivative that the scan saw at unit size.
-
-
-class Pick(NamedTuple):
-    base: Base
-    candidate: int
-    slope: float  # The first-order estimate of its coefficient.
 
 
 def moves(
@@ -50,98 +27,24 @@ def moves(
     """Starting points for fits, with the kinds of move interleaved, and whether each only adds."""
     sample, places = fit.sample, sites(fit.equation)
     work, _ = linearise(fit.equation, sample)
-    monomials, atoms = _scan(fit, places, work, dictionary, whole, budget)
+    monomials, atoms = scan(fit, places, work, dictionary, whole, budget)
     leads = [(pick.base.site, dictionary.terms[pick.candidate].powers) for pick in monomials[:2]]
     tops = [site for site in places if site.parent < 0]
     grouped = [(site, group) for group in dictionary.groups[:2] for site in tops[:2]]
-    kinds = [
-        chain.from_iterable(_monomial_moves(pick, dictionary, whole, sample) for pick in monomials),
-        chain.from_iterable(_atom_moves(pick, dictionary, whole, sample) for pick in atoms),
-        _bold_moves(grouped[:1] + leads + grouped[1:], sample, rng),
-        substitutions(places, dictionary.groups, sample, rng),
-        chain(_logarithm_moves(places, work, sample), rewrites(places, work, sample, rng)),
-    ]
-    labelled = [zip(kind, repeat(k < 4)) for k, kind in enumerate(kinds)]
-    turns = (labelled[k] for k in (0, 1, 3, 4, 0, 1, 3, 2, 3, 4))
+
+    def adding(kind: Iterator[Sum]) -> Iterator[tuple[Sum, bool]]:
+        return zip(kind, repeat(True))
+
+    terms = adding(
+        m for pick in monomials for m in _monomial_moves(pick, dictionary, whole, sample)
+    )
+    functions = adding(m for pick in atoms for m in _atom_moves(pick, dictionary, whole, sample))
+    bold = adding(_bold_moves(grouped[:1] + leads + grouped[1:], sample, rng))
+    bent = adding(substitutions(places, dictionary.groups, sample, rng))
+    logarithms = _logarithm_moves(places, work, sample)
+    rewritten = zip(chain(logarithms, rewrites(places, work, sample, rng)), repeat(False))
+    turns = (terms, functions, bent, rewritten, terms, functions, bent, bold, bent, rewritten)
     return (move for batch in zip_longest(*turns) for move in batch if move is not None)
-
-
-def _scan(
-    fit: Fit, places: list[Site], work: Matrix, dictionary: Dictionary, whole: bool, budget: Budget
-) -> tuple[list[Pick], list[Pick]]:
-    """The score test, for every candidate at every place where a term or factor could enter."""
-    sample = fit.sample
-    jacobian = linearise(fit.equation if whole else release(fit.equation, sample), sample)[1]
-    if 2 * len(jacobian) > sample.rows:
-        jacobian = linearise(fit.equation, sample)[1]
-    tangent = tangent_basis(jacobian)
-    residual = sample.weights * (sample.y - work[ARGUMENT, -1])
-    residual -= (tangent @ residual) @ tangent
-    norm = float(np.linalg.norm(residual))
-
-    bases, columns = [], []
-    for site in places:
-        adjoint, powers = work[ADJOINT, site.parent], site.term.powers
-        unit = sample.scales[-1] if site.parent < 0 else 1.0
-        options = [(site.term, adjoint * work[VALUE, site.number])]
-        if site.term.factors and powers:
-            options.append(
-                (unit_monomial(powers, sample, unit), adjoint * work[ARGUMENT, site.number])
-            )
-        if site.position == 0 and all(t.powers or t.factors for t in site.siblings):
-            options.append((Term(unit), adjoint))
-        for term, column in options:
-            size = float(np.abs(column).max())
-            if 0 < size < np.inf:
-                bases.append(Base(site, term, size))
-                columns.append(column / size)
-    if not (bases and 0 < norm < np.inf):
-        return [], []
-    derivatives = np.array(columns)
-
-    def picks(candidates: Columns) -> list[Pick]:
-        if not len(candidates.costs):
-            return []
-        shares, slopes = candidates.scores(derivatives, residual / norm, tangent)
-        products = shares.size * sample.rows * (len(tangent) + 2) * candidates.values.itemsize / 4
-        budget.spent += WORK_PER_SCAN + WORK_PER_SCAN_PRODUCT * products
-        scores = (
-            -0.5 * SCORING_ROWS * np.log1p(1e-4 - shares)
-            - (1.0 if whole else 0.25) * candidates.costs
-        )
-
-        def ranking(scores: Matrix) -> list[Pick]:
-            ranked = []
-            for b, base in enumerate(bases):
-                best = np.argpartition(-scores[b], min(20, len(scores[b]) - 1))[:20]
-                best = best[np.argsort(-scores[b, best])]
-                distinct = _distinct(candidates.values[best] * derivatives[b], tangent)
-                for rank, c in enumerate(best[distinct].tolist()):
-                    pick = Pick(base, c, float(slopes[b, c]) * norm / base.size)
-                    ranked.append((scores[b, c] * 0.75**rank if scores[b, c] > 0 else -rank, pick))
-            ranked.sort(key=lambda entry: -entry[0])
-            return [pick for _, pick in ranked[:PICKS]]
-
-        if not whole:
-            return ranking(scores)
-        # Among thousands, some odd candidate always edges out the plain one that is right.
-        plain = ranking(np.where(candidates.costs <= PLAIN_COST, scores + 3, -np.inf))
-        both = chain.from_iterable(zip(plain, ranking(scores), strict=False))
-        return list({(id(pick.base), pick.candidate): pick for pick in both}.values())
-
-    return picks(dictionary.term_columns), picks(dictionary.atom_columns)
-
-
-def _distinct(columns: Matrix, tangent: Matrix) -> list[int]:
-    """The first few columns whose new parts do not repeat an earlier one's."""
-    novel = columns - (columns @ tangent.T) @ tangent
-    novel /= np.linalg.norm(novel, axis=1, keepdims=True) + 1e-300
-    alike = (np.abs(novel @ novel.T) > SAME_COLUMN).tolist()
-    kept: list[int] = []
-    for k, row in enumerate(alike):
-        if len(kept) < PICKS_PER_BASE and not any(row[other] for other in kept):
-            kept.append(k)
-    return kept
 
 
 def _added(base: Base, term: Term, sample: Sample) -> Sum:

@@ -26,7 +26,7 @@ from lawsmith.fitting.sample import Sample
 from lawsmith.nested.editing import Site, scaled, with_factor
 from lawsmith.nested.shapes import bold_shapes, times
 
-SMALL_ARGUMENT = 0.3
+SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
 
 
 def rewrites(

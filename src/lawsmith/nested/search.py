@@ -12,7 +12,7 @@ from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit, refine
 from lawsmith.fitting.noise import exact_on, leaves_structure, under_best_noise_model
-from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.sample import SELECTION_ROWS, Sample
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.nested.archive import HASTY, THOROUGH
 from lawsmith.nested.combinations import combined_inputs
@@ -22,12 +22,12 @@ from lawsmith.nested.groups import find_groups
 from lawsmith.nested.limits import Limits
 from lawsmith.nested.rows import clean_rows, telling_rows
 from lawsmith.nested.seeds import LINKS, Link, linked_seeds, plain_seeds, transformed
-from lawsmith.nested.selection import SELECTION_ROWS, Judge
+from lawsmith.nested.selection import Judge
 
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
 FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK = 0.5, 1.3, 1.1
-SIDE_WORK, FIRST_LINK_ROUND = 0.4, 1
-SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
+SIDE_WORK, FIRST_LINK_ROUND = 0.4, 1  # The first round is left to find the easy laws quickly.
+SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9  # Long seeds are slow: one round in four has them.
 CLEAN_CANDIDATES, NOISY_CANDIDATES = 8, 25  # Of a round's equations, those that see every row.
 # Under noise, the search ends when its best has stood for two rounds, and one more for each
 # so many nats of its size: a larger equation has more rivals.

@@ -18,10 +18,9 @@ from lawsmith.fitting.snapping import simplify, snap, snap_coefficients, structu
 from lawsmith.nested.editing import release, with_small_phases
 from lawsmith.nested.limits import Limits
 
-SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
-FINALISTS = 4
+FINALISTS = 4  # Snapping on all the rows is slow, so only these get it.
 FINALIST_LAG = 40.0  # Nats. Snapping reorders close rivals, not those this far apart.
-KEPT_ON_REWEIGHING = 12
+KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.
 WORK_PER_FINALIST = 0.01
 
 

@@ -32,6 +32,11 @@ from lawsmith.nested.dictionary import Monomial, monomial_values, raised
 from lawsmith.nested.editing import Site, unit_monomial
 from lawsmith.nested.shapes import UNIT, times
 
+BENDS = (
+    "sin", "sin, past its peak", "tan", "asin", "tanh", "atan", "sinh", "exp − 1", "1 − exp",
+    "log 1 +", "raised", "lowered", "centred",
+)  # fmt: skip
+
 
 def substitutions(
     places: list[Site], groups: Sequence[Monomial], sample: Sample, rng: np.random.Generator
@@ -47,7 +52,7 @@ def substitutions(
             if len(group) > 1 or site.parent < 0:
                 for way in (group, raised(group, -1))[: 1 + (len(group) > 1)]:
                     targets += [(site, way, v, None) for v in (ONE, -ONE)]
-    options = [(target, k) for target in targets for k in range(N_BENDS)]
+    options = [(target, bend) for target in targets for bend in BENDS]
     # A law bends in its groups. An input that is in none of them is a plain factor.
     in_groups = {p.feature for group in groups[:3] for p in group}
     delays = [
@@ -55,39 +60,44 @@ def substitutions(
         for (_, monomial, _, own), _ in options
     ]
     for index in np.argsort(rng.random(len(options)) * delays):
-        (site, monomial, exponent, own), k = options[index]
+        (site, monomial, exponent, own), bend = options[index]
         values = monomial_values(monomial, sample)
         if not np.isfinite(values).all():
             continue
         u = unit_monomial(monomial, sample)
-        (function, argument, _), size = _bend(k, u, values)
+        (function, argument, _), size = _bend(bend, u, values)
         removed = raised(monomial, -round(exponent))
         if own is not None:
             removed = (own._replace(exponent=-own.exponent),)
         scale = unit_monomial(removed, sample).coefficient * size**-exponent
-        learned = abs(exponent) > 1 and values.min() > 0 and k < N_BENDS - 1
+        learned = abs(exponent) > 1 and values.min() > 0 and bend != "centred"
         factor = Factor(function, argument, float(exponent) if learned else exponent)
         yield site.becomes(product(site.term, Term(scale, removed, (factor,)), sample))
 
 
-N_BENDS = 13
-
-
-def _bend(k: int, u: Term, values: Vector) -> tuple[Factor, float]:
-    """Function number k of those that begin like u, and its slope there."""
+def _bend(name: str, u: Term, values: Vector) -> tuple[Factor, float]:
+    """A function that begins like u, at a scale where it bends within the data; and its slope."""
     reach = 1 / (float(np.abs(values).max()) or 1.0)
     typical = min(1 / (float(np.median(np.abs(values))) or 1.0), 30 * reach)
-    odd = ((SIN, 1.5 * reach), (SIN, 3 * reach), (TAN, reach), (ASIN, 0.7 * reach))
-    odd_too = ((TANH, typical), (ATAN, typical), (SINH, 1.5 * reach))
-    if k < 7:
-        function, rate = (odd + odd_too)[k]
+    odd = {
+        "sin": (SIN, 1.5 * reach),
+        "sin, past its peak": (SIN, 3 * reach),
+        "tan": (TAN, reach),
+        "asin": (ASIN, 0.7 * reach),
+        "tanh": (TANH, typical),
+        "atan": (ATAN, typical),
+        "sinh": (SINH, 1.5 * reach),
+    }
+    if name in odd:
+        function, rate = odd[name]
         return Factor(function, (times(u, rate),)), rate
-    if k < 9:
-        rate = (min(typical, 3 * reach), -typical)[k - 7]
+    if name in ("exp − 1", "1 − exp"):
+        rate = min(typical, 3 * reach) if name == "exp − 1" else -typical
         growth = Term(math.copysign(1, rate), (), (Factor(EXP, (times(u, rate),)),))
         return Factor(ID, (growth, Term(-ONE if rate > 0 else ONE))), abs(rate)
-    if k == 9:
+    if name == "log 1 +":
         rate = typical if values.min() >= 0 else 0.5 * reach
         return Factor(LOG, (UNIT, times(u, rate))), rate
-    shift = (0.3 / typical, -0.3 * float(np.abs(values).min()), -1 / typical)[k - 10]
+    nearest = float(np.abs(values).min())
+    shift = {"raised": 0.3 / typical, "lowered": -0.3 * nearest, "centred": -1 / typical}[name]
     return Factor(ID, (u._replace(coefficient=ONE), Term(shift / u.coefficient))), 1 / u.coefficient

@@ -15,12 +15,12 @@ from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import refine
 from lawsmith.fitting.regressor import EquationRegressor
-from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.sample import SELECTION_ROWS, Sample
 from lawsmith.nested.limits import make_limits
-from lawsmith.nested.selection import SELECTION_ROWS, Judge
+from lawsmith.nested.selection import Judge
 
 PEER_ROWS = 1000  # Genetic programming gains more from generations than from further rows.
-PEER_COMPLEXITY = 200
+PEER_COMPLEXITY = 200  # Above what the peers' own length limits come to.
 DEFAULT_SECONDS = 10.0
 
 
