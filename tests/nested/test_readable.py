@@ -22,6 +22,10 @@ def worded(formula, low=1.0):
         ("u/sqrt(1/v**2 - 1/c**2)", "u*v/sqrt(1 - v**2/c**2)"),
         ("(u/v + 1)/(1/v + u/c**2)", "(u + v)/(1 + u*v/c**2)"),
         ("exp(c/(1/2 + 1/u))", "exp(c*u/(u/2 + 1))"),
+        ("1/2 - cos(2*u*v)/2", "sin(u*v)**2"),
+        ("c*(cos(2*u) + 1)", "2*c*cos(u)**2"),
+        ("sin(2*u)/(1 - cos(2*u))", "cos(u)/sin(u)"),
+        ("c*(1 - cos(u))", "c*(1 - cos(u))"),
         ("sqrt(u**2 + v**2)", "sqrt(u**2 + v**2)"),
     ],
 )

@@ -10,6 +10,7 @@ from itertools import product
 from typing import TypeAlias
 
 import sympy
+from sympy.simplify.fu import TR11
 
 from lawsmith.equation.symbolic import complexity
 from lawsmith.fitting.sample import Sample
@@ -23,16 +24,31 @@ MAX_SUMS = 4  # In one term. Every combination of their forms is tried.
 
 def readable(expression: sympy.Expr, sample: Sample, names: Sequence[str]) -> sympy.Expr:
     """The same function wherever the inputs have the signs that they have in `sample`."""
+    worded = _with_usual_sums(expression, sample, names)
+    # The search meets sin² u as (1 − cos 2u)/2, since that is what a scan of frequencies sees.
+    squared = worded.replace(lambda part: part.is_Add, _as_square)
+    return min([worded, squared, TR11(squared)], key=complexity)
+
+
+def _as_square(total: sympy.Add) -> sympy.Expr:
+    level, rest = total.as_coeff_Add()
+    height, wave = rest.as_coeff_Mul()
+    if not (isinstance(wave, sympy.cos) and abs(height) == abs(level)):
+        return total
+    return 2 * level * (sympy.cos if height == level else sympy.sin)(wave.args[0] / 2) ** 2
+
+
+def _with_usual_sums(expression: sympy.Expr, sample: Sample, names: Sequence[str]) -> sympy.Expr:
     if expression.is_Atom:
         return expression
     if not (expression.is_Mul or expression.is_Pow):
-        return expression.func(*(readable(part, sample, names) for part in expression.args))
+        return expression.func(*(_with_usual_sums(part, sample, names) for part in expression.args))
     rest: list[sympy.Expr] = []
     sums: list[list[tuple[sympy.Expr, int]]] = []
     for part in sympy.Mul.make_args(expression):
         base, exponent = part.args if part.is_Pow else (part, sympy.S.One)
         # A product under a root stays as it is: its factors' signs are not its own.
-        base = base if base.is_Mul else readable(base, sample, names)
+        base = base if base.is_Mul else _with_usual_sums(base, sample, names)
         if base.is_Add and exponent.is_Rational and len(sums) < MAX_SUMS:
             sums.append(_forms(base, exponent, sample, names))
         else:
