@@ -35,7 +35,7 @@ class NestedGINN(EquationRegressor):
     max_complexity : int, default=80
         The most operators, constants and features that the equation may have.
     effort : float, default=1.0
-        Multiplies the budget of work. At 1, a search that finds no law takes about 20 seconds.
+        Multiplies the budget of work. At 1, a search that finds no law takes 15 to 30 seconds.
     time_limit : float, default=None
         A cap in seconds, after which the best equation so far is returned.
     random_state : int, RandomState or None, default=None
