@@ -23,7 +23,7 @@ def test_a_peer_gets_our_clean_up_and_the_frames_names(peer, X):
 @PEERS
 def test_a_peer_serves_as_the_secondary(peer, X):
     pytest.importorskip(peer.package, reason="the extra `peers` is not installed")
-    y = np.sin(X["I"] * X["T (K)"])
+    y = X["I"] * np.sin(X["T (K)"])
     model = Ensemble(peer(time_limit=1), random_state=0).fit(X, y)
     assert isinstance(model.secondary_, peer)
     assert model.score(X, y) > 0.99
