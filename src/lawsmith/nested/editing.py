@@ -21,6 +21,7 @@ from lawsmith.equation.structure import (
 )
 from lawsmith.fitting.gauge import typical_size
 from lawsmith.fitting.sample import Sample
+from lawsmith.nested.shapes import times
 
 MAX_FREED_FEATURES = 10  # In wider tables a term learns only the features already in use.
 
@@ -81,7 +82,7 @@ def unit_monomial(powers: tuple[Power, ...], sample: Sample, size: float = 1.0) 
 
 
 def scaled(terms: Sum, multiple: float) -> Sum:
-    return tuple([Term(t.coefficient * multiple, t.powers, t.factors) for t in terms])
+    return tuple([times(term, multiple) for term in terms])
 
 
 def release(equation: Sum, sample: Sample, every_feature: bool = True) -> Sum:

@@ -55,19 +55,22 @@ def bold_shapes(u: Term, values: Vector) -> list[Factor]:
     spread = 1 / (float(values.std()) or 1.0)
     bend = min(typical, 20 * largest)
 
-    def of(function: int, multiple: float, exponent: float = ONE) -> Term:
-        return Term(1.0, (), (Factor(function, (times(u, multiple),), exponent),))
+    def of(function: int, multiple: float, exponent: float = ONE) -> Factor:
+        return Factor(function, (times(u, multiple),), exponent)
+
+    def exponential(rate: float) -> Term:
+        return Term(1.0, (), (of(EXP, rate),))
 
     shapes = [
-        *of(TANH, typical).factors,
-        *of(ATAN, typical).factors,
-        *of(ASIN, 0.8 * largest).factors,
-        *of(SIN, 2 * largest).factors,
-        *of(TAN, largest).factors,
-        *of(SINH, 2 * largest).factors,
-        *of(COSH, 2 * largest).factors,
-        *of(COSH, bend, -ONE).factors,
-        *of(EXP, -bend).factors,
+        of(TANH, typical),
+        of(ATAN, typical),
+        of(ASIN, 0.8 * largest),
+        of(SIN, 2 * largest),
+        of(TAN, largest),
+        of(SINH, 2 * largest),
+        of(COSH, 2 * largest),
+        of(COSH, bend, -ONE),
+        of(EXP, -bend),
         Factor(LOG, (UNIT, times(u, keeping_positive(typical, values)))),
         one_plus(u, keeping_positive(typical, values), -ONE),
         one_plus(u, keeping_positive(-typical, values), -ONE),
@@ -83,14 +86,13 @@ def bold_shapes(u: Term, values: Vector) -> list[Factor]:
         one_plus(square, typical * typical, -ONE),
     ]
     for rate in (-bend, min(bend, 3 * largest)):
-        shapes += [one_plus(of(EXP, rate), -1.0, exponent) for exponent in (ONE, -ONE)]
+        shapes += [one_plus(exponential(rate), -1.0, exponent) for exponent in (ONE, -ONE)]
     centre = float(np.median(values))
     if abs(centre * spread) < 300:
         for rate in (spread, -spread):
-            shapes.append(one_plus(of(EXP, rate), float(np.exp(-rate * centre)), -ONE))
+            shapes.append(one_plus(exponential(rate), float(np.exp(-rate * centre)), -ONE))
         shapes.append(Factor(TANH, (times(u, spread), Term(-spread * centre))))
         shapes.append(Factor(ATAN, (times(u, spread), Term(-spread * centre))))
     if values.min() > 0:
-        shapes += of(LOG, 3 / float(values.min())).factors
-        shapes += of(LOG, 3 / float(values.min()), -ONE).factors
+        shapes += [of(LOG, 3 / float(values.min()), exponent) for exponent in (ONE, -ONE)]
     return shapes
