@@ -1,0 +1,1 @@
+"""Meijer's G-function on arrays."""
