@@ -11,6 +11,15 @@ irrelevant_inputs: 0
 seed: 0
 check_seconds: 10
 
+pursuit:
+  tables: [diabetes, feynman_I_6_2, feynman_I_10_7, feynman_I_12_11]
+  files: {}
+  black_boxes: [mlp, svr]
+  splits: 1
+  parameters: {}
+  lime: false
+  linear_functions: 20
+
 method_settings:
   ginnlp:
     estimator: GINNLP
@@ -19,6 +28,10 @@ method_settings:
     noise: [0] # Under noise it takes several times longer; paper.yaml runs every level.
   nested:
     estimator: NestedGINN
+  pursuit:
+    estimator: SymbolicPursuit
+    black_box: mlp
+    noise: [0]
   operon:
     estimator: OperonRegressor
   gplearn:

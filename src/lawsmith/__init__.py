@@ -10,11 +10,24 @@ if TYPE_CHECKING:
     from lawsmith.benchmark.verdicts import compare
     from lawsmith.ensemble import Ensemble
     from lawsmith.ginn.estimator import GINNLP
+    from lawsmith.meijer.function import meijerg
     from lawsmith.nested.estimator import NestedGINN
     from lawsmith.peers.gplearn import GplearnRegressor
     from lawsmith.peers.operon import OperonRegressor
+    from lawsmith.pursuit.estimator import SymbolicPursuit
+    from lawsmith.pursuit.mixing import mixup
 
-__all__ = ["GINNLP", "Ensemble", "GplearnRegressor", "NestedGINN", "OperonRegressor", "compare"]
+__all__ = [
+    "GINNLP",
+    "Ensemble",
+    "GplearnRegressor",
+    "NestedGINN",
+    "OperonRegressor",
+    "SymbolicPursuit",
+    "compare",
+    "meijerg",
+    "mixup",
+]
 
 # Imported on first use: a workflow job that needs none of them starts a second sooner.
 _HOMES = {
@@ -23,6 +36,9 @@ _HOMES = {
     "NestedGINN": "lawsmith.nested.estimator",
     "GplearnRegressor": "lawsmith.peers.gplearn",
     "OperonRegressor": "lawsmith.peers.operon",
+    "SymbolicPursuit": "lawsmith.pursuit.estimator",
+    "meijerg": "lawsmith.meijer.function",
+    "mixup": "lawsmith.pursuit.mixing",
     "compare": "lawsmith.benchmark.verdicts",
 }
 

@@ -1,7 +1,7 @@
 rule check:
     input:
         data=rules.generate.output,
-        fits=rules.fit.output,
+        fits="results/fits/{method}/{dataset}.jsonl",
     output:
         "results/checks/{method}/{dataset}.csv",
     log:

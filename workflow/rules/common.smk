@@ -7,7 +7,8 @@ from pathlib import Path
 import yaml
 from filelock import FileLock, Timeout
 
-from lawsmith.pipeline.plan import ConfigError, code_hash, make_plan
+from lawsmith.pipeline.config_checks import ConfigError, code_hash
+from lawsmith.pipeline.plan import make_plan
 from lawsmith.pipeline.warm_start import start_server
 
 ROOT = Path(workflow.basedir)
@@ -31,9 +32,13 @@ def as_json(settings):
     return lambda wildcards: json.dumps(settings(wildcards) if callable(settings) else settings)
 
 
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
 wildcard_constraints:
     dataset=r"\w+",
-    method="|".join(map(re.escape, plan.method_settings)),
+    method=one_of([*plan.method_settings, *plan.study.black_boxes]),
 
 
 # Snakemake's own lock outlives a killed run and blocks the next; this one ends with the process.

@@ -21,6 +21,8 @@ rule fit:
         "results/fits/{method}/{dataset}.jsonl",
     log:
         "results/logs/fit/{method}/{dataset}.log",
+    wildcard_constraints:
+        method=one_of(plan.direct_methods),
     conda:
         ENVIRONMENT
     params:

@@ -20,6 +20,27 @@ properties:
   irrelevant_inputs: { type: integer, minimum: 0, maximum: 100 }
   seed: { type: integer, minimum: 0 }
   check_seconds: { type: number, exclusiveMinimum: 0 }
+  pursuit:
+    type: object
+    additionalProperties: false
+    properties:
+      tables: { type: array, items: { type: string } }
+      files:
+        type: object
+        propertyNames: { pattern: "^\\w+$" }
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          required: [path, target]
+          properties:
+            path: { type: string }
+            target: { type: string }
+            ignore: { type: array, items: { type: string } }
+      black_boxes: *names
+      splits: { type: integer, minimum: 1, maximum: 100 }
+      parameters: { type: object }
+      lime: { type: boolean }
+      linear_functions: { type: integer, minimum: 1, maximum: 10000 }
   method_settings:
     type: object
     propertyNames: { pattern: "^[A-Za-z0-9_-]+$" }
@@ -30,5 +51,6 @@ properties:
       properties:
         estimator: { type: string }
         secondary: { type: string }
+        black_box: { type: string }
         parameters: { type: object }
         noise: *noise

@@ -43,12 +43,3 @@ def make_domain(truth: sympy.Expr, ranges: Mapping[str, tuple[float, float]]) ->
     if defined.sum() < POINTS / 50:
         raise ValueError(f"The truth {truth} is undefined on nearly all of the given ranges.")
     return Domain(truth, {name: x[defined] for name, x in columns.items()}, values[defined])
-
-
-def r_squared(y: Vector, predicted: Vector) -> float:
-    """The coefficient of determination, safe at any scale; NaN if a prediction is undefined."""
-    with np.errstate(all="ignore"):
-        miss = np.hypot.reduce(y - predicted, initial=0.0)
-        if not np.isfinite(miss):
-            return float("nan")
-        return 1.0 if miss == 0 else float(1 - (miss / np.hypot.reduce(y - y.mean())) ** 2)

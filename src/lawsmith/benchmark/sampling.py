@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,12 @@ TEST_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Table:
-    """The clean rows of one trial. The first three quarters train; the rest test."""
+    """The clean rows of one trial. The first ones train; the rest test."""
 
     columns: tuple[str, ...]
     X: Matrix
     y: Vector
+    test_share: float = TEST_SHARE
 
     @property
     def train(self) -> "Table":
@@ -33,7 +35,7 @@ class Table:
 
     @property
     def _split(self) -> int:
-        return len(self.y) - round(TEST_SHARE * len(self.y))
+        return len(self.y) - round(self.test_share * len(self.y))
 
 
 def stream(seed: int, *purpose: object) -> np.random.Generator:
@@ -63,21 +65,25 @@ def generate(problem: Problem, rows: int, rng: np.random.Generator) -> Table:
 
 def fetch_pmlb(problem: Problem, rows: int, cache: Path, rng: np.random.Generator) -> Table:
     """At most `rows` of PMLB's own rows, in random order."""
-    import pmlb  # It brings in pandas and requests, which generated data does not need.
-
-    try:
-        frame = pmlb.fetch_data(problem.name, local_cache_dir=str(cache))
-    except (OSError, ValueError) as error:
-        path = cache / problem.name / f"{problem.name}.tsv.gz"
-        raise OSError(
-            f"PMLB's {problem.name} could not be downloaded or read from {path}. Put the file "
-            "there, or use `source: generated`."
-        ) from error
+    frame = pmlb_frame(problem.name, cache, "use `source: generated`")
     columns = [column.name for column in problem.inputs]
     if missing := [name for name in [*columns, "target"] if name not in frame]:
         raise ValueError(f"PMLB's {problem.name} in {cache} has no column {', '.join(missing)}.")
     frame = frame.iloc[rng.permutation(len(frame))[:rows]]
     return Table(tuple(columns), frame[columns].to_numpy(float), frame["target"].to_numpy(float))
+
+
+def pmlb_frame(name: str, cache: Path, way_out: str) -> Any:
+    import pmlb  # It brings in pandas and requests, which generated data does not need.
+
+    try:
+        return pmlb.fetch_data(name, local_cache_dir=str(cache))
+    except (OSError, ValueError) as error:
+        path = cache / name / f"{name}.tsv.gz"
+        raise OSError(
+            f"PMLB's {name} could not be downloaded or read from {path}. Put the file there, "
+            f"or {way_out}."
+        ) from error
 
 
 def irrelevant_inputs(problem: Problem, count: int) -> list[Input]:

@@ -4,7 +4,8 @@ import numpy as np
 import sympy
 
 from lawsmith.arrays import Vector
-from lawsmith.benchmark.domain import Domain, r_squared
+from lawsmith.benchmark.domain import Domain
+from lawsmith.fitting.score import r_squared
 
 MIN_R2 = 0.5
 DECIMALS = 3  # So every float under 5e-4 becomes 0, which covers the rule's own 1e-4.
@@ -32,6 +33,8 @@ def passes_srbench(candidate: sympy.Expr, domain: Domain) -> bool:
 
 def _rounded(expression: sympy.Expr, exact_too: bool) -> sympy.Expr:
     """Floats as fractions with three decimals; with `exact_too`, fractions and π as well."""
+    if isinstance(expression, sympy.Tuple):  # The parameters of a G-function.
+        return expression
     if expression.is_number:
         if not expression.is_real or not (exact_too or expression.has(sympy.Float)):
             return expression

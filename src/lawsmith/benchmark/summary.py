@@ -1,5 +1,6 @@
 """Solution rates from the summary table, and the published rates that they are set beside."""
 
+import math
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -74,6 +75,25 @@ def headline_table(summary: pd.DataFrame) -> str:
     for status, count in summary["status"][summary["status"] != "ok"].value_counts().items():
         lines.append(f"{count} fits have the status {status} and count as not recovered.")
     return "\n".join(lines)
+
+
+def fidelity_table(scores: pd.DataFrame) -> str:
+    """Symbolic Pursuit's scores, as medians over the splits. A failed fit counts as the worst."""
+    pairs = {
+        "black_box": "black box",
+        "symbolic": "formula",
+        "fidelity": "formula vs black box",
+        "linear_fidelity": "plane vs black box",
+    }
+    rows = []
+    for (table, kind), own in scores.groupby(["table", "black_box"], sort=False):
+        row = {"table": table, "model": kind, "terms": f"{own['terms'].median():g}"}
+        for column, name in pairs.items():
+            mse, r2 = own[f"{column}_mse"].fillna(math.inf), own[f"{column}_r2"].fillna(-math.inf)
+            row[name] = f"{mse.median():.3g} / {r2.median():.4f}"
+        rows.append(row)
+    note = "Symbolic Pursuit: MSE / R² on held-out real rows, as medians over the splits."
+    return f"{pd.DataFrame(rows).to_string(index=False)}\n\n{note}"
 
 
 def _subsets(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:

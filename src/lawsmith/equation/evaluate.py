@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
+from scipy import special
 
 from lawsmith.arrays import Vector
 from lawsmith.equation.structure import FUNCTIONS
+from lawsmith.meijer.function import meijerg
 
 _SHARED_NAMES = (*FUNCTIONS[1:], "asinh", "acosh", "atanh", "sign")
 
 
-def _functions(library: Any) -> dict[str, Callable[[Any], Any]]:
+def _functions(library: Any) -> dict[str, Callable[..., Any]]:
     return {name: getattr(library, name) for name in _SHARED_NAMES} | {
         "Abs": abs,
         "cot": lambda x: 1 / library.tan(x),
@@ -25,8 +28,28 @@ def _functions(library: Any) -> dict[str, Callable[[Any], Any]]:
     }
 
 
-_NUMPY, _MPMATH = _functions(np), _functions(mpmath)
-KNOWN_FUNCTIONS = frozenset(_NUMPY)
+def _meijerg_where_finite(a: Any, b: Any, z: Any) -> Vector:
+    finite, values = np.isfinite(z), np.full(np.shape(z), np.nan)
+    values[finite] = meijerg(a, b, np.asarray(z)[finite])
+    return values
+
+
+KNOWN_FUNCTIONS = frozenset(_functions(np))
+# Symbolic Pursuit's formulas also have these, of several arguments.
+_NUMPY = _functions(np) | {
+    "Min": lambda *values: reduce(np.minimum, values),
+    "Max": lambda *values: reduce(np.maximum, values),
+    "besselj": special.jv,
+    "besseli": special.iv,
+    "meijerg": _meijerg_where_finite,
+}
+_MPMATH = _functions(mpmath) | {
+    "Min": min,
+    "Max": max,
+    "besselj": mpmath.besselj,
+    "besseli": mpmath.besseli,
+    "meijerg": mpmath.meijerg,
+}
 
 
 def evaluate(expression: sympy.Expr, columns: Mapping[str, Any], rows: int) -> Vector:
@@ -48,8 +71,10 @@ def _walk(
     expression: sympy.Expr,
     values: Mapping[str, Any],
     number: Callable[[sympy.Expr], Any],
-    functions: Mapping[str, Callable[[Any], Any]],
+    functions: Mapping[str, Callable[..., Any]],
 ) -> Any:
+    if isinstance(expression, sympy.Tuple):
+        return [_walk(part, values, number, functions) for part in expression]
     if expression.is_Symbol:
         return values[expression.name]
     if expression.is_Atom:

@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 
 import sympy
 
@@ -25,6 +26,13 @@ _FUNCTIONS: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
     "arcsin": sympy.asin,
     "arccos": sympy.acos,
     "arctan": sympy.atan,
+}
+# Unevaluated, or SymPy would spend seconds on trying to order the arguments.
+_OF_TWO: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
+    "Min": partial(sympy.Min, evaluate=False),
+    "Max": partial(sympy.Max, evaluate=False),
+    "besselj": sympy.besselj,
+    "besseli": sympy.besseli,
 }
 # A name that is not the tail of a number such as 1e5.
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
@@ -67,6 +75,19 @@ def parse(text: str, variables: Collection[str] = ()) -> sympy.Expr:
                 if name not in _FUNCTIONS:
                     raise ValueError(f"{name} is not one of {', '.join(sorted(_FUNCTIONS))}")
                 return _FUNCTIONS[name](build(argument, depth + 1))
+            case ast.Call(ast.Name(index), [x, y], []) if names[int(index[1:])] in _OF_TWO:
+                return _OF_TWO[names[int(index[1:])]](build(x, depth + 1), build(y, depth + 1))
+            case ast.Call(
+                ast.Name(index),
+                [
+                    ast.Tuple([ast.Tuple(a), ast.Tuple(b)]),
+                    ast.Tuple([ast.Tuple(c), ast.Tuple(d)]),
+                    z,
+                ],
+                [],
+            ) if names[int(index[1:])] == "meijerg":
+                groups = ([build(part, depth + 1) for part in group] for group in (a, b, c, d))
+                return sympy.meijerg(*groups, build(z, depth + 1))
         raise ValueError("only numbers, names, + - * / ** and functions of one argument may appear")
 
     try:

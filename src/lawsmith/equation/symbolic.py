@@ -58,6 +58,11 @@ def to_text(expression: sympy.Expr) -> str:
     return str(_RoundTripPrinter().doprint(expression))
 
 
+def short_text(expression: sympy.Expr, digits: int = 4) -> str:
+    """Text for a person to read."""
+    return str(_ShortPrinter(digits).doprint(expression))
+
+
 def complexity(expression: sympy.Expr) -> int:
     """Operators, constants and features: equation 6 of the GINN-LP paper."""
     return sum(1 for _ in sympy.preorder_traversal(expression))
@@ -66,6 +71,15 @@ def complexity(expression: sympy.Expr) -> int:
 class _RoundTripPrinter(StrPrinter):
     def _print_Float(self, number: sympy.Float) -> str:
         return repr(float(number))
+
+
+class _ShortPrinter(StrPrinter):
+    def __init__(self, digits: int) -> None:
+        super().__init__()
+        self.digits = digits
+
+    def _print_Float(self, number: sympy.Float) -> str:
+        return f"{float(number):.{self.digits}g}"
 
 
 def _term(term: Term, names: Sequence[str]) -> sympy.Expr:

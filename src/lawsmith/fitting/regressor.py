@@ -3,6 +3,8 @@
 import time
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from numbers import Real
 from typing import Any, Self
@@ -30,8 +32,27 @@ CLOSING_SECONDS, CLOSING_SECONDS_PER_ROW = 0.15, 1.5e-6
 _thread_pools = cache(ThreadpoolController)
 
 
+@contextmanager
+def quiet_arithmetic() -> Iterator[None]:
+    """Candidates overflow and leave their domains all the time; they just lose.
+
+    Their matrices are small, so more BLAS threads would only wait on each other.
+    """
+    with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+def column_names(estimator: Any) -> list[str]:
+    default = [f"x{feature}" for feature in range(estimator.n_features_in_)]
+    return list(getattr(estimator, "feature_names_in_", default))
+
+
 def checked_table(
-    estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    max_features: int = MAX_FEATURES,
 ) -> tuple[Matrix, Vector, Vector]:
     """Inputs, target and weights as floats, or an error that says what is wrong with them."""
     limit = estimator.time_limit
@@ -40,8 +61,8 @@ def checked_table(
     inputs, target = validate_data(
         estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
     )
-    if inputs.shape[1] > MAX_FEATURES:
-        raise ValueError(f"X has {inputs.shape[1]} columns; the limit is {MAX_FEATURES}.")
+    if inputs.shape[1] > max_features:
+        raise ValueError(f"X has {inputs.shape[1]} columns; the limit is {max_features}.")
     weights = _check_sample_weight(sample_weight, inputs, ensure_non_negative=True)
     if not weights.any():
         raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
@@ -64,9 +85,7 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
         started = time.monotonic()
         inputs, target, weights = checked_table(self, X, y, sample_weight)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        # Candidates overflow and leave their domains all the time; they just lose. The matrices
-        # are small, so more BLAS threads would only wait on each other.
-        with np.errstate(all="ignore"), _thread_pools().limit(limits=1, user_api="blas"):
+        with quiet_arithmetic():
             sample = make_sample(inputs, target, weights)
             self._equation = self._search(sample, self._budget(started, sample.rows), rng)
         return self
@@ -76,13 +95,15 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         if self._expression is not None:
             return self._expression
-        return to_sympy(self._equation, self._names())
+        return to_sympy(self._equation, column_names(self))
 
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
         expression = self.sympy()
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
-        values = evaluate(expression, dict(zip(self._names(), inputs.T, strict=True)), len(inputs))
+        values = evaluate(
+            expression, dict(zip(column_names(self), inputs.T, strict=True)), len(inputs)
+        )
         undefined = ~np.isfinite(values)
         if undefined.any():
             warnings.warn(
@@ -102,7 +123,3 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
             return Budget()
         reserve = min(CLOSING_SECONDS + CLOSING_SECONDS_PER_ROW * rows, self.time_limit / 2)
         return Budget(seconds=started + self.time_limit - reserve - time.monotonic())
-
-    def _names(self) -> list[str]:
-        default = [f"x{feature}" for feature in range(self.n_features_in_)]
-        return list(getattr(self, "feature_names_in_", default))

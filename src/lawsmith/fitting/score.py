@@ -6,6 +6,9 @@ It does not depend on the units of the data, as the paper's MSE + α · complexi
 import math
 from functools import cache
 
+import numpy as np
+
+from lawsmith.arrays import Vector
 from lawsmith.equation.constants import Exact
 from lawsmith.equation.structure import FUNCTIONS, ID, LOG, PLAIN, Sum
 
@@ -32,6 +35,15 @@ def description_length(loss: float, rows: float, free: int, structure: float) ->
         return math.inf
     variance = max(loss * rows / (rows - free), EXACT_LOSS)
     return 0.5 * rows * math.log(variance) + free * constant_cost(variance, rows) + structure
+
+
+def r_squared(y: Vector, predicted: Vector) -> float:
+    """The coefficient of determination, safe at any scale; NaN if a prediction is undefined."""
+    with np.errstate(all="ignore"):
+        miss = np.hypot.reduce(y - predicted, initial=0.0)
+        if not np.isfinite(miss):
+            return float("nan")
+        return 1.0 if miss == 0 else float(1 - (miss / np.hypot.reduce(y - y.mean())) ** 2)
 
 
 def constant_cost(variance: float, rows: float) -> float:

@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import to_sympy
 from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.regressor import EquationRegressor
+from lawsmith.fitting.regressor import EquationRegressor, column_names
 from lawsmith.fitting.sample import Sample
 from lawsmith.nested.front import FRONT_ROWS, front_table
 from lawsmith.nested.limits import DEFAULT_COMPLEXITY, make_limits
@@ -79,7 +79,7 @@ class NestedGINN(EquationRegressor):
         search = Search(sample, limits, budget, rng)
         selected = search.run(self._starts)
         rows = search.judge.sample.draw(FRONT_ROWS, rng)
-        names = self._names()
+        names = column_names(self)
         plain = to_sympy(selected.equation, names)
         worded = readable(plain, sample, names)
         self._expression = worded if limits.allows(worded) else plain

@@ -1,13 +1,13 @@
 """The check job: verdicts and test error for each fit of one method on one dataset."""
 
 from lawsmith.benchmark.catalogue import problems
-from lawsmith.benchmark.domain import r_squared
 from lawsmith.benchmark.problem import Problem
 from lawsmith.benchmark.sampling import Table, irrelevant_inputs
 from lawsmith.benchmark.verdicts import compare
 from lawsmith.equation.evaluate import evaluate
 from lawsmith.equation.parse import parse
 from lawsmith.equation.symbolic import complexity
+from lawsmith.fitting.score import r_squared
 from lawsmith.pipeline.files import write_rows
 from lawsmith.pipeline.generate import load_trials
 from lawsmith.pipeline.records import Record, journal_of, read_records

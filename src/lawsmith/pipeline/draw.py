@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
+import pandas as pd
 
 from lawsmith.benchmark.summary import read_summary
-from lawsmith.figures import feynman, laurent
+from lawsmith.figures import feynman, laurent, pursuit
 from lawsmith.figures.style import STYLE
 from lawsmith.pipeline.files import atomic
 
@@ -18,13 +19,26 @@ FIGURES = {
     "figure_8_accuracy": feynman.accuracy,
     "solution_rate_by_time": feynman.against_time,
     "figure_10_confusion": laurent.confusion,
+    "pursuit_figure_1_importances": pursuit.importances,
+    "pursuit_figure_2_loss_surface": pursuit.loss_surface,
+    "pursuit_fidelity": pursuit.fidelity,
+    "pursuit_linear_functions": pursuit.linear_functions,
 }
 
 
 def draw(summary: str, outputs: Sequence[str]) -> None:
+    _save(read_summary(summary), outputs)
+
+
+def draw_pursuit(summary: str, outputs: Sequence[str]) -> None:
+    _save(
+        pd.read_csv(summary, dtype={"feature": str}, keep_default_na=False, na_values=""), outputs
+    )
+
+
+def _save(table: pd.DataFrame, outputs: Sequence[str]) -> None:
     """Each output's name says which figure it is, and its ending which format."""
-    fits = read_summary(summary)
     with matplotlib.rc_context(STYLE):
         for output in outputs:
             with atomic(output) as scratch:
-                FIGURES[Path(output).stem](fits).savefig(scratch)
+                FIGURES[Path(output).stem](table).savefig(scratch)

@@ -39,6 +39,11 @@ def write_rows(path: str | Path, columns: Sequence[str], rows: Iterable[Mapping[
         writer.writerows(rows)
 
 
+def write_frame(path: str | Path, frame: Any) -> None:
+    with atomic(path) as scratch:
+        frame.assign(format_version=FORMAT_VERSION).to_csv(scratch, index=False)
+
+
 def join_tables(inputs: Sequence[str], output: str) -> None:
     """Stack result tables into one."""
     rows: list[dict[str, str]] = []

@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 import traceback
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -29,31 +30,45 @@ def fit(
     seed: int,
     code: str,
 ) -> None:
-    """A fit that raises is recorded as failed. Fits that a killed job finished are not redone."""
-    recipe = json.dumps([model, seed, code], sort_keys=True).encode()
-    fingerprint = hashlib.sha256(recipe + Path(data).read_bytes()).hexdigest()[:16]
-    journal = journal_of(output)
+    tables = load_trials(data)
+    load_kernels()
+
+    def fit_one(level: float, trial: int) -> Record:
+        train = tables[trial].train
+        y = add_noise(train.y, level, stream(seed, dataset, trial, "noise", level))
+        estimator = _estimator(model).set_params(random_state=fit_seed(seed, trial))
+        return attempt(estimator, pd.DataFrame(train.X, columns=list(train.columns)), y)
+
+    wanted = list(product(noise, range(len(tables))))
+    record_fits(data, output, dataset, method, [model, seed, code], wanted, fit_one)
+
+
+def record_fits(
+    data: str,
+    output: str,
+    dataset: str,
+    method: str,
+    recipe: list[Any],
+    wanted: list[tuple[float, int]],
+    fit_one: Callable[[float, int], Record],
+) -> None:
+    """Fit at each noise level and trial. Fits that a killed job finished are not redone."""
+    digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode() + Path(data).read_bytes())
+    fingerprint, journal = digest.hexdigest()[:16], journal_of(output)
     finished = {
         (record["noise"], record["trial"]): record
         for record in (read_records(journal) if journal.exists() else [])
         if record["fingerprint"] == fingerprint and record["status"] == "ok"
     }
-    tables = load_trials(data)
-    wanted = list(product(noise, range(len(tables))))
-    load_kernels()
     for level, trial in wanted:
         if (level, trial) not in finished:
-            train = tables[trial].train
-            y = add_noise(train.y, level, stream(seed, dataset, trial, "noise", level))
-            random_state = int(stream(seed, trial, "fit").integers(2**31))
-            estimator = _estimator(model).set_params(random_state=random_state)
             finished[level, trial] = {
                 "format_version": FORMAT_VERSION,
                 "dataset": dataset,
                 "method": method,
                 "noise": level,
                 "trial": trial,
-                **_attempt(estimator, pd.DataFrame(train.X, columns=list(train.columns)), y),
+                **fit_one(level, trial),
                 "fingerprint": fingerprint,
             }
             write_records(journal, finished.values())
@@ -62,6 +77,10 @@ def fit(
             f"noise {level:g}, trial {trial}: {record['equation'] or record['error']}", flush=True
         )
     write_records(output, (finished[key] for key in wanted))
+
+
+def fit_seed(seed: int, trial: int) -> int:
+    return int(stream(seed, trial, "fit").integers(2**31))
 
 
 def load_kernels() -> None:
@@ -75,7 +94,8 @@ def _estimator(model: dict[str, Any]) -> Any:
     return getattr(lawsmith, model["estimator"])(**model["parameters"], **secondary)
 
 
-def _attempt(model: Any, X: pd.DataFrame, y: np.ndarray) -> Record:
+def attempt(model: Any, X: pd.DataFrame, y: np.ndarray) -> Record:
+    """A fit that raises is recorded as failed."""
     start = time.process_time()
     try:
         model.fit(X, y)

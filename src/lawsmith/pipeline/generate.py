@@ -29,19 +29,25 @@ def generate(
         else:
             table = sampling.fetch_pmlb(problem, rows, Path(pmlb_cache), rng)
         tables.append(sampling.with_inputs(table, extra, rng))
+    save_trials(output, tables)
+
+
+def save_trials(output: str, tables: list[Table]) -> None:
     with atomic(output) as scratch:
         np.savez(
             scratch,
             format_version=FORMAT_VERSION,
             columns=tables[0].columns,
+            test_share=tables[0].test_share,
             X=[table.X for table in tables],
             y=[table.y for table in tables],
         )
-    print(f"{dataset}: {trials} × {len(tables[0].y)} rows of {', '.join(tables[0].columns)}")
+    print(f"{len(tables)} × {len(tables[0].y)} rows of {', '.join(tables[0].columns)}")
 
 
 def load_trials(path: str) -> list[Table]:
     with np.load(path) as stored:
         require_known_format(stored["format_version"], path)
         columns = tuple(stored["columns"].tolist())
-        return [Table(columns, X, y) for X, y in zip(stored["X"], stored["y"], strict=True)]
+        share = float(stored.get("test_share", sampling.TEST_SHARE))
+        return [Table(columns, X, y, share) for X, y in zip(stored["X"], stored["y"], strict=True)]

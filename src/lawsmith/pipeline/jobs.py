@@ -11,7 +11,8 @@ def run_job(words: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
     parser.add_argument("job")
     parser.add_argument("--settings", type=json.loads, default={})
-    for name in ("dataset", "method", "data", "fits", "summary", "headline", "output"):
+    files = ("data", "black-boxes", "queries", "fits", "summary", "headline", "output")
+    for name in ("dataset", "method", *files):
         parser.add_argument(f"--{name}")
     for name in ("inputs", "outputs"):
         parser.add_argument(f"--{name}", nargs="+")

@@ -1,18 +1,20 @@
 """Check the workflow's config, and say what it asks for."""
 
-import difflib
-import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import jsonschema
 
-import lawsmith
 from lawsmith.benchmark.catalogue import problems, suites
+from lawsmith.pipeline.config_checks import (
+    ConfigError,
+    code_hash,
+    require_known,
+    require_package,
+    require_parameters,
+)
+from lawsmith.pipeline.pursuit_plan import Study, make_study, stages
 
 # The code that each estimator's results depend on.
 _LAURENT_CODE = ("equation", "fitting", "ginn")
@@ -22,12 +24,9 @@ ESTIMATOR_CODE = {
     "Ensemble": (*_LAURENT_CODE, "nested", "ensemble.py"),
     "OperonRegressor": (*_LAURENT_CODE, "nested", "peers"),
     "GplearnRegressor": (*_LAURENT_CODE, "nested", "peers"),
+    "SymbolicPursuit": ("meijer", "pursuit"),
 }
 OPTIONAL_PACKAGES = {"OperonRegressor": "pyoperon", "GplearnRegressor": "gplearn"}
-
-
-class ConfigError(ValueError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,16 @@ class Plan:
     data_settings: dict[str, Any]
     method_settings: dict[str, dict[str, Any]]  # For the methods that run.
     check_settings: dict[str, Any]
+    study: Study
+
+    @property
+    def direct_methods(self) -> list[str]:
+        """Those that fit the rows themselves, and not a black box trained on them."""
+        return [name for name, settings in self.method_settings.items() if "model" in settings]
 
     def data_settings_for(self, dataset: str) -> dict[str, Any]:
         """A dataset can also be asked for as a target, which the config's check does not see."""
-        _require_known("dataset", dataset, problems())
+        require_known("dataset", dataset, problems())
         return self.data_settings
 
 
@@ -53,7 +58,7 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
 
     datasets: list[str] = []
     for name in settings["datasets"]:
-        _require_known("dataset", name, [*suites(), *problems()])
+        require_known("dataset", name, [*suites(), *problems()])
         datasets += suites().get(name, [name])
     data = {key: settings[key] for key in ("seed", "rows", "trials", "irrelevant_inputs")}
     if settings["source"] == "pmlb":
@@ -61,29 +66,22 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         if absent := [name for name in datasets if not problems()[name].in_pmlb]:
             raise ConfigError(f"PMLB has no dataset {absent[0]}. Use `source: generated` for it.")
     methods = {name: _method(name, settings) for name in settings["methods"]}
-    return Plan(
-        list(dict.fromkeys(datasets)), data, methods, {"seconds": settings["check_seconds"]}
-    )
-
-
-@cache
-def code_hash(*parts: str) -> str:
-    """A digest of subpackages. As a rule's parameter, it reruns the rule when they change."""
-    digest = hashlib.sha256()
-    for part in parts:
-        place = Path(lawsmith.__file__).parent / part
-        for path in [place] if place.is_file() else sorted(place.rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    check = {"seconds": settings["check_seconds"]}
+    return Plan(list(dict.fromkeys(datasets)), data, methods, check, make_study(settings))
 
 
 def _method(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    require_known("method", name, settings["method_settings"])
+    entry = settings["method_settings"][name]
+    levels = [float(level) for level in entry.get("noise", settings["noise"])]
+    if entry["estimator"] == "SymbolicPursuit" and "secondary" not in entry:
+        black_box = entry.get("black_box", "mlp")
+        return stages(black_box, entry.get("parameters", {}), levels, settings["seed"])
     model = _model(name, settings["method_settings"])
     estimators = [part["estimator"] for part in (model, model["secondary"]) if part]
-    levels = settings["method_settings"][name].get("noise", settings["noise"])
     return {
         "model": model,
-        "noise": [float(level) for level in levels],
+        "noise": levels,
         "seed": settings["seed"],
         "code": code_hash(
             *(part for estimator in estimators for part in ESTIMATOR_CODE[estimator])
@@ -92,16 +90,14 @@ def _method(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _model(name: str, entries: Mapping[str, Any], is_secondary: bool = False) -> dict[str, Any]:
-    _require_known("method", name, entries)
+    require_known("method", name, entries)
     estimator, parameters = entries[name]["estimator"], entries[name].get("parameters", {})
-    _require_known("estimator", estimator, ESTIMATOR_CODE)
-    if (package := OPTIONAL_PACKAGES.get(estimator)) and find_spec(package) is None:
-        raise ConfigError(
-            f"The method {name} needs {package}: .venv/bin/pip install -e '.[peers]'."
-        )
-    for parameter in parameters:  # The estimator is slow to import, so only if there are any.
-        known = set(getattr(lawsmith, estimator)().get_params()) - {"random_state", "secondary"}
-        _require_known(f"parameter of {estimator}", parameter, known)
+    require_known("estimator", estimator, ESTIMATOR_CODE)
+    if package := OPTIONAL_PACKAGES.get(estimator):
+        require_package(f"The method {name}", package, "peers")
+    require_parameters(estimator, parameters)
+    if "black_box" in entries[name] and estimator != "SymbolicPursuit":
+        raise ConfigError(f"The method {name} cannot have a black_box; only SymbolicPursuit can.")
     secondary = entries[name].get("secondary")
     if secondary and (estimator != "Ensemble" or is_secondary):
         raise ConfigError(f"The method {name} cannot have a secondary; only an outer Ensemble can.")
@@ -122,12 +118,14 @@ def _as_meant(value: Any, schema: Mapping[str, Any], place: str) -> Any:
         known, others = schema.get("properties", {}), schema.get("additionalProperties", {})
         if others is False:
             for key in value:
-                _require_known(f"key in {place}", key, known)
+                require_known(f"key in {place}", key, known)
         return {k: _as_meant(v, known.get(k, others), str(k)) for k, v in value.items()}
     if kind == "array" and not isinstance(value, list):
         value = [part.strip() for part in value.split(",")] if isinstance(value, str) else [value]
     if isinstance(value, list):
         return [_as_meant(item, schema.get("items", {}), place) for item in value]
+    if kind != "string" and isinstance(value, str) and value.lower() in ("true", "false"):
+        return value.lower() == "true"
     if kind == "string" or not isinstance(value, str | float):
         return value
     try:
@@ -137,11 +135,3 @@ def _as_meant(value: Any, schema: Mapping[str, Any], place: str) -> Any:
     if number - number != 0:  # NaN and infinity would pass every bound of the schema.
         return str(value)
     return int(number) if number.is_integer() else number
-
-
-def _require_known(what: str, name: object, known: Collection[str]) -> None:
-    if name not in known:
-        by_lower_case = {candidate.lower(): candidate for candidate in known}
-        nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0)
-        hint = f' The nearest valid one is "{by_lower_case[nearest[0]]}".' if nearest else ""
-        raise ConfigError(f'Unknown {what}: "{name}".{hint}')

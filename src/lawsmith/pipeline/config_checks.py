@@ -1,0 +1,45 @@
+"""What every part of the config is checked with."""
+
+import difflib
+import hashlib
+from collections.abc import Collection, Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import lawsmith
+
+
+class ConfigError(ValueError):
+    pass
+
+
+@cache
+def code_hash(*parts: str) -> str:
+    """A digest of subpackages. As a rule's parameter, it reruns the rule when they change."""
+    digest = hashlib.sha256()
+    for part in parts:
+        place = Path(lawsmith.__file__).parent / part
+        for path in [place] if place.is_file() else sorted(place.rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def require_known(what: str, name: object, known: Collection[str]) -> None:
+    if name not in known:
+        by_lower_case = {candidate.lower(): candidate for candidate in known}
+        nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0)
+        hint = f' The nearest valid one is "{by_lower_case[nearest[0]]}".' if nearest else ""
+        raise ConfigError(f'Unknown {what}: "{name}".{hint}')
+
+
+def require_parameters(estimator: str, parameters: Mapping[str, Any]) -> None:
+    for parameter in parameters:  # The estimator is slow to import, so only if there are any.
+        known = set(getattr(lawsmith, estimator)().get_params()) - {"random_state", "secondary"}
+        require_known(f"parameter of {estimator}", parameter, known)
+
+
+def require_package(user: str, package: str, extra: str) -> None:
+    if find_spec(package) is None:
+        raise ConfigError(f"{user} needs {package}: .venv/bin/pip install -e '.[{extra}]'.")

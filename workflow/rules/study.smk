@@ -1,0 +1,121 @@
+# The Symbolic Pursuit study. Its black boxes are trained and pursued by pursuit.smk.
+STUDY_FIGURES = {
+    "pursuit_figure_1_importances": "importances",
+    "pursuit_figure_2_loss_surface": "loss_surface",
+    "pursuit_fidelity": "summary",
+    "pursuit_linear_functions": "linear_functions",
+}
+
+
+def for_each_black_box(pattern):
+    return expand(pattern, dataset=plan.study.tables, method=plan.study.black_boxes)
+
+
+rule split_table:
+    input:
+        lambda wildcards: plan.study.source_of(wildcards.dataset).get("path", []),
+    output:
+        "results/pursuit/data/{dataset}.npz",
+    log:
+        "results/pursuit/logs/split_table/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=as_json(lambda wildcards: plan.study.split_settings(wildcards.dataset)),
+    shell:
+        "run_job study.split --settings {params.settings:q} --dataset {wildcards.dataset}"
+        " --output {output} &> {log}"
+
+
+rule score_pursuit:
+    input:
+        data=rules.split_table.output,
+        black_boxes="results/pursuit/black_boxes/{method}/{dataset}.pickle",
+        queries="results/pursuit/mixup/{method}/{dataset}.npz",
+        fits="results/pursuit/fits/{method}/{dataset}.jsonl",
+    output:
+        scores="results/pursuit/scores/{method}/{dataset}.csv",
+        importances="results/pursuit/importances/{method}/{dataset}.csv",
+    log:
+        "results/pursuit/logs/score/{method}/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=as_json({"lime": plan.study.lime}),
+    shell:
+        "run_job study.score --settings {params.settings:q} --data {input.data}"
+        " --black-boxes {input.black_boxes} --queries {input.queries} --fits {input.fits}"
+        " --outputs {output} &> {log}"
+
+
+rule summarise_pursuit:
+    localrule: True
+    input:
+        scores=for_each_black_box(rules.score_pursuit.output.scores),
+        importances=for_each_black_box(rules.score_pursuit.output.importances),
+    output:
+        table="results/pursuit/summary.csv",
+        importances="results/pursuit/importances.csv",
+        headline="results/pursuit/headline.txt",
+    log:
+        "results/pursuit/logs/summarise.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "(run_job study.summarise --inputs {input.scores} --summary {output.table}"
+        " --headline {output.headline};"
+        " run_job files.join_tables --inputs {input.importances} --output {output.importances})"
+        " &> {log}"
+
+
+rule linear_functions:
+    output:
+        "results/pursuit/linear_functions.csv",
+    log:
+        "results/pursuit/logs/linear_functions.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=as_json(plan.study.linear_settings),
+        code=code_hash("pursuit"),
+    shell:
+        "run_job study.linear_functions --settings {params.settings:q} --output {output} &> {log}"
+
+
+rule loss_surface:
+    output:
+        "results/pursuit/loss_surface.csv",
+    log:
+        "results/pursuit/logs/loss_surface.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "run_job study.losses --output {output} &> {log}"
+
+
+rule pursuit_figure:
+    localrule: True
+    input:
+        lambda wildcards: f"results/pursuit/{STUDY_FIGURES[wildcards.figure]}.csv",
+    output:
+        multiext("results/figures/{figure}", ".png", ".pdf"),
+    log:
+        "results/pursuit/logs/{figure}.log",
+    wildcard_constraints:
+        figure="|".join(STUDY_FIGURES),
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_hash("figures"),
+    shell:
+        "run_job draw.draw_pursuit --summary {input} --outputs {output} &> {log}"
+
+
+STUDY = [*expand(rules.pursuit_figure.output, figure=STUDY_FIGURES)] if plan.study.tables else []
+
+
+rule pursuit:
+    """The study alone."""
+    localrule: True
+    input:
+        STUDY,
