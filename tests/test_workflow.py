@@ -12,6 +12,7 @@ SMALL = [
     "methods=[ginnlp,ensemble]",
     "rows=400",
     "noise=[0,0.01]",
+    "pursuit={tables: []}",
 ]
 
 
@@ -57,6 +58,31 @@ def test_a_second_run_refits_nothing(root, finished):
     stamps = {path: path.stat().st_mtime_ns for path in folder.glob("results/fits/*/*")}
     assert "1 of 2" in snakemake(root, folder).stdout
     assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
+
+
+def test_pursuit_runs_as_a_method_and_as_a_study(root, tmp_path):
+    few = "parameters: {max_terms: 2, n_points: 500}"
+    config = [
+        "datasets=feynman_I_12_1",
+        "methods=pursuit",
+        "rows=400",
+        f"method_settings={{pursuit: {{{few}}}}}",
+        f"pursuit={{tables: [diabetes], linear_functions: 2, splits: 2, {few}}}",
+    ]
+    run = snakemake(root, tmp_path, config=config)
+    assert run.returncode == 0, run.stdout
+    (row,) = pd.read_csv(tmp_path / "results/summary.csv").itertuples()
+    assert (row.method, row.status, row.exact) == ("pursuit", "ok", False)
+    assert row.r2_test > 0.8
+    scores = pd.read_csv(tmp_path / "results/pursuit/summary.csv")
+    assert list(scores["black_box"]) == ["mlp", "mlp", "svr", "svr"]
+    assert (scores["fidelity_r2"] > scores["linear_fidelity_r2"] - 0.002).all()
+    assert (scores["fidelity_r2"] > scores["symbolic_r2"]).all()
+    importances = pd.read_csv(tmp_path / "results/pursuit/importances.csv").query(
+        "black_box == 'mlp'"
+    )
+    assert importances["pursuit"].corr(importances["slope"]) > 0.9
+    assert len(list(tmp_path.glob("results/figures/pursuit_*.png"))) == 4
 
 
 def test_a_misspelt_key_stops_the_run_before_any_job(root, tmp_path):

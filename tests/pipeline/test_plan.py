@@ -63,6 +63,6 @@ def test_an_ensemble_takes_another_method_as_its_secondary(plan):
 
 
 def test_a_peer_that_is_not_installed_fails_before_any_job(plan, monkeypatch):
-    monkeypatch.setattr("lawsmith.pipeline.plan.find_spec", lambda _: None)
+    monkeypatch.setattr("lawsmith.pipeline.config_checks.find_spec", lambda _: None)
     with pytest.raises(ConfigError, match="needs pyoperon"):
         plan(methods=["operon"])

@@ -32,6 +32,18 @@ def as_json(settings):
     return lambda wildcards: json.dumps(settings(wildcards) if callable(settings) else settings)
 
 
+def pursuit_settings(stage):
+    def settings(wildcards):
+        methods = plan.method_settings if wildcards.place == "results" else plan.study.black_boxes
+        return methods[wildcards.method][stage]
+
+    return as_json(settings)
+
+
+def for_each_black_box(pattern):
+    return expand(pattern, dataset=plan.study.tables, method=plan.study.black_boxes)
+
+
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 

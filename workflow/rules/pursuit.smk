@@ -4,14 +4,6 @@ wildcard_constraints:
     place="results(/pursuit)?",
 
 
-def pursuit_settings(stage):
-    def settings(wildcards):
-        methods = plan.method_settings if wildcards.place == "results" else plan.study.black_boxes
-        return methods[wildcards.method][stage]
-
-    return as_json(settings)
-
-
 rule train_black_box:
     input:
         "{place}/data/{dataset}.npz",

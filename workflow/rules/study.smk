@@ -7,10 +7,6 @@ STUDY_FIGURES = {
 }
 
 
-def for_each_black_box(pattern):
-    return expand(pattern, dataset=plan.study.tables, method=plan.study.black_boxes)
-
-
 rule split_table:
     input:
         lambda wildcards: plan.study.source_of(wildcards.dataset).get("path", []),

@@ -59,7 +59,7 @@ def importance_table(
     table = {
         "feature": names,
         "pursuit": slopes(formula, point, X.std(axis=0)),
-        "black_box": slopes(black_box, point, X.std(axis=0)),
+        "slope": slopes(black_box, point, X.std(axis=0)),
         "lime": lime_weights(black_box, X, point) if lime else np.nan,
     }
     return pd.DataFrame(table)

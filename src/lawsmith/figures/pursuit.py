@@ -18,7 +18,7 @@ def importances(table: pd.DataFrame) -> Figure:
     name, kind = choices.iloc[0][["table", "black_box"]]
     own = table[(table["table"] == name) & (table["black_box"] == kind)]
     own = own.loc[own["pursuit"].abs().sort_values().index[-FEATURES_SHOWN:]]
-    series = {"pursuit": "Symbolic Pursuit", "lime": "LIME", "black_box": "The black box's slope"}
+    series = {"pursuit": "Symbolic Pursuit", "lime": "LIME", "slope": "The black box's slope"}
     has_lime = own["lime"].notna().any()
     caption = f"Measured: the {kind} on {name}, at the first held-out row of one split. " + (
         "LIME has continuous features, so its weights are slopes over a wide neighbourhood."
@@ -49,8 +49,8 @@ def loss_surface(table: pd.DataFrame) -> Figure:
     axes.axvspan(table["b"].min() - 0.02, -0.5, color="0.92", label="The loss diverges")
     axes.plot(table["b"], table["closed_form"], color=OUR_COLOURS[0], label="Closed form")
     axes.plot(table["b"], table["mpmath"], "x", color=OUR_COLOURS[1], ms=5, label="mpmath")
-    axes.set_yscale("symlog", linthresh=0.1)
-    axes.set(xlabel="b", ylabel="Loss (linear up to 0.1)", ylim=(-0.01, None))
+    axes.set_yscale("asinh", linear_width=0.1)
+    axes.set(xlabel="b", ylabel="Loss (logarithmic above 0.1)", ylim=(-0.01, None))
     axes.legend()
     return figure
 

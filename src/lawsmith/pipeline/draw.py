@@ -19,6 +19,8 @@ FIGURES = {
     "figure_8_accuracy": feynman.accuracy,
     "solution_rate_by_time": feynman.against_time,
     "figure_10_confusion": laurent.confusion,
+}
+PURSUIT_FIGURES = {
     "pursuit_figure_1_importances": pursuit.importances,
     "pursuit_figure_2_loss_surface": pursuit.loss_surface,
     "pursuit_fidelity": pursuit.fidelity,
@@ -41,4 +43,4 @@ def _save(table: pd.DataFrame, outputs: Sequence[str]) -> None:
     with matplotlib.rc_context(STYLE):
         for output in outputs:
             with atomic(output) as scratch:
-                FIGURES[Path(output).stem](table).savefig(scratch)
+                (FIGURES | PURSUIT_FIGURES)[Path(output).stem](table).savefig(scratch)

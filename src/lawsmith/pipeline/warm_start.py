@@ -67,8 +67,8 @@ def submit(words: Sequence[str]) -> int | None:
 def _serve(listener: socket.socket) -> None:
 
     try:
-        import_module("lawsmith.pipeline.check")
-        import_module("lawsmith.ensemble")
+        for module in ("pipeline.check", "pipeline.study", "ensemble", "pursuit.estimator"):
+            import_module(f"lawsmith.{module}")
         import_module("lawsmith.pipeline.fit").load_kernels()
         gc.freeze()  # Or each job's collector would copy every shared page.
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
