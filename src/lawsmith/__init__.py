@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from lawsmith.benchmark.verdicts import compare
     from lawsmith.ensemble import Ensemble
     from lawsmith.ginn.estimator import GINNLP
+    from lawsmith.inference.form_estimator import FormRegressor
+    from lawsmith.inference.storage import load
     from lawsmith.meijer.function import meijerg
     from lawsmith.nested.estimator import NestedGINN
     from lawsmith.peers.gplearn import GplearnRegressor
@@ -20,11 +22,13 @@ if TYPE_CHECKING:
 __all__ = [
     "GINNLP",
     "Ensemble",
+    "FormRegressor",
     "GplearnRegressor",
     "NestedGINN",
     "OperonRegressor",
     "SymbolicPursuit",
     "compare",
+    "load",
     "meijerg",
     "mixup",
 ]
@@ -39,6 +43,8 @@ _HOMES = {
     "SymbolicPursuit": "lawsmith.pursuit.estimator",
     "meijerg": "lawsmith.meijer.function",
     "mixup": "lawsmith.pursuit.mixing",
+    "FormRegressor": "lawsmith.inference.form_estimator",
+    "load": "lawsmith.inference.storage",
     "compare": "lawsmith.benchmark.verdicts",
 }
 

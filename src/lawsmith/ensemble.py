@@ -7,23 +7,25 @@ from typing import Any, Self
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawsmith.arrays import Vector
 from lawsmith.equation.symbolic import complexity
-from lawsmith.fitting.regressor import checked_table
+from lawsmith.fitting.regressor import checked_table, target_name
 from lawsmith.fitting.sample import root_mean_square
 from lawsmith.fitting.score import description_length
+from lawsmith.fitting.watching import watched
 from lawsmith.ginn.estimator import GINNLP
+from lawsmith.inference.face import Explained
 from lawsmith.nested.estimator import NestedGINN
 
 FIRST_STAGE_SHARE = 0.3  # Of the time limit. A Laurent law takes far less.
 NATS_PER_NODE = 1.5  # For an equation from elsewhere, of which only the formula is known.
 
 
-class Ensemble(RegressorMixin, BaseEstimator):
+class Ensemble(RegressorMixin, Explained):
     """Fit `GINNLP` and, unless that settles it, a secondary method; keep the better equation.
 
     The paper trusts any fit with whole exponents. Under noise a few Laurent terms imitate many
@@ -35,6 +37,8 @@ class Ensemble(RegressorMixin, BaseEstimator):
     secondary : regressor with a `sympy()` method, default=None
         None means `NestedGINN()`. It is copied, and given this estimator's seed and remaining
         time if it has the parameters `random_state` and `time_limit`.
+    noise : {"auto", "absolute", "relative"}, default="auto"
+        Whether errors are of one size or grow with the target. "auto" tells from the residuals.
     time_limit : float, default=None
         A cap in seconds on both stages together.
     random_state : int, RandomState or None, default=None
@@ -60,23 +64,30 @@ class Ensemble(RegressorMixin, BaseEstimator):
         self,
         secondary: Any = None,
         *,
+        noise: str = "auto",
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.secondary = secondary
+        self.noise = noise
         self.time_limit = time_limit
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Find the equation. A row's `sample_weight` multiplies its squared error."""
+        with watched():
+            return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         started = time.monotonic()
+        self._law, self._target = None, target_name(y)
         inputs, target, weights = checked_table(self, X, y, sample_weight)
         if not (self.secondary is None or hasattr(self.secondary, "sympy")):
             raise TypeError(f"The secondary, {self.secondary!r}, has no sympy() method.")
         table = X if hasattr(self, "feature_names_in_") else inputs
         seed = check_random_state(self.random_state).randint(2**31)
         first_limit = self.time_limit and FIRST_STAGE_SHARE * self.time_limit
-        self.laurent_ = GINNLP(time_limit=first_limit, random_state=seed).fit(
+        self.laurent_ = GINNLP(noise=self.noise, time_limit=first_limit, random_state=seed).fit(
             table, target, weights
         )
         self.secondary_, self.selected_ = None, self.laurent_
@@ -113,6 +124,8 @@ class Ensemble(RegressorMixin, BaseEstimator):
         own = secondary.get_params() if hasattr(secondary, "get_params") else {}
         if own.get("random_state", 0) is None:
             secondary.set_params(random_state=seed)
+        if own.get("noise") == "auto":
+            secondary.set_params(noise=self.noise)
         if "time_limit" in own and seconds is not None:
             secondary.set_params(time_limit=min(seconds, own["time_limit"] or math.inf))
         if isinstance(secondary, NestedGINN):

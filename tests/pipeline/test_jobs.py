@@ -6,10 +6,10 @@ import lawsmith
 from lawsmith.benchmark.summary import headline_table, read_summary
 from lawsmith.benchmark.verdicts import Verdicts
 from lawsmith.pipeline.check import check
-from lawsmith.pipeline.files import atomic
 from lawsmith.pipeline.fit import fit
 from lawsmith.pipeline.generate import generate, load_trials
 from lawsmith.pipeline.records import read_records, write_records
+from lawsmith.writing import atomic
 
 DATASET = "feynman_I_12_1"
 

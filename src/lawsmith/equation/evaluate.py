@@ -1,7 +1,7 @@
 """The value of a SymPy expression, found by walking it: no code is generated or run."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -60,6 +60,10 @@ def evaluate(expression: sympy.Expr, columns: Mapping[str, Any], rows: int) -> V
 
     with np.errstate(all="ignore"):
         return np.full(rows, _walk(expression, columns, number, _NUMPY), dtype=float)
+
+
+def evaluate_function(name: str, arguments: Sequence[Any]) -> Any:
+    return _NUMPY[name](*arguments)
 
 
 def evaluate_precisely(expression: sympy.Expr, point: Mapping[str, Any]) -> Any:

@@ -35,27 +35,30 @@ _OF_TWO: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
     "besseli": sympy.besseli,
 }
 # A name that is not the tail of a number such as 1e5.
-_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
+_NAME = re.compile(r"Symbol\('(?P<quoted>[^\W\d]\w*)'\)|(?<![\w.])[^\W\d]\w*")
 
 
-def parse(text: str, variables: Collection[str] = ()) -> sympy.Expr:
+def parse(text: str, variables: Collection[str] = (), max_depth: int = MAX_DEPTH) -> sympy.Expr:
     """The expression that `text` spells, with `^` or `**` for powers.
 
     Every name is a plain symbol, also `I`, `gamma` and `lambda`. The exceptions are `pi` and
-    `E`, which are the constants unless they are listed in `variables`.
+    `E`, which are the constants unless they are listed in `variables` or written Symbol('E').
     """
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A formula may have {MAX_LENGTH:,} characters; this has {len(text):,}.")
     # Python's parser refuses keywords and folds µ into μ, so it sees stand-ins for the names.
     names: list[str] = []
+    quoted: set[int] = set()
 
     def stand_in(match: re.Match[str]) -> str:
-        names.append(match.group())
+        names.append(match["quoted"] or match.group())
+        if match["quoted"]:
+            quoted.add(len(names) - 1)
         return f"_{len(names) - 1}"
 
     def build(node: ast.expr, depth: int) -> sympy.Expr:
-        if depth > MAX_DEPTH:
-            raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+        if depth > max_depth:
+            raise ValueError(f"it is nested more than {max_depth} deep")
         match node:
             case ast.Constant(int(value)):
                 return sympy.Integer(value)
@@ -63,7 +66,9 @@ def parse(text: str, variables: Collection[str] = ()) -> sympy.Expr:
                 return sympy.Float(value)
             case ast.Name(index):
                 name = names[int(index[1:])]
-                is_constant = name in _CONSTANTS and name not in variables
+                is_constant = (
+                    name in _CONSTANTS and name not in variables and int(index[1:]) not in quoted
+                )
                 return _CONSTANTS[name] if is_constant else sympy.Symbol(name)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 return (-1 if isinstance(sign, ast.USub) else 1) * build(operand, depth + 1)

@@ -1,5 +1,7 @@
 """An equation as a SymPy expression, and that expression as text."""
 
+import builtins
+import keyword
 from collections.abc import Sequence
 
 import sympy
@@ -58,6 +60,11 @@ def to_text(expression: sympy.Expr) -> str:
     return str(_RoundTripPrinter().doprint(expression))
 
 
+def to_portable_text(expression: sympy.Expr) -> str:
+    """`to_text` for SymPy's own parser, where a name such as I needs to be written Symbol('I')."""
+    return str(_PortablePrinter().doprint(expression))
+
+
 def short_text(expression: sympy.Expr, digits: int = 4) -> str:
     """Text for a person to read."""
     return str(_ShortPrinter(digits).doprint(expression))
@@ -71,6 +78,16 @@ def complexity(expression: sympy.Expr) -> int:
 class _RoundTripPrinter(StrPrinter):
     def _print_Float(self, number: sympy.Float) -> str:
         return repr(float(number))
+
+
+class _PortablePrinter(_RoundTripPrinter):
+    def _print_Symbol(self, symbol: sympy.Symbol) -> str:
+        name = symbol.name
+        owned = name in sympy.__all__ or keyword.iskeyword(name) or hasattr(builtins, name)
+        return f"Symbol('{name}')" if owned else name
+
+    def _print_Exp1(self, _: sympy.Expr) -> str:
+        return "exp(1)"
 
 
 class _ShortPrinter(StrPrinter):

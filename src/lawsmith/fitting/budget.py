@@ -6,6 +6,7 @@ import time
 from lawsmith.equation.structure import Sum
 from lawsmith.fitting.least_squares import ITERATIONS, Fit, refine
 from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.watching import WATCHER, Watcher
 
 # Work is in units of about a second on one core of a 2.6 GHz Xeon. Rough figures serve.
 WORK_PER_FIT = 2.2e-4  # Building, flattening and filing an equation.
@@ -18,11 +19,12 @@ class Budget:
 
     def __init__(self, work: float = math.inf, seconds: float | None = None) -> None:
         self.total, self.spent = work, 0.0
+        self._watcher = WATCHER.get() or Watcher()
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return 0.0 if self._watcher.interrupted else self._deadline - time.monotonic()
 
     @property
     def is_late(self) -> bool:
@@ -31,6 +33,10 @@ class Budget:
     @property
     def is_spent(self) -> bool:
         return self.spent >= self.total or self.is_late
+
+    def report(self, best: Sum) -> None:
+        if self._watcher.progress:
+            self._watcher.progress(best, min(self.spent / self.total, 1.0))
 
     def refine(
         self,

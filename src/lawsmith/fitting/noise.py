@@ -1,6 +1,7 @@
 """What is left after a fit: how its size varies over the rows, and whether it is just noise."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -24,7 +25,9 @@ def tempered(sample: Sample, size: Vector, quantile: float) -> Sample:
     positive = size[size > 0]
     if not positive.size:
         return sample
-    return sample.weighted(sample.weights / np.hypot(size, np.quantile(positive, quantile)))
+    floor = float(np.quantile(positive, quantile))
+    stated = floor * float(sample.scales[-1]) if quantile else 0.0
+    return replace(sample.weighted(sample.weights / np.hypot(size, floor)), noise_floor=stated)
 
 
 def exact_on(fit: Fit, sample: Sample) -> Fit | None:
@@ -45,7 +48,7 @@ def under_best_noise_model(fit: Fit, sample: Sample) -> Fit:
     Digits lost in a file are relative errors too.
     """
     plain = refine(fit.equation, sample)
-    if not math.isfinite(plain.loss):
+    if sample.noise_is_given or not math.isfinite(plain.loss):
         return plain
     size = predictions(fit.equation, sample)
     rivals = [refine(fit.equation, tempered(sample, size, q)) for q in (0.9, 0.5, 0.1, 0.0)]
@@ -65,16 +68,16 @@ def leaves_structure(fit: Fit, rng: np.random.Generator) -> bool:
     sample = fit.sample.draw(NEIGHBOUR_ROWS, rng)
     residual = residuals(refine(fit.equation, sample))
     # Ranks, so that a few wild rows neither make nor hide a pattern.
-    ranked, inputs = _ranks(residual[None])[0], _ranks(sample.x)
+    ranked, inputs = ranks(residual[None])[0], ranks(sample.x)
     spaces = {tuple(features(fit.equation)), sample.varying}
     if any(
-        _agreement(ranked, *_near_pairs(inputs[list(s)])) > STRUCTURE_SIGMAS for s in spaces if s
+        _agreement(ranked, *near_pairs(inputs[list(s)])) > STRUCTURE_SIGMAS for s in spaces if s
     ):
         return True
     # A good approximation leaves fast ripples, too fine for neighbours in many dimensions. They
     # run along one input, or along the ratio of two of its terms.
     terms = np.array([predictions((term,), sample) for term in fit.equation[:MAX_RATIOS]])
-    ripples = _ranks(residual[None] * np.sign(terms[:1]))[0] if len(terms) else ranked
+    ripples = ranks(residual[None] * np.sign(terms[:1]))[0] if len(terms) else ranked
     lines = [(x, r) for x in inputs[list(sample.varying)] for r in (ranked, ripples)]
     lines += [(term / terms[0], ripples) for term in terms[1:]]
     shuffled = rng.permutation(sample.rows)  # Rows come sorted by target: break ties otherwise.
@@ -82,17 +85,17 @@ def leaves_structure(fit: Fit, rng: np.random.Generator) -> bool:
     return any(_agreement(r, order[1:], order[:-1]) > STRUCTURE_SIGMAS for order, r in orders)
 
 
-def _ranks(values: Matrix) -> Matrix:
+def ranks(values: Matrix) -> Matrix:
     """For each row of `values`: ranks from -1/2 to 1/2, equal for equal values."""
     ordered = np.sort(values)
-    ranks = [
+    doubled = [
         np.searchsorted(o, v, "left") + np.searchsorted(o, v, "right")
         for o, v in zip(ordered, values, strict=True)
     ]
-    return np.array(ranks) / (2 * values.shape[1]) - 0.5
+    return np.array(doubled) / (2 * values.shape[1]) - 0.5
 
 
-def _near_pairs(inputs: Matrix) -> tuple[Indices, Indices]:
+def near_pairs(inputs: Matrix) -> tuple[Indices, Indices]:
     """Each row with its three nearest neighbours, every pair once."""
     rows = inputs.shape[1]
     points = inputs.T + np.random.default_rng(0).uniform(0, 1e-9, inputs.T.shape)  # Breaks ties.

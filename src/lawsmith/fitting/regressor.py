@@ -3,8 +3,9 @@
 import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from numbers import Real
 from typing import Any, Self
@@ -22,8 +23,11 @@ from lawsmith.equation.evaluate import evaluate
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import to_sympy
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.noise import tempered
 from lawsmith.fitting.sample import Sample, make_sample
 
+NOISE_MODELS = ("auto", "absolute", "relative")
 MIN_ROWS = 3  # Any two rows lie on a line, so they are no evidence of a law.
 MAX_FEATURES = 500  # Candidate terms grow with the square of this.
 # Kept back from a time limit, for the last fit to every row.
@@ -69,25 +73,43 @@ def checked_table(
     return inputs, check_array(target, ensure_2d=False, dtype=np.float64, input_name="y"), weights
 
 
+def target_name(y: Any) -> str:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) else "y"
+
+
 class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
     """A regressor whose model is one equation. A method fills in `_search`."""
 
     _expression: Expr | None = None  # For a method that words its equation itself.
+    _met: Sequence[Sum] = ()  # The other equations that the search came across.
+    noise = "auto"
     time_limit: float | None
     random_state: int | np.random.RandomState | None
 
     @abstractmethod
-    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Sum:
+    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Fit:
         """The equation for the training rows."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Find the equation. A row's `sample_weight` multiplies its squared error."""
         started = time.monotonic()
         inputs, target, weights = checked_table(self, X, y, sample_weight)
+        if self.noise not in NOISE_MODELS:
+            raise ValueError(f"noise must be one of {NOISE_MODELS}, not {self.noise!r}.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with quiet_arithmetic():
             sample = make_sample(inputs, target, weights)
-            self._equation = self._search(sample, self._budget(started, sample.rows), rng)
+            if self.noise == "relative":
+                sample = tempered(sample, sample.y, 0.0)
+            sample = replace(sample, noise_is_given=self.noise != "auto")
+            fit = self._search(sample, self._budget(started, sample.rows), rng)
+        self._equation, self._noise_floor = fit.equation, fit.sample.noise_floor
+        if fit.is_exact and self.noise == "absolute":
+            self._noise_floor = None
+        kept = weights > 0  # Copied, for the standard errors and the verdict.
+        self._training = inputs[kept], target[kept], np.sqrt(weights[kept]), target_name(y)
+        self._law = None
         return self
 
     def sympy(self) -> Expr:

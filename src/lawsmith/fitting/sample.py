@@ -24,6 +24,9 @@ class Sample:
     signed: tuple[bool, ...]  # Whether a feature has negative values.
     has_zero: tuple[bool, ...]
     varying: tuple[int, ...]  # The features that are not constant.
+    # None if errors are of one size. Otherwise they grow with the target, beyond this size of it.
+    noise_floor: float | None = None
+    noise_is_given: bool = False  # Then no other noise model is tried.
 
     @property
     def rows(self) -> int:

@@ -28,13 +28,22 @@ FINALIST_LAG = 200.0  # Nats. Noise reorders close rivals, not those this far ap
 
 
 def find_power_sum(
-    sample: Sample, max_terms: int, n_instances: int, budget: Budget, rng: np.random.Generator
+    sample: Sample,
+    max_terms: int,
+    n_instances: int,
+    budget: Budget,
+    rng: np.random.Generator,
+    candidates: list[Fit],
 ) -> Fit:
-    """The sum of power terms with the shortest description, fitted to every row."""
+    """The sum of power terms with the shortest description, fitted to every row.
+
+    The others that it meets are added to `candidates`.
+    """
     mean = refine((Term(1.0),), sample)
     if mean.is_exact or not sample.varying:
         return snap_coefficients(simplify(mean))
-    candidates, few = [mean], sample.draw(NEIGHBOUR_ROWS, rng)
+    candidates.append(mean)
+    few = sample.draw(NEIGHBOUR_ROWS, rng)
     for instance in range(n_instances):
         for fit in _instance(_instance_rows(sample, instance, rng), max_terms, rng):
             if confirmed := exact_on(fit, sample):

@@ -9,8 +9,11 @@ from sklearn.utils import check_scalar
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import to_sympy
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.regressor import EquationRegressor, column_names
 from lawsmith.fitting.sample import Sample
+from lawsmith.fitting.watching import watched
+from lawsmith.inference.face import Explained
 from lawsmith.nested.front import FRONT_ROWS, front_table
 from lawsmith.nested.limits import DEFAULT_COMPLEXITY, make_limits
 from lawsmith.nested.readable import readable
@@ -19,7 +22,7 @@ from lawsmith.nested.search import Search
 DEFAULT_WORK = 16.0  # With the first stage and a slower machine, still within 30 seconds.
 
 
-class NestedGINN(EquationRegressor):
+class NestedGINN(EquationRegressor, Explained):
     """Recover a law by stacking power-term blocks.
 
         Sum  = Term + Term + ...
@@ -36,6 +39,8 @@ class NestedGINN(EquationRegressor):
         The most operators, constants and features that the equation may have.
     effort : float, default=1.0
         Multiplies the budget of work. At 1, a search that finds no law takes 15 to 30 seconds.
+    noise : {"auto", "absolute", "relative"}, default="auto"
+        Whether errors are of one size or grow with the target. "auto" tells from the residuals.
     time_limit : float, default=None
         A cap in seconds, after which the best equation so far is returned.
     random_state : int, RandomState or None, default=None
@@ -63,26 +68,29 @@ class NestedGINN(EquationRegressor):
         functions: Collection[str] | None = None,
         max_complexity: int = DEFAULT_COMPLEXITY,
         effort: float = 1.0,
+        noise: str = "auto",
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.functions = functions
         self.max_complexity = max_complexity
         self.effort = effort
+        self.noise = noise
         self.time_limit = time_limit
         self.random_state = random_state
 
-    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Sum:
+    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Fit:
         check_scalar(self.effort, "effort", Real, min_val=0, include_boundaries="neither")
         limits = make_limits(self.functions, self.max_complexity)
         budget.total = DEFAULT_WORK * self.effort
         search = Search(sample, limits, budget, rng)
-        selected = search.run(self._starts)
+        with watched():
+            selected = search.run(self._starts)
         rows = search.judge.sample.draw(FRONT_ROWS, rng)
         names = column_names(self)
         plain = to_sympy(selected.equation, names)
         worded = readable(plain, sample, names)
         self._expression = worded if limits.allows(worded) else plain
-        others = search.judge.met.values()
-        self.front_ = front_table(selected, self._expression, others, rows, limits, names)
-        return selected.equation
+        self._met = list(search.judge.met.values())
+        self.front_ = front_table(selected, self._expression, self._met, rows, limits, names)
+        return selected

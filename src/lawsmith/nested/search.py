@@ -32,6 +32,7 @@ CLEAN_CANDIDATES, NOISY_CANDIDATES = 8, 25  # Of a round's equations, those that
 # Under noise, the search ends when its best has stood for two rounds, and one more for each
 # so many nats of its size: a larger equation has more rivals.
 NATS_PER_QUIET_ROUND = 12
+FEW_ROWS, FEW_ROWS_PATIENCE = 200, 5
 WORK_PER_DICTIONARY, WORK_PER_DICTIONARY_CELL, WORK_PER_NOISE_CHECK = 0.03, 2.5e-8, 0.06
 
 
@@ -58,7 +59,8 @@ class Search:
         if not self.sample.varying or refine((Term(1.0),), self.sample).is_exact:
             return self.judge.finish(self.sample)
         for number in count():
-            if self.budget.is_spent or quiet >= 2 + best.structure // NATS_PER_QUIET_ROUND:
+            self.budget.report(best.equation)
+            if self.budget.is_spent or quiet >= self._patience(best):
                 break
             search = self._round(number, noisy, best, starts if number == 0 else ())
             noisy += self._only_noise_left
@@ -79,6 +81,12 @@ class Search:
             stood = self._only_noise_left and best.length > previous.length - 1
             quiet = quiet + 1 if stood else 0
         return snap_coefficients(exact) if exact else self.judge.finish(self.sample)
+
+    def _patience(self, best: Fit) -> float:
+        rounds = 2 + best.structure // NATS_PER_QUIET_ROUND
+        # On few rows, a long imitation soon leaves nothing but noise, and rounds are cheap.
+        few_and_long = self.sample.rows < FEW_ROWS and best.structure > 2 * NATS_PER_QUIET_ROUND
+        return rounds * (FEW_ROWS_PATIENCE if few_and_long else 1)
 
     def _round(self, number: int, noisy: int, best: Fit, starts: Sequence[Sum]) -> Round:
         """Odd rounds keep exponents whole. Every other pair of rounds starts afresh."""

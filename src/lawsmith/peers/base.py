@@ -9,13 +9,14 @@ import numpy as np
 import sympy
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.structure import Sum, Term
+from lawsmith.equation.structure import Term
 from lawsmith.equation.symbolic import from_sympy
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
-from lawsmith.fitting.least_squares import refine
+from lawsmith.fitting.least_squares import Fit, refine
 from lawsmith.fitting.regressor import EquationRegressor
 from lawsmith.fitting.sample import SELECTION_ROWS, Sample
+from lawsmith.inference.face import Explained
 from lawsmith.nested.limits import make_limits
 from lawsmith.nested.selection import Judge
 
@@ -24,7 +25,7 @@ PEER_COMPLEXITY = 200  # Above what the peers' own length limits come to.
 DEFAULT_SECONDS = 10.0
 
 
-class Peer(EquationRegressor):
+class Peer(EquationRegressor, Explained):
     package: ClassVar[str]
 
     def __init__(
@@ -40,7 +41,7 @@ class Peer(EquationRegressor):
     def _evolve(self, X: Matrix, y: Vector, seconds: float, seed: int) -> Iterable[sympy.Expr]:
         """The peer's best equations, in x0, x1, …."""
 
-    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Sum:
+    def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Fit:
         if find_spec(self.package) is None:
             raise ImportError(f"{self.package} is not installed. Run: pip install '.[peers]'")
         few = sample.draw(PEER_ROWS, rng)
@@ -59,4 +60,4 @@ class Peer(EquationRegressor):
         )
         fits = sorted((fit for fit in fits if np.isfinite(fit.length)), key=lambda fit: fit.length)
         judge.consider([(Term(1.0),), *(fit.equation for fit in fits[:8])])
-        return judge.finish(sample).equation
+        return judge.finish(sample)

@@ -9,7 +9,7 @@ import pandas as pd
 from lawsmith.benchmark.summary import read_summary
 from lawsmith.figures import feynman, laurent, pursuit
 from lawsmith.figures.style import STYLE
-from lawsmith.pipeline.files import atomic
+from lawsmith.writing import atomic
 
 FIGURES = {
     "figure_4_solution_rate": laurent.solution_rate,

@@ -10,11 +10,12 @@ import pandas as pd
 
 import lawsmith
 from lawsmith.benchmark.sampling import add_noise, stream
-from lawsmith.pipeline.files import FORMAT_VERSION, atomic, require_known_format
+from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
 from lawsmith.pipeline.fit import attempt, fit_seed, record_fits
 from lawsmith.pipeline.generate import load_trials
 from lawsmith.pipeline.records import Record
 from lawsmith.pursuit.training import train_black_box
+from lawsmith.writing import atomic
 
 
 def train(data: str, output: str, dataset: str, kind: str, noise: list[float], seed: int) -> None:

@@ -1,27 +1,14 @@
 """How jobs store things: whole or not at all, and under a format version."""
 
 import csv
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lawsmith.writing import atomic
+
 # Of everything under results/. Raise it when a field changes meaning, and migrate on reading.
 FORMAT_VERSION = 1
-
-
-@contextmanager
-def atomic(path: str | Path) -> Iterator[Path]:
-    """A scratch path beside `path`, moved into place if the block finishes."""
-    target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def require_known_format(version: object, path: str | Path) -> None:

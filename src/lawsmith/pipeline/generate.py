@@ -7,7 +7,8 @@ import numpy as np
 from lawsmith.benchmark import sampling
 from lawsmith.benchmark.catalogue import problems
 from lawsmith.benchmark.sampling import Table, stream
-from lawsmith.pipeline.files import FORMAT_VERSION, atomic, require_known_format
+from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
+from lawsmith.writing import atomic
 
 
 def generate(

@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import signal
 from collections.abc import Sequence
 from importlib import import_module
 
 
 def run_job(words: Sequence[str]) -> None:
     """`module.function`, then the rule's settings as JSON, its files and its wildcards."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Or a search cut short would pass for a result.
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
     parser.add_argument("job")
     parser.add_argument("--settings", type=json.loads, default={})

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lawsmith.pipeline.files import atomic, require_known_format
+from lawsmith.pipeline.files import require_known_format
+from lawsmith.writing import atomic
 
 Record: TypeAlias = dict[str, Any]
 

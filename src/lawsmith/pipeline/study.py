@@ -21,10 +21,11 @@ from lawsmith.equation.names import identifiers
 from lawsmith.equation.parse import parse
 from lawsmith.fitting.score import r_squared
 from lawsmith.pipeline.explain import load_black_boxes, load_queries
-from lawsmith.pipeline.files import atomic, join_tables, write_frame
+from lawsmith.pipeline.files import join_tables, write_frame
 from lawsmith.pipeline.generate import load_trials, save_trials
 from lawsmith.pipeline.records import journal_of, read_records
 from lawsmith.pursuit.linear import linear_surrogate
+from lawsmith.writing import atomic
 
 TEST_SHARE = 0.2
 LAW_ROWS = 2000  # As many as the paper's largest table, roughly.

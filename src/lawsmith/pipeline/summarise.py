@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from lawsmith.benchmark.summary import headline_table, read_summary
-from lawsmith.pipeline.files import atomic, join_tables
+from lawsmith.pipeline.files import join_tables
+from lawsmith.writing import atomic
 
 
 def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:

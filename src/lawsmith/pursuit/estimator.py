@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 from sympy import Add, Expr, Symbol
@@ -18,6 +18,7 @@ from lawsmith.equation.symbolic import short_text
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.regressor import checked_table, column_names, quiet_arithmetic
 from lawsmith.fitting.score import r_squared
+from lawsmith.inference.face import Typeset
 from lawsmith.pursuit import local
 from lawsmith.pursuit.black_box import query
 from lawsmith.pursuit.fitting import Points, Settings, fit_terms
@@ -36,7 +37,7 @@ MAX_FITTED_POINTS = 10_000  # More would not move a few hundred constants. The r
 LOW_FIDELITY = 0.9
 
 
-class SymbolicPursuit(RegressorMixin, BaseEstimator):
+class SymbolicPursuit(RegressorMixin, Typeset):
     """Explain a black box as f(x) ≈ c + Σ w_k G_k(s_k z_k^r_k), each z_k being affine in x.
 
     Parameters

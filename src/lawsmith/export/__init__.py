@@ -1,0 +1,1 @@
+"""An equation in other languages. Each evaluates to what `predict` gives."""

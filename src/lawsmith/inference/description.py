@@ -1,0 +1,105 @@
+"""A law in words and figures, for a terminal and for the report."""
+
+import math
+import re
+
+import sympy
+
+from lawsmith.equation.names import printable
+from lawsmith.equation.symbolic import complexity, short_text
+from lawsmith.inference.constants import Constant
+from lawsmith.inference.law import Law
+from lawsmith.inference.verdict import MEANINGS
+
+DIGITS = 6
+
+
+def describe(law: Law) -> str:
+    lines = ["No law found. The mean is all that these rows support."] * _is_the_mean(law)
+    lines += [f"{in_own_names(law, law.target.symbol)} = {shown(law, law.equation)}", ""]
+    lines += _aligned([(f"{name}:", text) for name, text in facts(law)])
+    if law.constants:
+        form = f", in {shown(law, law.left)} = {shown(law, law.form)}"
+        lines += ["", "Constants ± standard error" + form * (law.form != law.equation)]
+        lines += _aligned([("", *constant_row(law, constant)) for constant in law.constants])
+    if law.alternatives:
+        lines += ["", "Alternatives"]
+        lines += _aligned(
+            [("", "", "size", "held-out RMSE", ""), *(("", *r) for r in size_rows(law))]
+        )
+    if law.notes:
+        lines += ["", "Notes", *(f"  - {note}" for note in law.notes)]
+    return "\n".join(map(printable, lines))
+
+
+def facts(law: Law) -> list[tuple[str, str]]:
+    noise, rivals = law.noise, sum(each.kind == "rival" for each in law.alternatives)
+    spread = {
+        "absolute": f"absolute, σ = {noise.scale:.3g}",
+        "relative": f"relative, σ = {100 * noise.scale:.3g}% of the value"
+        + f", levelling off below {noise.floor:.3g}" * (noise.floor > 0),
+        "sigma": f"as stated for each row; typically σ = {noise.scale:.3g}",
+    }[noise.kind]
+    verdict = f"{law.verdict} ({MEANINGS[law.verdict]})"
+    if rivals:
+        verdict += (
+            f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
+        )
+    return [
+        ("Verdict", verdict),
+        ("Held out", f"R² = {law.r2:.6g}, RMSE = {law.rmse:.3g}, over {law.rows:,} rows"),
+        *[("Noise", spread)] * (law.verdict != "exact"),
+    ]
+
+
+def constant_row(law: Law, constant: Constant) -> tuple[str, str]:
+    measured = with_error(constant.value, constant.stderr)
+    if constant.snapped_to is not None:
+        measured = f"snapped to {constant.snapped_to}; when free, {measured}"
+    words = constant.name.split(" of ", 1)
+    return " of ".join([words[0], *(in_own_names(law, rest) for rest in words[1:])]), measured
+
+
+def size_rows(law: Law) -> list[tuple[str, str, str, str]]:
+    entries = [(a.complexity, a.kind, a.rmse, a.equation) for a in law.alternatives]
+    entries.append((complexity(law.equation), "chosen", law.rmse, law.equation))
+    return [
+        (kind, str(size), f"{rmse:.3g}", shown(law, equation, 4))
+        for size, kind, rmse, equation in sorted(entries, key=lambda entry: entry[0])
+    ]
+
+
+def with_error(value: float, error: float) -> str:
+    """The error to two digits, and the value to the same place.
+
+    >>> with_error(1.50312, 0.00123), with_error(6.67431e-11, 1.5e-15)
+    ('1.5031 ± 0.0012', '(6.67431 ± 0.00015)e-11')
+    """
+    if not math.isfinite(error):
+        return f"{value:.6g} (the rows do not fix it)"
+    if error <= 1e-10 * abs(value):
+        return f"{value:.11g} ± {error:.1g}"
+    last, first = math.floor(math.log10(error)) - 1, math.floor(math.log10(max(abs(value), error)))
+    if -4 <= first < 6:
+        return f"{value:.{max(-last, 0)}f} ± {error:.{max(-last, 0)}f}"
+    unit, places = 10.0**first, first - last
+    return f"({value / unit:.{places}f} ± {error / unit:.{places}f})e{first}"
+
+
+def shown(law: Law, expression: sympy.Expr, digits: int = DIGITS) -> str:
+    return in_own_names(law, short_text(expression, digits))
+
+
+def in_own_names(law: Law, text: str) -> str:
+    """A name that is no identifier comes back, in quotes."""
+    quoted = {symbol: f'"{name}"' for symbol, name in law.labels.items() if symbol != name}
+    return re.sub(r"(?<![\w.])[^\W\d]\w*", lambda word: quoted.get(word[0], word[0]), text)
+
+
+def _is_the_mean(law: Law) -> bool:
+    return law.verdict == "none" and not law.equation.free_symbols
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
