@@ -37,6 +37,7 @@ def alternatives(
     wanted = [*(fit.start for fit in looks[:POOL]), *_neighbours(chosen)]
     fits = [refine(equation, sample, 8) for equation in {form(e): e for e in wanted}.values()]
     fits = [fit for fit in fits if math.isfinite(fit.length) and _differs(fit, best)]
+    fits = [fit for fit in fits if any(term.coefficient for term in fit.equation)]
 
     found: list[tuple[str, Fit]] = []
     for fit in sorted(fits, key=lambda fit: fit.length):

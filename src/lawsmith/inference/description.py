@@ -15,8 +15,11 @@ DIGITS = 6
 
 
 def describe(law: Law) -> str:
-    lines = ["No law found. The mean is all that these rows support."] * _is_the_mean(law)
-    lines += [f"{in_own_names(law, law.target.symbol)} = {shown(law, law.equation)}", ""]
+    lines = ["No law found. The mean is all that these rows support."] * is_the_mean(law)
+    digits = 4 if law.surrogate else DIGITS
+    lines += [f"{in_own_names(law, s)} = {shown(law, e, digits)}" for s, e in statements(law)] + [
+        ""
+    ]
     lines += _aligned([(f"{name}:", text) for name, text in facts(law)])
     if law.constants:
         form = f", in {shown(law, law.left)} = {shown(law, law.form)}"
@@ -32,6 +35,13 @@ def describe(law: Law) -> str:
     return "\n".join(map(printable, lines))
 
 
+def statements(law: Law) -> list[tuple[str, sympy.Expr]]:
+    """The equation, and then the variables that it is written in, if it has any of its own."""
+    if law.surrogate:
+        return [(law.target.symbol, law.surrogate.compact), *law.surrogate.variables.items()]
+    return [(law.target.symbol, law.equation)]
+
+
 def facts(law: Law) -> list[tuple[str, str]]:
     noise, rivals = law.noise, sum(each.kind == "rival" for each in law.alternatives)
     spread = {
@@ -45,9 +55,18 @@ def facts(law: Law) -> list[tuple[str, str]]:
         verdict += (
             f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
         )
+    errors = f"R² = {law.r2:.6g}, RMSE = {law.rmse:.3g}"
+    if own := law.surrogate:
+        fidelity = f"R² = {own.fidelity:.4f}; a plane has {own.linear_fidelity:.4f}"
+        return [
+            ("Verdict", verdict),
+            ("Black box", own.black_box),
+            ("Fidelity", f"{fidelity}, against the black box on held-out rows"),
+            ("Held out", f"{errors}, against {in_own_names(law, law.target.symbol)}"),
+        ]
     return [
         ("Verdict", verdict),
-        ("Held out", f"R² = {law.r2:.6g}, RMSE = {law.rmse:.3g}, over {law.rows:,} rows"),
+        ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", spread)] * (law.verdict != "exact"),
     ]
 
@@ -96,7 +115,7 @@ def in_own_names(law: Law, text: str) -> str:
     return re.sub(r"(?<![\w.])[^\W\d]\w*", lambda word: quoted.get(word[0], word[0]), text)
 
 
-def _is_the_mean(law: Law) -> bool:
+def is_the_mean(law: Law) -> bool:
     return law.verdict == "none" and not law.equation.free_symbols
 
 

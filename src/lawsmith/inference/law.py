@@ -55,6 +55,17 @@ class Alternative:
     rmse: float
 
 
+@dataclass(frozen=True)
+class Surrogate:
+    """Of a formula that explains a black box. Fidelities are R² against it on held-out rows."""
+
+    black_box: str
+    fidelity: float
+    linear_fidelity: float
+    compact: sympy.Expr  # The equation in the variables below.
+    variables: dict[str, sympy.Expr]
+
+
 @dataclass(frozen=True, eq=False)
 class Law:
     """A fitted equation. `r2` and `rmse` are cross-validated; the constants come from all rows."""
@@ -73,6 +84,7 @@ class Law:
     left: sympy.Expr  # left = form, in the target's symbol and the constants' names.
     form: sympy.Expr
     covariance_root: Matrix  # S, where S·Sᵀ is the covariance of the constants that are free.
+    surrogate: Surrogate | None = None
 
     @property
     def used(self) -> tuple[Column, ...]:

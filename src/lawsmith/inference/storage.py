@@ -13,7 +13,7 @@ from lawsmith.equation.names import is_plain
 from lawsmith.equation.parse import parse
 from lawsmith.equation.symbolic import complexity, to_portable_text
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.law import Alternative, Column, Law, Noise
+from lawsmith.inference.law import Alternative, Column, Law, Noise, Surrogate
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.writing import write_new
 
@@ -40,6 +40,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "left": law.left,
         "form": law.form,
         "covariance_root": law.covariance_root.tolist(),
+        "surrogate": law.surrogate and vars(law.surrogate),
     }
     return _plain(fields)
 
@@ -92,7 +93,15 @@ def _from_dict(stored: dict[str, Any]) -> Law:
 
     if stored["verdict"] not in MEANINGS:
         raise ValueError(f"{stored['verdict']!r} is not a verdict")
-    noise = stored["noise"]
+    noise, surrogate = stored["noise"], stored["surrogate"]
+    if surrogate:
+        surrogate = Surrogate(
+            str(surrogate["black_box"]),
+            _number(surrogate["fidelity"]),
+            _number(surrogate["linear_fidelity"]),
+            formula(surrogate["compact"], *surrogate["variables"]),
+            {name: formula(text) for name, text in surrogate["variables"].items()},
+        )
     return Law(
         formula(stored["equation"]),
         stored["verdict"],
@@ -117,6 +126,7 @@ def _from_dict(stored: dict[str, Any]) -> Law:
         formula(stored["left"], target.symbol),
         formula(stored["form"], *free),
         np.array(stored["covariance_root"], dtype=float).reshape(len(free), len(free)),
+        surrogate,
     )
 
 

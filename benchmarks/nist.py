@@ -1,0 +1,56 @@
+"""NIST's 27 nonlinear regression problems: with the certified form, and by search.
+
+FOLDER holds models.csv, certified.csv and one table for each problem.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lawsmith import Ensemble, FormRegressor
+from lawsmith.equation.symbolic import complexity
+
+
+def digits(found: pd.Series, certified: pd.Series) -> float:
+    return float(-np.log10(max((found / certified - 1).abs().max(skipna=False), 1e-11)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--search", action="store_true", help="also fit without the form")
+    arguments = parser.parse_args()
+    certified, rows = pd.read_csv(arguments.folder / "certified.csv"), []
+    for problem in pd.read_csv(arguments.folder / "models.csv").to_dict("records"):
+        table = pd.read_csv(arguments.folder / problem["file"])
+        X, y = table.drop(columns="y"), table["y"]
+        far = map(float, problem["start1"].split(";"))
+        start = dict(zip(problem["parameters"].split(";"), far, strict=True))
+        given = FormRegressor(f"{problem['response']} = {problem['formula']}", start=start)
+        constants = given.fit(X, y).constants_.set_index("name")
+        truth = certified[certified["name"] == problem["name"]].set_index("parameter")
+        row = {
+            "problem": problem["name"],
+            "value digits": digits(constants["value"], truth["value"]),
+            "error digits": digits(constants["stderr"], truth["std_dev"]),
+        }
+        if arguments.search:
+            found = Ensemble(random_state=0).fit(X, y if problem["response"] == "y" else np.log(y))
+            misses = found.predict(X) - (y if problem["response"] == "y" else np.log(y))
+            row |= {
+                "RMSE ratio": np.sqrt((misses**2).sum() / truth["residual_sum_of_squares"].iloc[0]),
+                "size": complexity(found.sympy()),
+                "certified size": complexity(given.law_.form),
+                "verdict": found.verdict_,
+            }
+        rows.append(row)
+    results = pd.DataFrame(rows)
+    print(results.to_string(index=False, float_format="{:.3g}".format))
+    passed = (results["value digits"] >= 5) & (results["error digits"] >= 3)
+    print(f"{passed.sum()} of {len(results)} have 5 digits in values and 3 in standard errors.")
+
+
+if __name__ == "__main__":
+    main()

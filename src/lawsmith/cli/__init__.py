@@ -1,0 +1,1 @@
+"""The `lawsmith` command. Libraries are imported inside the commands, to keep --help quick."""

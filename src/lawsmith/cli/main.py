@@ -1,0 +1,78 @@
+"""The entry point: any fault becomes one line and an exit status."""
+
+import gc
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from lawsmith.cli import fitting, models, workflow
+from lawsmith.equation.names import printable
+
+app = typer.Typer(
+    help="Turn a table of numbers into an equation, with error bars and a verdict.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fitting.fit, fitting.explain, models.predict, models.export, workflow.status):
+    app.command()(command)
+app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar="[SNAKEMAKE ARGUMENTS]",
+)(workflow.workflow)
+
+
+@app.callback(invoke_without_command=True)
+def _without_a_command(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        from importlib.metadata import version as version_of
+
+        print(f"lawsmith {version_of('lawsmith')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def run(words: Sequence[str]) -> int:
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return int(app(list(words), "lawsmith", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        return _fail(error.format_message(), 2)
+    except (KeyboardInterrupt, typer.Abort):
+        return _fail("interrupted.", 130)
+    except BrokenPipeError:  # As under `| head`. Python would complain again on closing it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except MemoryError:
+        return _fail("out of memory. Use fewer rows or columns.", 1)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+    except ValueError as error:
+        return _fail(str(error), 1)
+
+
+def main() -> None:
+    # The libraries make a million objects that live for ever; scanning them costs a second.
+    gc.set_threshold(1_000_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"lawsmith: {printable(message).strip()}", file=sys.stderr)
+    return status
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"lawsmith: warning: {printable(str(message))}", file=sys.stderr)

@@ -1,0 +1,61 @@
+"""The commands that use a saved model: `predict` and `export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from lawsmith.cli import options
+from lawsmith.cli.fitting import OVERWRITE
+from lawsmith.writing import atomic, require_writable, write_new
+
+Out = Annotated[Path | None, Option(metavar="FILE", help="Write here, instead of printing.")]
+
+
+def predict(
+    model: options.Model,
+    file: options.File,
+    level: Annotated[float, Option(metavar="SHARE", help="What the intervals cover.")] = 0.95,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    out: Out = None,
+    force: options.Force = False,
+) -> None:
+    """Add predictions and their intervals to a table, as CSV."""
+    require_writable([out] if out else [], force, OVERWRITE)
+
+    from lawsmith.equation.names import printable
+    from lawsmith.inference.storage import load
+    from lawsmith.table_predict import with_predictions
+    from lawsmith.tables.reader import read_table
+
+    law = load(model)
+    table = read_table(file, list(law.labels.values()), decimal, sheet)
+    frame, notes = with_predictions(law, table, level)
+    if out:
+        with atomic(out) as scratch:
+            frame.to_csv(scratch, index=False)
+    else:
+        frame.to_csv(sys.stdout, index=False, lineterminator="\n")
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
+def export(
+    model: options.Model,
+    format: Annotated[
+        Literal["latex", "numpy", "c", "spreadsheet"],
+        Option("--format", "--to", case_sensitive=False, help="The language."),
+    ] = "latex",
+    out: Out = None,
+    force: options.Force = False,
+) -> None:
+    """Write a model as LaTeX, a NumPy or C function, or a spreadsheet formula."""
+    from lawsmith.inference.storage import load
+
+    text = load(model).export(format)
+    if out:
+        write_new({out: text + "\n"}, force, OVERWRITE)
+    else:
+        print(text)

@@ -1,0 +1,33 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+File = Annotated[
+    Path, Argument(metavar="FILE", help="A table: text, also gzipped; .xlsx; or .parquet.")
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="What --out wrote: the file or its folder.")]
+Features = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="The columns to use. By default, all the others with numbers."),
+]
+Ignore = Annotated[list[str] | None, Option(metavar="A,B", help="Columns to leave out.")]
+Decimal = Annotated[
+    Literal["point", "comma"] | None, Option(help="The decimal mark, if the file leaves it open.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+TimeLimit = Annotated[
+    float | None, Option(metavar="SECONDS", help="End about then, with the best so far.")
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the search.")]
+Out = Annotated[
+    Path | None,
+    Option(
+        metavar="PATH",
+        help="A folder for model.json and report.html; or NAME.json, with NAME.html beside it.",
+    ),
+]
+Force = Annotated[bool, Option("--force", "--overwrite", help="Replace files that exist.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]

@@ -1,0 +1,39 @@
+"""Live progress on a terminal; nothing anywhere else."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from lawsmith.equation.names import printable
+from lawsmith.equation.structure import Sum
+from lawsmith.equation.symbolic import short_text, to_sympy
+from lawsmith.fitting.watching import Progress
+
+
+@contextmanager
+def live(activity: str, names: Sequence[str] = ()) -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress
+    from rich.console import Console
+    from rich.table import Column
+
+    shrinking = Column(no_wrap=True, overflow="ellipsis", ratio=1)
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TimeElapsedColumn(),
+        progress.BarColumn(12),
+        progress.TextColumn("{task.description}", markup=False, table_column=shrinking),
+        console=Console(stderr=True),
+        transient=True,
+        expand=True,
+        refresh_per_second=4,
+    ) as display:
+        task = display.add_task(activity, total=None)
+
+        def show(best: Sum, share: float) -> None:
+            text = printable(short_text(to_sympy(best, names)))
+            display.update(task, description=f"Ctrl-C takes: {text}", completed=share, total=1)
+
+        yield show

@@ -1,0 +1,41 @@
+"""The commands `workflow` and `status`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lawsmith
+
+
+def workflow_folder() -> Path:
+    """In a wheel it lies beside the package; in a checkout, above `src`."""
+    beside = Path(lawsmith.__file__).parents[1]
+    checkout = beside.parent
+    is_checkout = beside.name == "src" and (checkout / "Snakefile").exists()
+    return checkout if is_checkout else beside / "lawsmith_workflow"
+
+
+def workflow(context: typer.Context) -> None:
+    """Run the Snakemake workflow in this folder.
+
+    config/paper.yaml and profiles/slurm mean the packaged ones, unless this folder has its own.
+    """
+    folder = workflow_folder()
+
+    def packaged(word: str) -> str:
+        is_ours = word.startswith(("config/", "profiles/")) and (folder / word).exists()
+        return str(folder / word) if is_ours and not Path(word).exists() else word
+
+    os.environ["LAWSMITH_COMMAND"] = "lawsmith workflow"
+    words = ["--snakefile", str(folder / "Snakefile")]
+    words += map(packaged, context.args)
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *words])
+
+
+def status(
+    folder: Annotated[Path, typer.Argument(help="Where the workflow ran.")] = Path(),
+) -> None:
+    """List the workflow's jobs that failed: why, their logs, and how to redo them."""

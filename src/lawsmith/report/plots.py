@@ -1,0 +1,115 @@
+"""The report's pictures."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lawsmith.arrays import Vector
+from lawsmith.equation.evaluate import evaluate
+from lawsmith.equation.names import printable
+from lawsmith.equation.symbolic import complexity
+from lawsmith.figures.style import OUR_COLOURS
+from lawsmith.inference.curve import Rows
+from lawsmith.inference.law import Law
+
+DATA, FIT = OUR_COLOURS[:2]
+SHOWN_ROWS, RESIDUAL_PANELS = 3000, 6
+LOG_SPAN = 100  # Positive values that span this factor get a logarithmic axis.
+KINDS = {"simpler": "v", "chosen": "*", "rival": "D", "richer": "^"}
+
+
+def data_and_fit(law: Law, rows: Rows) -> Figure:
+    """`rows` are by symbol. With one feature the fit is a curve; otherwise it is an axis."""
+    figure = Figure(figsize=(7.5, 4), layout="constrained")
+    axes = figure.subplots()
+    single = law.used if len(law.used) == 1 else law.features if len(law.features) == 1 else ()
+    if single:
+        x, name = rows.columns[single[0].symbol], single[0].name
+        grid = (np.geomspace if _is_wide(x) else np.linspace)(x.min(), x.max(), 400)
+        band = law.predict_interval({name: grid})
+        axes.plot(grid, band["predicted"], color=FIT, label="Fit", zorder=3)
+        if law.verdict != "exact":
+            label = "95% interval for a new row"
+            axes.fill_between(
+                grid, band.lower, band.upper, color=FIT, alpha=0.18, lw=0, label=label
+            )
+    else:
+        x, name = _fitted(law, rows), f"Fitted {law.target.name}"
+        axes.plot(*[[x.min(), x.max()]] * 2, color=FIT, label="Perfect agreement", zorder=3)
+    if law.noise.kind == "sigma":
+        axes.errorbar(x, rows.y, 1 / rows.weights, fmt="none", color=DATA, linewidth=0.8)
+    _points(axes, x, rows.y, name, law.target.name)
+    if _is_wide(x) and _is_wide(rows.y):
+        axes.set_yscale("log")
+    elif not single:
+        axes.set_xscale("linear")
+    # A pole between two rows would otherwise flatten the data.
+    forward, back = (np.log, np.exp) if axes.get_yscale() == "log" else (np.asarray, np.asarray)
+    low, high = forward([rows.y.min(), rows.y.max()])
+    if high > low:
+        axes.set_ylim(*back([low - 0.1 * (high - low), high + 0.1 * (high - low)]))
+    axes.legend()
+    return figure
+
+
+def residuals(law: Law, rows: Rows) -> Figure:
+    fitted = _fitted(law, rows)
+    misses, label = rows.y - fitted, "Residual"
+    if law.noise.kind == "sigma":
+        misses, label = misses * rows.weights, "Residual / σ"
+    elif law.noise.kind == "relative":
+        sizes = np.hypot(fitted, law.noise.floor)
+        misses, label = 100 * misses / np.where(sizes > 0, sizes, np.inf), "Residual (%)"
+    columns = [*law.used, *(column for column in law.features if column not in law.used)]
+    panels = [(f"Fitted {law.target.name}", fitted)]
+    panels += [(column.name, rows.columns[column.symbol]) for column in columns]
+    panels = panels[:RESIDUAL_PANELS]
+    across = 3 if len(panels) in (3, 5, 6) else 2
+    down = -(-len(panels) // across)
+    figure = Figure(figsize=(7.5, 2.6 * down), layout="constrained")
+    first = None
+    for k, (name, x) in enumerate(panels):
+        axes = figure.add_subplot(down, across, k + 1, sharey=first)
+        axes.axhline(0, color=FIT, linewidth=1)
+        _points(axes, x, misses, name, label * (k % across == 0))
+        first = first or axes
+    return figure
+
+
+def error_against_size(law: Law) -> Figure:
+    figure = Figure(figsize=(7.5, 3), layout="constrained")
+    axes = figure.subplots()
+    points = [(each.kind, each.complexity, each.rmse) for each in law.alternatives]
+    points.append(("chosen", complexity(law.equation), law.rmse))
+    errors = [error for *_, error in points if 0 < error < np.inf]
+    floor = min(errors, default=1.0) * 1e-3  # Where an error of zero is drawn.
+    for kind, marker in KINDS.items():
+        if own := [(size, error or floor) for k, size, error in points if k == kind]:
+            colour, size = (FIT, 15) if kind == "chosen" else (DATA, 7)
+            axes.plot(*zip(*own, strict=True), marker, color=colour, markersize=size, label=kind)
+    wide = errors and (len(errors) < len(points) or max(errors) > 10 * min(errors))
+    axes.set(xlabel="Size: operators, constants and features", ylabel="Held-out RMSE")
+    axes.set(yscale="log" if wide else "linear", xlim=(0, None))
+    axes.margins(y=0.12)
+    axes.locator_params("x", integer=True)
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure
+
+
+def _fitted(law: Law, rows: Rows) -> Vector:
+    return evaluate(law.equation, rows.columns, len(rows))
+
+
+def _is_wide(values: Vector) -> bool:
+    return bool(values.min() > 0 and np.median(values) < 0.15 * values.max()) and bool(
+        values.max() > LOG_SPAN * values.min()
+    )
+
+
+def _points(axes: Axes, x: Vector, y: Vector, x_label: str, y_label: str) -> None:
+    size, alpha = (5, 0.9) if len(x) < 200 else (2.5, 0.5)
+    axes.plot(x, y, "o", color=DATA, markersize=size, alpha=alpha, markeredgewidth=0, label="Data")
+    axes.set_xlabel(printable(x_label)[:60], parse_math=False)
+    axes.set_ylabel(printable(y_label)[:40], parse_math=False)
+    if _is_wide(x):
+        axes.set_xscale("log")

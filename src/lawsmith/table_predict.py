@@ -1,0 +1,51 @@
+"""A user's table with a law's predictions beside it: what `lawsmith predict` does."""
+
+import numpy as np
+import pandas as pd
+
+from lawsmith.inference.law import Law
+from lawsmith.tables.numbers import KINDS
+from lawsmith.tables.reader import Table
+
+ENDINGS = ("predicted", "lower", "upper")
+
+
+def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame, list[str]]:
+    """Every row is kept; one that lacks a needed value gets no prediction. Also gives notes."""
+    added = [f"{law.target.name}_{ending}" for ending in ENDINGS]
+    if taken := [name for name in added if name in table.columns]:
+        raise ValueError(f'{table.path} has a column "{taken[0]}" already. Rename it.')
+    X = pd.DataFrame({c.name: table.values(table.find(c.name)) for c in law.used}, table.lines)
+    complete, notes = X.dropna(), list(table.notes)
+    if gaps := len(X) - len(complete):
+        notes.append(f"{gaps:,} of {len(X):,} rows lack a value, and have no prediction.")
+    for column in law.used:
+        if count := int((~complete[column.name].between(column.low, column.high)).sum()):
+            notes.append(
+                f'{count:,} of {len(X):,} rows have "{column.name}" outside the fitted range, '
+                f"{column.low:g} to {column.high:g}. The intervals assume the form holds there."
+            )
+    predictions = law.predict_interval(complete, level).reindex(table.lines)
+    columns = [_as_written(table, name) for name in table.columns]
+    frame = pd.concat([*columns, predictions], axis=1)
+    frame.columns = pd.Index(_as_text(pd.Series([*table.columns, *added])))
+    return frame, notes
+
+
+def _as_written(table: Table, name: str) -> pd.Series:
+    """Numbers get a decimal point, as the output is plain CSV. All else keeps its spelling."""
+    cells = table.columns[name]
+    is_plain = cells.count("whole", "point", "point or thousands") == cells.count(*KINDS)
+    if cells.is_numeric and not (is_plain and table.separator in (",", "\t", " ")):
+        try:
+            values = table.values(name)
+        except ValueError:
+            return _as_text(cells.text).where(cells.kinds == "text", cells.text)
+        texts = [repr(value).removesuffix(".0") for value in values.tolist()]
+        return pd.Series(texts, table.lines).where(cells.kinds != "missing", cells.text)
+    return _as_text(cells.text).where(cells.kinds == "text", cells.text)
+
+
+def _as_text(texts: pd.Series) -> pd.Series:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return texts.mask(texts.str.match("[=+@-]"), "'" + texts)
