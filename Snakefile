@@ -14,19 +14,21 @@ include: "workflow/rules/check.smk"
 include: "workflow/rules/summarise.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/study.smk"
+include: "workflow/rules/samples.smk"
 
 
 rule all:
     default_target: True
     localrule: True
     input:
-        headlines=[rules.summarise_pursuit.output.headline] * bool(STUDY)
-        + [rules.summarise.output.headline],
-        figures=[*rules.figures.output, *STUDY],
+        headlines=[rules.summarise_pursuit.output.headline] * bool(STUDY and RUNS_BENCHMARK)
+        + [rules.summarise.output.headline] * RUNS_BENCHMARK
+        + [rules.tables.output.headline] * bool(plan.samples),
+        figures=[*rules.figures.output, *STUDY] * RUNS_BENCHMARK,
     log:
         "results/logs/all.log",
     conda:
         ENVIRONMENT
     shell:
         "(for table in {input.headlines}; do echo; cat $table; done; echo;"
-        ' echo "Results are in $PWD/results: summary.csv, datasets/, fits/, figures/") | tee {log}'
+        ' echo "Results are in $PWD/results") | tee {log}'

@@ -1,6 +1,7 @@
 # The default run. config/README.md explains each key.
 datasets: [feynman]
 methods: [ginnlp, ensemble]
+samples: null # A sample sheet of your own tables.
 
 source: generated
 pmlb_cache: resources/pmlb

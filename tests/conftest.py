@@ -1,4 +1,6 @@
+import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -26,3 +28,30 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("the published reference tables are not beside the checkout")
     return folder
+
+
+@pytest.fixture
+def lawsmith(capsys, tmp_path, monkeypatch):
+    """Runs the command in `tmp_path`, and gives its status, output and messages."""
+    from lawsmith.cli.main import run
+
+    monkeypatch.chdir(tmp_path)
+
+    def command(*words):
+        status = run([str(word) for word in words])
+        return SimpleNamespace(status=status, **capsys.readouterr()._asdict())
+
+    return command
+
+
+@pytest.fixture
+def fitted(lawsmith):
+    """Fits a frame's last column through the command, and gives the JSON."""
+
+    def fit(frame, *options):
+        frame.to_csv("table.csv", index=False)
+        result = lawsmith("fit", "table.csv", "--target", frame.columns[-1], "--json", *options)
+        assert result.status == 0, result.err
+        return json.loads(result.out)
+
+    return fit

@@ -89,8 +89,9 @@ def _trained(kind: str, X: pd.DataFrame, y: Vector, seed: int) -> Any:
     """On standardised columns, so that it does well in any units."""
     epochs = min(MLP_ROW_PASSES // len(y), 2000)
     network = MLPRegressor(
-        (64, 64), activation="tanh", alpha=0.1, learning_rate_init=3e-3, max_iter=epochs,
-        tol=1e-5, n_iter_no_change=30, early_stopping=len(y) >= 300, random_state=seed,
+        hidden_layer_sizes=(64, 64), activation="tanh", alpha=0.1, learning_rate_init=3e-3,
+        max_iter=epochs, tol=1e-5, n_iter_no_change=30, early_stopping=len(y) >= 300,
+        random_state=seed,
     )  # fmt: skip
     model = make_pipeline(StandardScaler(), network if kind == "mlp" else SVR(C=3, epsilon=0.05))
     return TransformedTargetRegressor(model, transformer=StandardScaler()).fit(X, y)

@@ -1,6 +1,5 @@
 """A user's table with a law's predictions beside it: what `lawsmith predict` does."""
 
-import numpy as np
 import pandas as pd
 
 from lawsmith.inference.law import Law
@@ -28,7 +27,7 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
     predictions = law.predict_interval(complete, level).reindex(table.lines)
     columns = [_as_written(table, name) for name in table.columns]
     frame = pd.concat([*columns, predictions], axis=1)
-    frame.columns = pd.Index(_as_text(pd.Series([*table.columns, *added])))
+    frame.columns = pd.Index(as_text(pd.Series([*table.columns, *added])))
     return frame, notes
 
 
@@ -40,12 +39,12 @@ def _as_written(table: Table, name: str) -> pd.Series:
         try:
             values = table.values(name)
         except ValueError:
-            return _as_text(cells.text).where(cells.kinds == "text", cells.text)
+            return as_text(cells.text).where(cells.kinds == "text", cells.text)
         texts = [repr(value).removesuffix(".0") for value in values.tolist()]
         return pd.Series(texts, table.lines).where(cells.kinds != "missing", cells.text)
-    return _as_text(cells.text).where(cells.kinds == "text", cells.text)
+    return as_text(cells.text).where(cells.kinds == "text", cells.text)
 
 
-def _as_text(texts: pd.Series) -> pd.Series:
+def as_text(texts: pd.Series) -> pd.Series:
     """A spreadsheet would run a cell that begins like a formula."""
     return texts.mask(texts.str.match("[=+@-]"), "'" + texts)

@@ -8,7 +8,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from lawsmith.pipeline.config_checks import ConfigError, code_hash
-from lawsmith.pipeline.plan import make_plan
+from lawsmith.pipeline.plan import ESTIMATOR_CODE, make_plan
 from lawsmith.pipeline.warm_start import start_server
 
 ROOT = Path(workflow.basedir)
@@ -18,6 +18,9 @@ try:
     plan = make_plan(config, yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text()))
 except ConfigError as error:
     raise WorkflowError(f"{error} See config/README.md.") from None
+
+# With a sample sheet, the benchmark runs only if the user names datasets too.
+RUNS_BENCHMARK = not plan.samples or "datasets" in workflow.config_settings.overwrite_config
 
 # In a conda environment `python` is that environment's; otherwise it is Snakemake's own.
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)

@@ -20,6 +20,7 @@ properties:
   irrelevant_inputs: { type: integer, minimum: 0, maximum: 100 }
   seed: { type: integer, minimum: 0 }
   check_seconds: { type: number, exclusiveMinimum: 0 }
+  samples: { type: [string, array, "null"], items: { type: object } }
   pursuit:
     type: object
     additionalProperties: false

@@ -42,7 +42,7 @@ def _without_a_command(
 
 def run(words: Sequence[str]) -> int:
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(action="default", category=RuntimeWarning):
             warnings.showwarning = _show_warning
             return int(app(list(words), "lawsmith", standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -55,7 +55,7 @@ def facts(law: Law) -> list[tuple[str, str]]:
         verdict += (
             f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
         )
-    errors = f"R² = {law.r2:.6g}, RMSE = {law.rmse:.3g}"
+    errors = f"R² = {_near_one(law.r2)}, RMSE = {law.rmse:.3g}"
     if own := law.surrogate:
         fidelity = f"R² = {own.fidelity:.4f}; a plane has {own.linear_fidelity:.4f}"
         return [
@@ -117,6 +117,12 @@ def in_own_names(law: Law, text: str) -> str:
 
 def is_the_mean(law: Law) -> bool:
     return law.verdict == "none" and not law.equation.free_symbols
+
+
+def _near_one(r2: float) -> str:
+    """With enough digits to show how far it is from 1."""
+    digits = 2 - math.floor(math.log10(1 - r2)) if 0.9 < r2 < 1 - 1e-12 else 3
+    return f"{r2:.{digits}g}"
 
 
 def _aligned(rows: list[tuple[str, ...]]) -> list[str]:

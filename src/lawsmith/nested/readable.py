@@ -24,10 +24,21 @@ MAX_SUMS = 4  # In one term. Every combination of their forms is tried.
 
 def readable(expression: sympy.Expr, sample: Sample, names: Sequence[str]) -> sympy.Expr:
     """The same function wherever the inputs have the signs that they have in `sample`."""
-    worded = _with_usual_sums(expression, sample, names)
+    worded = _with_plus_sign(_with_usual_sums(expression, sample, names))
     # The search meets sin² u as (1 − cos 2u)/2, since that is what a scan of frequencies sees.
     squared = worded.replace(lambda part: part.is_Add, _as_square)
     return min([worded, squared, TR11(squared)], key=complexity)
+
+
+def _with_plus_sign(term: sympy.Expr) -> sympy.Expr:
+    """−2.5/(1 − u) as 2.5/(u − 1)."""
+    number, rest = term.as_coeff_Mul()
+    for part in sympy.Mul.make_args(rest) if number.is_Float and number < 0 else ():
+        base, exponent = part.as_base_exp()
+        is_difference = base.is_Add and any(t.as_coeff_Mul()[0] < 0 for t in base.args)
+        if is_difference and exponent.is_odd:
+            return sympy.Mul(-number, rest / part, (-base) ** exponent)
+    return term
 
 
 def _as_square(total: sympy.Add) -> sympy.Expr:

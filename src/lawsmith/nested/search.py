@@ -23,6 +23,7 @@ from lawsmith.nested.limits import Limits
 from lawsmith.nested.rows import clean_rows, telling_rows
 from lawsmith.nested.seeds import LINKS, Link, linked_seeds, plain_seeds, transformed
 from lawsmith.nested.selection import Judge
+from lawsmith.nested.sweep import bent_monomials
 
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
 FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK = 0.5, 1.3, 1.1
@@ -32,7 +33,8 @@ CLEAN_CANDIDATES, NOISY_CANDIDATES = 8, 25  # Of a round's equations, those that
 # Under noise, the search ends when its best has stood for two rounds, and one more for each
 # so many nats of its size: a larger equation has more rivals.
 NATS_PER_QUIET_ROUND = 12
-FEW_ROWS, FEW_ROWS_PATIENCE = 200, 5
+FEW_ROWS, FEW_ROWS_PATIENCE = 200, 3
+SWEEP_STEPS = 40
 WORK_PER_DICTIONARY, WORK_PER_DICTIONARY_CELL, WORK_PER_NOISE_CHECK = 0.03, 2.5e-8, 0.06
 
 
@@ -75,12 +77,26 @@ class Search:
                 self.budget.total = min(self.budget.total, 2 * self.budget.spent + 3)
             kept = NOISY_CANDIDATES if self._only_noise_left else CLEAN_CANDIDATES
             self.judge.consider(entry.fit.equation for entry in front[:kept])
+            if number == 1 and self.sample.rows < FEW_ROWS:
+                self._sweep(features(best.equation))
             previous, best = best, self.judge.best()
             if (best is not previous or number == 0) and not self.budget.is_spent:
                 best = self._with_noise_model(best)
             stood = self._only_noise_left and best.length > previous.length - 1
             quiet = quiet + 1 if stood else 0
         return snap_coefficients(exact) if exact else self.judge.finish(self.sample)
+
+    def _sweep(self, inputs: Sequence[int]) -> None:
+        rows = self.judge.sample
+        fits = [
+            self.budget.refine(equation, rows, SWEEP_STEPS)
+            for equation in bent_monomials(inputs, rows)
+            if self.limits.allows_functions(equation) and not self.budget.is_late
+        ]
+        fits = sorted(
+            (fit for fit in fits if math.isfinite(fit.length)), key=lambda fit: fit.length
+        )
+        self.judge.consider(self.judge.simplified(fit).equation for fit in fits[:CLEAN_CANDIDATES])
 
     def _patience(self, best: Fit) -> float:
         rounds = 2 + best.structure // NATS_PER_QUIET_ROUND

@@ -65,7 +65,7 @@ def substitutions(
         if not np.isfinite(values).all():
             continue
         u = unit_monomial(monomial, sample)
-        (function, argument, _), size = _bend(bend, u, values)
+        (function, argument, _), size = bent(bend, u, values)
         removed = raised(monomial, -round(exponent))
         if own is not None:
             removed = (own._replace(exponent=-own.exponent),)
@@ -75,7 +75,7 @@ def substitutions(
         yield site.becomes(product(site.term, Term(scale, removed, (factor,)), sample))
 
 
-def _bend(name: str, u: Term, values: Vector) -> tuple[Factor, float]:
+def bent(name: str, u: Term, values: Vector) -> tuple[Factor, float]:
     """A function that begins like u, at a scale where it bends within the data; and its slope."""
     reach = 1 / (float(np.abs(values).max()) or 1.0)
     typical = min(1 / (float(np.median(np.abs(values))) or 1.0), 30 * reach)

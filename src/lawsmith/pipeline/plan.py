@@ -15,6 +15,7 @@ from lawsmith.pipeline.config_checks import (
     require_parameters,
 )
 from lawsmith.pipeline.pursuit_plan import Study, make_study, stages
+from lawsmith.pipeline.samples_plan import make_samples
 
 # The code that each estimator's results depend on.
 _LAURENT_CODE = ("equation", "fitting", "ginn")
@@ -36,6 +37,7 @@ class Plan:
     method_settings: dict[str, dict[str, Any]]  # For the methods that run.
     check_settings: dict[str, Any]
     study: Study
+    samples: dict[str, dict[str, str]]
 
     @property
     def direct_methods(self) -> list[str]:
@@ -46,6 +48,13 @@ class Plan:
         """A dataset can also be asked for as a target, which the config's check does not see."""
         require_known("dataset", dataset, problems())
         return self.data_settings
+
+    def sample(self, name: str) -> dict[str, str]:
+        require_known("sample", name, self.samples)
+        return self.samples[name]
+
+    def fit_settings_for(self, sample: str) -> dict[str, str]:
+        return {key: value for key, value in self.sample(sample).items() if key != "law"}
 
 
 def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
@@ -67,7 +76,8 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
             raise ConfigError(f"PMLB has no dataset {absent[0]}. Use `source: generated` for it.")
     methods = {name: _method(name, settings) for name in settings["methods"]}
     check = {"seconds": settings["check_seconds"]}
-    return Plan(list(dict.fromkeys(datasets)), data, methods, check, make_study(settings))
+    study, samples = make_study(settings), make_samples(config.get("samples"))
+    return Plan(list(dict.fromkeys(datasets)), data, methods, check, study, samples)
 
 
 def _method(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ from lawsmith.pipeline.files import join_tables, write_frame
 from lawsmith.pipeline.generate import load_trials, save_trials
 from lawsmith.pipeline.records import journal_of, read_records
 from lawsmith.pursuit.linear import linear_surrogate
+from lawsmith.tables.reader import read_table
+from lawsmith.tables.selection import select
 from lawsmith.writing import atomic
 
 TEST_SHARE = 0.2
@@ -105,8 +107,10 @@ def _values(expression: sympy.Expr, columns: Sequence[str], X: Matrix) -> Vector
 
 def _read(name: str, source: dict[str, Any], seed: int) -> tuple[pd.DataFrame, Vector]:
     if "path" in source:
-        frame = pd.read_csv(source["path"]).drop(columns=source.get("ignore", []))
-        return frame.drop(columns=source["target"]), frame[source["target"]].to_numpy(float)
+        own = read_table(Path(source["path"]), [source["target"]])
+        chosen = select(own, source["target"], ignore=source.get("ignore", []))
+        print(*chosen.notes, sep="\n")
+        return chosen.X, chosen.y.to_numpy()
     if "pmlb" in source:
         cache, way_out = Path(source["pmlb_cache"]), "name a file under `pursuit: files`"
         frame = sampling.pmlb_frame(source["pmlb"], cache, way_out)

@@ -10,7 +10,8 @@ from lawsmith.equation.names import is_plain, printable
 
 
 def as_mathml(expression: sympy.Expr, labels: Mapping[str, str], digits: int = 6) -> str:
-    return str(_Printer(labels, digits).doprint(expression))
+    text = str(_Printer(labels, digits).doprint(expression))
+    return text.replace("&ExponentialE;", "e").replace("<mo>-</mo>", "<mo>−</mo>")
 
 
 class _Printer(MathMLPresentationPrinter):

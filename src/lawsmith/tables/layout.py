@@ -57,7 +57,7 @@ def find_layout(
         return Layout([""] * width, None, start, numeric, notes + _skipped(above, "the data"))
     notes = _skipped([line for line in above if line.number < header.number], "the header")
     notes += [
-        f"Skipped line {line.number}, under the header, as units: {_excerpt(line)}"
+        f"Skipped line {line.number}, under the header, as units: {excerpt(line)}"
         for line in above
         if line.number > header.number and not line.comment
     ]
@@ -140,8 +140,9 @@ def _is_column_number(name: str) -> bool:
 
 def _skipped(lines: Sequence[Line], below: str) -> list[str]:
     count = f"{len(lines)} line{'s' * (len(lines) > 1)}"
-    return [f"Skipped {count} above {below}, from: {_excerpt(lines[0])}"] if lines else []
+    return [f"Skipped {count} above {below}: {excerpt(lines[0])}"] if lines else []
 
 
-def _excerpt(line: Line) -> str:
-    return " ".join(" ".join(line.cells).split())[:60]
+def excerpt(line: Line) -> str:
+    text = " ".join((line.text or " ".join(line.cells)).split())
+    return text if len(text) <= 50 else f"{text[:49]}…"

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lawsmith.arrays import Vector
-from lawsmith.tables.layout import Layout, find_layout, folded
+from lawsmith.tables.layout import Layout, excerpt, find_layout, folded
 from lawsmith.tables.limits import require_bytes, require_shape
 from lawsmith.tables.numbers import CellError, Cells, is_missing, is_number
 from lawsmith.tables.sources import HEAD_LINES, SPACES, Line, text_source, workbook_source
@@ -105,10 +105,7 @@ def _data_lines(lines: Iterator[Line], layout: Layout, notes: list[str]) -> Iter
     footer: list[Line] = []
     while len(waiting) > 1 and _is_footer(waiting[-1], layout):
         footer.insert(0, waiting.pop())
-    notes += [
-        f"Skipped line {line.number}, under the table: {' '.join(filter(None, line.cells))[:60]}"
-        for line in footer
-    ]
+    notes += [f"Skipped line {line.number}, under the table: {excerpt(line)}" for line in footer]
     yield from waiting
 
 

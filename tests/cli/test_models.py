@@ -1,0 +1,79 @@
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lawsmith import load
+
+
+@pytest.fixture
+def model(fitted, rng):
+    frame = pd.DataFrame({"flow rate": rng.uniform(1, 9, 50), "b": rng.uniform(1, 2, 50)})
+    frame["y"] = 2.5 * frame.b * np.log(frame["flow rate"]) + rng.normal(0, 0.01, 50)
+    fitted(frame, "--form", 'k*b*log("flow rate")', "--out", "first")
+    return shutil.move("first", "moved")
+
+
+def test_predict_matches_columns_by_name_and_keeps_every_row(lawsmith, model):
+    Path("new.csv").write_text("B;note;flow rate\n1,5;=1+1;2\n2;gap;\n1;outside;-1\n1;also;-2\n")
+    result = lawsmith("predict", model, "new.csv")
+    frame = pd.read_csv(io.StringIO(result.out))
+    assert list(frame) == ["B", "note", "flow rate", "y_predicted", "y_lower", "y_upper"]
+    assert (frame.B[0], frame.note[0]) == (1.5, "'=1+1")
+    assert frame.y_predicted[0] == pytest.approx(2.5 * 1.5 * np.log(2), rel=1e-3)
+    assert frame.y_upper[0] - frame.y_lower[0] == pytest.approx(4 * 0.01, rel=0.25)
+    assert frame.y_predicted[1:].isna().all()
+    assert result.err.count("undefined on 2 of 3 rows") == 1
+
+
+def test_predict_names_a_missing_column(lawsmith, model):
+    Path("new.csv").write_text("b\n1\n")
+    assert '"flow rate" is not among the columns' in lawsmith("predict", model, "new.csv").err
+
+
+def test_the_spreadsheet_formula_points_at_the_files_columns(lawsmith, model):
+    assert lawsmith("export", model, "--format", "spreadsheet").out.endswith("*B2*LN(A2)\n")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"equation": "__import__('os').mkdir('ran')"}, "is damaged"),
+        ({"format_version": 99}, "Upgrade Lawsmith"),
+        ({"format": None}, "not a Lawsmith model"),
+        ({"features": 3}, "is damaged"),
+    ],
+)
+def test_a_doctored_model_is_refused(lawsmith, model, change, message):
+    Path("m.json").write_text(json.dumps(load(model).to_dict() | change))
+    result = lawsmith("export", "m.json")
+    assert (result.status, message in result.err, Path("ran").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize("name", ["decay", "surrogate"])
+def test_models_of_format_1_open_whole(root, name):
+    path = root / f"tests/stored/{name}_v1.json"
+    assert load(path).to_dict() == json.loads(path.read_text())
+
+
+def test_a_stored_model_predicts_as_it_did(root):
+    band = load(root / "tests/stored/decay_v1.json").predict_interval({"t": [10.0]})
+    assert band.iloc[0].tolist() == pytest.approx([50.0, 49.2, 50.8], abs=0.2)
+
+
+@pytest.mark.parametrize("option", ["--target", "--predictions"])
+def test_explain_gives_a_faithful_formula_and_a_report(lawsmith, rng, option):
+    frame = pd.DataFrame(rng.uniform(0, 1, (250, 2)), columns=["T (K)", "E"])
+    frame["y"] = 1e6 * np.exp(frame["T (K)"] - 2 * frame.E)
+    frame.to_csv("t.csv", index=False)
+    result = lawsmith("explain", "t.csv", option, "y", "--max-terms", 2, "--out", "out")
+    assert "Fidelity" in result.out
+    assert '"T (K)"' in result.out
+    law = load("out")
+    assert law.surrogate.fidelity > 0.99 > law.surrogate.linear_fidelity
+    assert np.corrcoef(law.predict(frame), frame.y)[0, 1] > 0.99
+    assert "Terms" in Path("out/report.html").read_text("utf-8")
