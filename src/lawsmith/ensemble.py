@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawsmith.arrays import Vector
+from lawsmith.equation.structure import is_laurent
 from lawsmith.equation.symbolic import complexity
 from lawsmith.fitting.regressor import checked_table, target_name
 from lawsmith.fitting.sample import root_mean_square
@@ -37,6 +38,11 @@ class Ensemble(RegressorMixin, Explained):
     secondary : regressor with a `sympy()` method, default=None
         None means `NestedGINN()`. It is copied, and given this estimator's seed and remaining
         time if it has the parameters `random_state` and `time_limit`.
+    first : GINNLP, default=None
+        The first stage; None means `GINNLP()`. It is copied and seeded as the secondary is.
+    gate : {"evidence", "exponents"}, default="evidence"
+        "exponents" is the paper's test: the first stage's equation if its exponents are all
+        whole, and otherwise the secondary's, which then works alone.
     noise : {"auto", "absolute", "relative"}, default="auto"
         Whether errors are of one size or grow with the target. "auto" tells from the residuals.
     time_limit : float, default=None
@@ -64,11 +70,15 @@ class Ensemble(RegressorMixin, Explained):
         self,
         secondary: Any = None,
         *,
+        first: GINNLP | None = None,
+        gate: str = "evidence",
         noise: str = "auto",
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.secondary = secondary
+        self.first = first
+        self.gate = gate
         self.noise = noise
         self.time_limit = time_limit
         self.random_state = random_state
@@ -78,33 +88,52 @@ class Ensemble(RegressorMixin, Explained):
         with watched():
             return self._fit(X, y, sample_weight)
 
-    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+    def _first_stage(self) -> tuple[GINNLP, int]:
+        """Not yet fitted; and the seed of both stages."""
+        if not (self.first is None or isinstance(self.first, GINNLP)):
+            raise TypeError(f"The first stage must be a GINNLP, not {self.first!r}.")
+        seed = check_random_state(self.random_state).randint(2**31)
+        seconds = self.time_limit and FIRST_STAGE_SHARE * self.time_limit
+        return self._prepared(GINNLP() if self.first is None else self.first, seed, seconds), seed
+
+    def _fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        fitted: tuple[GINNLP, int] | None = None,
+    ) -> Self:
+        """`fitted` is what `_first_stage` gave, if it was since fitted in a batch with others."""
         started = time.monotonic()
         self._law, self._target = None, target_name(y)
         inputs, target, weights = checked_table(self, X, y, sample_weight)
         if not (self.secondary is None or hasattr(self.secondary, "sympy")):
             raise TypeError(f"The secondary, {self.secondary!r}, has no sympy() method.")
-        table = X if hasattr(self, "feature_names_in_") else inputs
-        seed = check_random_state(self.random_state).randint(2**31)
-        first_limit = self.time_limit and FIRST_STAGE_SHARE * self.time_limit
-        self.laurent_ = GINNLP(noise=self.noise, time_limit=first_limit, random_state=seed).fit(
-            table, target, weights
+        if self.gate not in ("evidence", "exponents"):
+            raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
+        table, by_exponents = (
+            X if hasattr(self, "feature_names_in_") else inputs,
+            self.gate != "evidence",
         )
-        self.secondary_, self.selected_ = None, self.laurent_
-        if self.laurent_._is_settled:
+        first, seed = fitted or self._first_stage()
+        self.laurent_ = first if fitted else first.fit(table, target, weights)
+        self.secondary_, self.selected_ = None, first
+        if is_laurent(first._equation) if by_exponents else first._is_settled:
             return self
 
         left = self.time_limit and max(started + self.time_limit - time.monotonic(), 1e-3)
-        secondary = self._prepared_secondary(seed, left)
+        given = NestedGINN() if self.secondary is None else self.secondary
+        secondary = self._prepared(given, seed, left)
+        if isinstance(secondary, NestedGINN) and not by_exponents:
+            secondary._starts = (first._equation,)
         secondary.fit(
             table, target, **({} if sample_weight is None else {"sample_weight": weights})
         )
         self.secondary_ = secondary
         vars(secondary).pop("_starts", None)  # They belong to this table only.
         # NestedGINN has had the first stage's equation among its own candidates.
-        if isinstance(secondary, NestedGINN) or _length(
-            secondary, table, target, weights
-        ) < _length(self.laurent_, table, target, weights):
+        rows, wins = (table, target, weights), by_exponents or isinstance(secondary, NestedGINN)
+        if wins or _length(secondary, *rows) < _length(first, *rows):
             self.selected_ = secondary
         return self
 
@@ -119,18 +148,16 @@ class Ensemble(RegressorMixin, Explained):
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
         return self.selected_.predict(X if hasattr(self, "feature_names_in_") else inputs)
 
-    def _prepared_secondary(self, seed: int, seconds: float | None) -> Any:
-        secondary = NestedGINN() if self.secondary is None else clone(self.secondary, safe=False)
-        own = secondary.get_params() if hasattr(secondary, "get_params") else {}
+    def _prepared(self, given: Any, seed: int, seconds: float | None) -> Any:
+        stage = clone(given, safe=False)
+        own = stage.get_params() if hasattr(stage, "get_params") else {}
         if own.get("random_state", 0) is None:
-            secondary.set_params(random_state=seed)
-        if own.get("noise") == "auto":
-            secondary.set_params(noise=self.noise)
+            stage.set_params(random_state=seed)
+        if own.get("noise") == "auto" and self.noise != "auto":
+            stage.set_params(noise=self.noise)
         if "time_limit" in own and seconds is not None:
-            secondary.set_params(time_limit=min(seconds, own["time_limit"] or math.inf))
-        if isinstance(secondary, NestedGINN):
-            secondary._starts = (self.laurent_._equation,)
-        return secondary
+            stage.set_params(time_limit=min(seconds, own["time_limit"] or math.inf))
+        return stage
 
 
 def _length(model: Any, X: ArrayLike, y: Vector, weights: Vector) -> float:

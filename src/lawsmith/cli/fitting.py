@@ -139,7 +139,10 @@ def _read(
 
     pyarrow.set_cpu_count(threads)
     table = read_table(file, [target, *(features or [])], decimal, sheet)
-    return select(table, target, features or [], ignore or [], sigma)
+    selection = select(table, target, features or [], ignore or [], sigma)
+    del table  # Its text is several times the size of its numbers.
+    pyarrow.default_memory_pool().release_unused()
+    return selection
 
 
 def _deliver(

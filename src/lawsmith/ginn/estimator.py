@@ -1,8 +1,10 @@
 """GINN-LP as a scikit-learn regressor."""
 
 from numbers import Integral
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from lawsmith.equation.structure import is_laurent
@@ -27,8 +29,9 @@ class GINNLP(EquationRegressor, Explained):
         The most terms that the equation may have, a constant term included.
     n_instances : int, default=4
         Networks grown from different starts. The first exact one ends the fit.
-    solver : {"lm"}, default="lm"
-        Levenberg–Marquardt on the exponents, with the coefficients projected out.
+    solver : {"lm", "adam"}, default="lm"
+        "lm" is Levenberg–Marquardt on the exponents, with the coefficients projected out. "adam"
+        is the paper's Algorithm 1: it needs torch and positive inputs, and ignores `noise`.
     noise : {"auto", "absolute", "relative"}, default="auto"
         Whether errors are of one size or grow with the target. "auto" tells from the residuals.
     time_limit : float, default=None
@@ -36,10 +39,36 @@ class GINNLP(EquationRegressor, Explained):
     random_state : int, RandomState or None, default=None
         Seeds the instances' rows and starts.
 
+    Other Parameters
+    ----------------
+    These are for `solver="adam"`. The defaults are the paper's, or else those of its code.
+
+    max_blocks : int, default=4
+    epochs, batch_size : int, default=500, 32
+        For each stage of growth.
+    learning_rate, decay, decay_steps : default=0.01, 0.96, 1000
+        Each stage starts at the rate, which is multiplied by `decay` every so many steps.
+    l1, l2, regularised_share : float, default=1e-4, 1e-4, 0.5
+        Penalties on exponents and coefficients, for this share of each stage.
+    precision : float, default=0.001
+        What exponents and coefficients are rounded to.
+    min_improvement : float, default=0.2
+        Growth stops when a block fails to cut the validation MSE by this share.
+    stopping : {"paper", "authors"}, default="paper"
+        The authors' code stops only if that MSE was also under 1e-4.
+    complexity_weight : float, default=1e-6
+        The instance with the least MSE + complexity_weight · complexity is selected.
+    validation_share : float, default=0.2
+        The last rows validate, so shuffle a table that is sorted.
+    device : str, default="cpu"
+
     Attributes
     ----------
     is_laurent_ : bool
         Whether the exponents are integers and only rounding or structureless noise is left.
+        With "adam" it is the paper's test, which looks at the exponents alone.
+    network_ : torch.nn.Module
+        With "adam", the selected instance. Its coefficients are not rounded.
 
     References
     ----------
@@ -63,6 +92,21 @@ class GINNLP(EquationRegressor, Explained):
         noise: str = "auto",
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
+        max_blocks: int = 4,
+        epochs: int = 500,
+        batch_size: int = 32,
+        learning_rate: float = 0.01,
+        decay: float = 0.96,
+        decay_steps: int = 1000,
+        l1: float = 1e-4,
+        l2: float = 1e-4,
+        regularised_share: float = 0.5,
+        precision: float = 0.001,
+        min_improvement: float = 0.2,
+        stopping: str = "paper",
+        complexity_weight: float = 1e-6,
+        validation_share: float = 0.2,
+        device: str = "cpu",
     ) -> None:
         self.max_terms = max_terms
         self.n_instances = n_instances
@@ -70,12 +114,39 @@ class GINNLP(EquationRegressor, Explained):
         self.noise = noise
         self.time_limit = time_limit
         self.random_state = random_state
+        self.max_blocks = max_blocks
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.decay = decay
+        self.decay_steps = decay_steps
+        self.l1 = l1
+        self.l2 = l2
+        self.regularised_share = regularised_share
+        self.precision = precision
+        self.min_improvement = min_improvement
+        self.stopping = stopping
+        self.complexity_weight = complexity_weight
+        self.validation_share = validation_share
+        self.device = device
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the equation. A row's `sample_weight` multiplies its squared error."""
+        check_scalar(self.max_terms, "max_terms", Integral, min_val=1)
+        if self.solver not in ("lm", "adam"):
+            raise ValueError(f'solver must be "lm" or "adam", not {self.solver!r}.')
+        vars(self).pop("network_", None)
+        if self.solver == "lm":
+            return super().fit(X, y, sample_weight)
+        from lawsmith.adam.together import OVERFLOWED, fit_together
+
+        fit_together([self], [(X, y, sample_weight)])
+        if not hasattr(self, "network_"):
+            raise ValueError(OVERFLOWED)
+        return self
 
     def _search(self, sample: Sample, budget: Budget, rng: np.random.Generator) -> Fit:
-        check_scalar(self.max_terms, "max_terms", Integral, min_val=1)
         check_scalar(self.n_instances, "n_instances", Integral, min_val=1)
-        if self.solver != "lm":
-            raise ValueError(f'solver must be "lm", not {self.solver!r}.')
         met: list[Fit] = []
         fit = find_power_sum(sample, self.max_terms, self.n_instances, budget, rng, met)
         self._met = [each.equation for each in met]
