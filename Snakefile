@@ -6,25 +6,29 @@ min_version("9.0")
 configfile: f"{workflow.basedir}/config/config.yaml"
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/generate.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/pursuit.smk"
 include: "workflow/rules/check.smk"
 include: "workflow/rules/summarise.smk"
-include: "workflow/rules/figures.smk"
+include: "workflow/rules/experiments.smk"
 include: "workflow/rules/study.smk"
 include: "workflow/rules/samples.smk"
+include: "workflow/rules/figures.smk"
 
 
 rule all:
     default_target: True
     localrule: True
     input:
-        headlines=[rules.summarise_pursuit.output.headline] * bool(STUDY and RUNS_BENCHMARK)
+        headlines=[rules.summarise_pursuit.output.headline] * bool(plan.study.tables and RUNS_BENCHMARK)
         + [rules.summarise.output.headline] * RUNS_BENCHMARK
         + [rules.tables.output.headline] * bool(plan.samples),
-        figures=[*rules.figures.output, *STUDY] * RUNS_BENCHMARK,
+        figures=pictures(FIGURES) * RUNS_BENCHMARK,
     log:
         "results/logs/all.log",
     conda:

@@ -55,7 +55,8 @@ def main() -> None:
     noise: Counter[str] = Counter()
     for _ in range(count):
         X = rng.uniform(1, 5, (rng.choice([8, 20, 50, 200, 1000]), rng.integers(1, 6)))
-        y = rng.choice([0, 10]) + rng.choice([rng.normal, rng.laplace, rng.uniform])(size=len(X))
+        errors = getattr(rng, rng.choice(["normal", "laplace", "uniform"]))(size=len(X))
+        y = rng.choice([0, 10]) + errors
         noise[Ensemble(random_state=0).fit(X, y).verdict_] += 1
     print(f"pure noise: {dict(noise)}", flush=True)
     x = rng.uniform(0.1, 10, (400, 1))

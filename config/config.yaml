@@ -11,6 +11,16 @@ trials: 1
 irrelevant_inputs: 0
 seed: 0
 check_seconds: 10
+experiments: {}
+srbench_results: null
+
+# Where jobs go under a profile such as profiles/slurm. null leaves the choice to the cluster.
+cluster:
+  account: null
+  partition: null
+  gpu_partition: gpu
+gpu: auto # On a cluster, the methods that gain from a GPU ask for one. Or: all, none.
+job_minutes: null # In place of each job's estimated time limit.
 
 pursuit:
   tables: [diabetes, feynman_I_6_2, feynman_I_10_7, feynman_I_12_11]
@@ -27,6 +37,14 @@ method_settings:
   ensemble:
     estimator: Ensemble
     noise: [0] # Under noise it takes several times longer; paper.yaml runs every level.
+  ginnlp_adam:
+    estimator: GINNLP
+    parameters: { solver: adam }
+  ensemble_adam:
+    estimator: Ensemble
+    first: ginnlp_adam
+    parameters: { gate: exponents }
+    noise: [0]
   nested:
     estimator: NestedGINN
   pursuit:

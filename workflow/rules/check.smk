@@ -9,8 +9,13 @@ rule check:
     conda:
         ENVIRONMENT
     params:
-        settings=as_json(plan.check_settings),
+        settings=as_json(lambda wildcards: plan.check_settings_for(wildcards.method)),
         code=code_hash("benchmark"),
+    group:
+        method_group
+    resources:
+        **needs(check_work),
     shell:
         "run_job check.check --settings {params.settings:q}"
-        " --data {input.data} --fits {input.fits} --output {output} &> {log}"
+        " --data {input.data} --fits {input.fits} --output {output}"
+        " --minutes {resources.runtime} &> {log}"

@@ -1,14 +1,20 @@
 import json
+import os
 import re
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 from filelock import FileLock, Timeout
 
 from lawsmith.pipeline.config_checks import ConfigError, code_hash
-from lawsmith.pipeline.plan import ESTIMATOR_CODE, make_plan
+from lawsmith.pipeline.jobs import CROWDING
+from lawsmith.pipeline.models import ESTIMATOR_CODE
+from lawsmith.pipeline.placement import Work
+from lawsmith.pipeline.plan import make_plan
+from lawsmith.pipeline.status import LOCK, lasting_options, record_jobs, status
 from lawsmith.pipeline.warm_start import start_server
 
 ROOT = Path(workflow.basedir)
@@ -30,6 +36,63 @@ RUN_JOB = shlex.join([PYTHON, str(ROOT / "workflow/scripts/run_job.py")])
 shell.prefix("set -euo pipefail; run_job() {{ %s \"$@\"; }}; " % RUN_JOB)
 
 
+def on_cluster():
+    return workflow.non_local_exec or workflow.remote_exec
+
+
+def needs(work_of):
+    """A rule's resources, from a function that gives the `Work` for its wildcards."""
+    place = plan.placement
+
+    def gpus(wildcards):
+        return place.gpus(work_of(wildcards), on_cluster())
+
+    return {
+        "gpu": gpus,
+        "runtime": lambda wildcards, attempt: place.minutes(work_of(wildcards), gpus(wildcards), attempt),
+        "mem_mb": lambda wildcards, attempt: place.megabytes(work_of(wildcards), gpus(wildcards), attempt),
+        "slurm_partition": lambda wildcards: place.partition(gpus(wildcards)),
+        "slurm_account": lambda wildcards: place.cluster["account"],
+    }
+
+
+def small_work(wildcards):
+    return Work(plan.data_settings["trials"], rows=plan.data_settings["rows"])
+
+
+def method_work(wildcards):
+    if wildcards.get("place", "results") == "results":
+        return plan.work(plan.method_settings[wildcards.method])
+    return plan.work(plan.study.black_boxes[wildcards.method], plan.study.splits)
+
+
+def check_work(wildcards):
+    """It shares its fit's group, and so its partition."""
+    return replace(method_work(wildcards), seconds_each=plan.check_settings["seconds"] + 1)
+
+
+def table_work(wildcards):
+    """A table takes eight times its size in memory; a packed one takes more."""
+    size = Path(plan.sample(wildcards.dataset)["file"]).stat().st_size
+    return Work(seconds_each=120 + size / 1e6, extra_mb=size // 50_000)
+
+
+def method_group(wildcards):
+    """Only connected jobs are merged, so a group never spans datasets."""
+    work = method_work(wildcards)
+    is_tiny = work.is_tiny and not plan.placement.gpus(work, on_cluster())
+    return "tiny" if is_tiny else f"method_{wildcards.method}"
+
+
+def lost_files(wildcards):
+    """Snakemake does not miss a fit while the table made from it exists. This parameter does."""
+    if not Path(f"results/datasets/{wildcards.dataset}.csv").exists():
+        return []
+    patterns = [*rules.fit.output, *rules.check.output]
+    paths = expand(patterns, method=plan.method_settings, dataset=wildcards.dataset)
+    return [path for path in paths if not Path(path).exists()]
+
+
 def as_json(settings):
     """A rule's `settings` parameter: the job's keyword arguments, less its files and wildcards."""
     return lambda wildcards: json.dumps(settings(wildcards) if callable(settings) else settings)
@@ -47,6 +110,10 @@ def for_each_black_box(pattern):
     return expand(pattern, dataset=plan.study.tables, method=plan.study.black_boxes)
 
 
+def pictures(figures):
+    return expand("results/figures/{figure}.{ending}", figure=figures, ending=["png", "pdf"])
+
+
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
@@ -57,7 +124,7 @@ wildcard_constraints:
 
 
 # Snakemake's own lock outlives a killed run and blocks the next; this one ends with the process.
-RUN_LOCK = FileLock(".snakemake/lawsmith.lock", thread_local=False)
+RUN_LOCK = FileLock(LOCK, thread_local=False)
 SERVERS = []
 
 
@@ -66,5 +133,17 @@ onstart:
         RUN_LOCK.acquire(timeout=0)
     except Timeout:
         raise WorkflowError("Another run is at work in this folder. Wait for it to end.") from None
-    if sys.platform == "linux" and not (USES_CONDA or workflow.non_local_exec):
-        SERVERS.append(start_server())
+    program = os.environ.get("LAWSMITH_COMMAND", "snakemake")
+    options = lasting_options(sys.argv[1:], ROOT, workflow.config_settings.configfiles)
+    record_jobs(workflow.dag.needrun_jobs(), program, options)
+    if not workflow.non_local_exec:
+        # With more jobs than processors, each is slower by that factor, and gets longer.
+        os.environ[CROWDING] = str(max(workflow.cores / os.cpu_count(), 1))
+        if sys.platform == "linux" and not USES_CONDA:
+            SERVERS.append(start_server(plan.uses_adam))
+
+
+onerror:
+    if RUN_LOCK.is_locked:
+        print(f"\n{status(Path(), is_over=True)}\n", file=sys.stderr)
+        print("`lawsmith status` shows this again. The target `figures` draws what there is.", file=sys.stderr)

@@ -8,9 +8,13 @@ rule compile_kernels:
     conda:
         ENVIRONMENT
     params:
+        settings=as_json({"adam": plan.uses_adam}),
         code=code_hash("fitting"),
+    resources:
+        **needs(lambda wildcards: Work(seconds_each=60, uses_torch=plan.uses_adam)),
     shell:
-        "run_job fit.load_kernels &> {log}"
+        "run_job fit.load_kernels --settings {params.settings:q}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule fit:
@@ -27,6 +31,11 @@ rule fit:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.method_settings[wildcards.method]),
+    group:
+        method_group
+    resources:
+        **needs(method_work),
     shell:
         "run_job fit.fit --settings {params.settings:q} --dataset {wildcards.dataset}"
-        " --method {wildcards.method} --data {input.data} --output {output} &> {log}"
+        " --method {wildcards.method} --data {input.data} --output {output}"
+        " --minutes {resources.runtime} --gpus {resources.gpu} &> {log}"

@@ -7,6 +7,11 @@ rule generate:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.data_settings_for(wildcards.dataset)),
+    group:
+        "tiny"
+    resources:
+        **needs(small_work),
     shell:
         "run_job generate.generate --settings {params.settings:q}"
-        " --dataset {wildcards.dataset} --output {output} &> {log}"
+        " --dataset {wildcards.dataset} --output {output}"
+        " --minutes {resources.runtime} &> {log}"

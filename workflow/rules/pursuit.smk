@@ -16,9 +16,14 @@ rule train_black_box:
     params:
         settings=pursuit_settings("train"),
         code=code_hash("pursuit/training.py"),
+    group:
+        method_group
+    resources:
+        **needs(method_work),
     shell:
         "run_job explain.train --settings {params.settings:q} --dataset {wildcards.dataset}"
-        " --data {input} --output {output} &> {log}"
+        " --data {input} --output {output}"
+        " --minutes {resources.runtime} --gpus {resources.gpu} &> {log}"
 
 
 rule mixup:
@@ -34,9 +39,14 @@ rule mixup:
     params:
         settings=pursuit_settings("mix"),
         code=code_hash("pursuit/mixing.py"),
+    group:
+        method_group
+    resources:
+        **needs(method_work),
     shell:
         "run_job explain.mix --settings {params.settings:q} --dataset {wildcards.dataset}"
-        " --data {input.data} --black-boxes {input.black_boxes} --output {output} &> {log}"
+        " --data {input.data} --black-boxes {input.black_boxes} --output {output}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule pursue:
@@ -50,9 +60,14 @@ rule pursue:
         ENVIRONMENT
     params:
         settings=pursuit_settings("pursue"),
+    group:
+        method_group
+    resources:
+        **needs(method_work),
     shell:
         "run_job explain.pursue --settings {params.settings:q} --dataset {wildcards.dataset}"
-        " --method {wildcards.method} --data {input} --output {output} &> {log}"
+        " --method {wildcards.method} --data {input} --output {output}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 ruleorder: fit > pursue

@@ -13,8 +13,11 @@ rule fit_table:
     params:
         settings=as_json(lambda wildcards: plan.fit_settings_for(wildcards.dataset)),
         code=code_hash(*ESTIMATOR_CODE["Ensemble"], "inference", "tables"),
+    resources:
+        **needs(table_work),
     shell:
-        "run_job samples.fit --settings {params.settings:q} --output {output.model} &> {log}"
+        "run_job samples.fit --settings {params.settings:q} --output {output.model}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule check_table:
@@ -30,9 +33,12 @@ rule check_table:
         settings=as_json(
             lambda wildcards: {"sample": plan.sample(wildcards.dataset), **plan.check_settings}
         ),
+    resources:
+        **needs(table_work),
     shell:
         "run_job samples.check --settings {params.settings:q} --dataset {wildcards.dataset}"
-        " --fits {input} --output {output} &> {log}"
+        " --fits {input} --output {output}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule tables:

@@ -1,12 +1,4 @@
 # The Symbolic Pursuit study. Its black boxes are trained and pursued by pursuit.smk.
-STUDY_FIGURES = {
-    "pursuit_figure_1_importances": "importances",
-    "pursuit_figure_2_loss_surface": "loss_surface",
-    "pursuit_fidelity": "summary",
-    "pursuit_linear_functions": "linear_functions",
-}
-
-
 rule split_table:
     input:
         lambda wildcards: plan.study.source_of(wildcards.dataset).get("path", []),
@@ -18,9 +10,12 @@ rule split_table:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.study.split_settings(wildcards.dataset)),
+    resources:
+        **needs(small_work),
     shell:
         "run_job study.split --settings {params.settings:q} --dataset {wildcards.dataset}"
-        " --output {output} &> {log}"
+        " --output {output}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule score_pursuit:
@@ -38,10 +33,13 @@ rule score_pursuit:
         ENVIRONMENT
     params:
         settings=as_json({"lime": plan.study.lime}),
+    resources:
+        **needs(lambda wildcards: Work(plan.study.splits, 5, uses_torch=True)),
     shell:
         "run_job study.score --settings {params.settings:q} --data {input.data}"
         " --black-boxes {input.black_boxes} --queries {input.queries} --fits {input.fits}"
-        " --outputs {output} &> {log}"
+        " --outputs {output}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule summarise_pursuit:
@@ -74,8 +72,11 @@ rule linear_functions:
     params:
         settings=as_json(plan.study.linear_settings),
         code=code_hash("pursuit"),
+    resources:
+        **needs(lambda wildcards: Work(plan.study.linear_settings["count"])),
     shell:
-        "run_job study.linear_functions --settings {params.settings:q} --output {output} &> {log}"
+        "run_job study.linear_functions --settings {params.settings:q} --output {output}"
+        " --minutes {resources.runtime} &> {log}"
 
 
 rule loss_surface:
@@ -85,33 +86,8 @@ rule loss_surface:
         "results/pursuit/logs/loss_surface.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(lambda wildcards: Work(seconds_each=60)),
     shell:
-        "run_job study.losses --output {output} &> {log}"
-
-
-rule pursuit_figure:
-    localrule: True
-    input:
-        lambda wildcards: f"results/pursuit/{STUDY_FIGURES[wildcards.figure]}.csv",
-    output:
-        multiext("results/figures/{figure}", ".png", ".pdf"),
-    log:
-        "results/pursuit/logs/{figure}.log",
-    wildcard_constraints:
-        figure="|".join(STUDY_FIGURES),
-    conda:
-        ENVIRONMENT
-    params:
-        code=code_hash("figures"),
-    shell:
-        "run_job draw.draw_pursuit --summary {input} --outputs {output} &> {log}"
-
-
-STUDY = [*expand(rules.pursuit_figure.output, figure=STUDY_FIGURES)] if plan.study.tables else []
-
-
-rule pursuit:
-    """The study alone."""
-    localrule: True
-    input:
-        STUDY,
+        "run_job study.losses --output {output}"
+        " --minutes {resources.runtime} &> {log}"

@@ -9,6 +9,8 @@ rule dataset:
         "results/logs/dataset/{dataset}.log",
     conda:
         ENVIRONMENT
+    params:
+        lost=lost_files,
     shell:
         "run_job files.join_tables --inputs {input} --output {output} &> {log}"
 

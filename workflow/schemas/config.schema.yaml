@@ -21,6 +21,30 @@ properties:
   seed: { type: integer, minimum: 0 }
   check_seconds: { type: number, exclusiveMinimum: 0 }
   samples: { type: [string, array, "null"], items: { type: object } }
+  srbench_results: { type: [string, "null"] }
+  gpu: { enum: [auto, all, none, null] }
+  job_minutes: { type: [number, "null"], exclusiveMinimum: 0 }
+  cluster:
+    type: object
+    additionalProperties: false
+    properties:
+      partition: &site { type: [string, integer, "null"], pattern: "^[\\w.,@-]+$" }
+      gpu_partition: *site
+      account: *site
+  experiments:
+    type: object
+    additionalProperties: false
+    properties:
+      irrelevant_inputs: &experiment
+        type: object
+        additionalProperties: false
+        required: [values, methods]
+        properties:
+          values: { type: array, minItems: 1, uniqueItems: true, items: { type: integer, minimum: 0 } }
+          methods: { type: array, items: { type: string } }
+      train_rows: *experiment
+      epochs: *experiment
+      n_instances: *experiment
   pursuit:
     type: object
     additionalProperties: false
@@ -51,6 +75,7 @@ properties:
       required: [estimator]
       properties:
         estimator: { type: string }
+        first: { type: string }
         secondary: { type: string }
         black_box: { type: string }
         parameters: { type: object }

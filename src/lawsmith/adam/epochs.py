@@ -1,6 +1,6 @@
 """One epoch of Adam for a batch of networks: in torch, as a CUDA graph, or compiled for a CPU."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,8 +16,8 @@ class Rows(NamedTuple):
     y: torch.Tensor  # [fit, row]
     weights: torch.Tensor  # [fit, row], with a mean of 1.
 
-    def take(self, fits: object = slice(None), rows: object = slice(None)) -> "Rows":
-        return Rows(*(part[fits][:, rows] for part in self))  # type: ignore[index]
+    def take(self, fits: Any = slice(None), rows: Any = slice(None)) -> "Rows":
+        return Rows(*(part[fits][:, rows] for part in self))
 
 
 def mean_squared_errors(network: PowerTermNetwork, rows: Rows) -> torch.Tensor:
@@ -89,10 +89,10 @@ class CompiledEpochs:
     def __init__(
         self, network: PowerTermNetwork, rows: Rows, batch_size: int, wanted: Mask
     ) -> None:
-        self.weights = tuple(w.detach().numpy() for w in network.parameters())
+        self.weights: Any = tuple(w.detach().numpy() for w in network.parameters())
         fits, instances, blocks, features = network.exponents.shape
         self.moments = np.zeros((fits, instances, 2, blocks * (features + 1) + 1), np.float32)
-        self.rows = tuple(part.contiguous().numpy() for part in rows)
+        self.rows: Any = tuple(part.contiguous().numpy() for part in rows)
         used = self.rows[0].any(axis=1) | self.weights[0].any(axis=(1, 2))
         self.widths = (used * np.arange(1, features + 1)).max(axis=1)
         self.batch_size, self.wanted = batch_size, wanted

@@ -55,7 +55,7 @@ def _train_batch(
     rows, count = _stacked(tasks, device), len(tasks[0].y)
     split = min(max(round((1 - recipe.validation_share) * count), 1), count - 1)
     shape = len(tasks), recipe.n_instances
-    exponents = np.zeros((*shape, 0, rows.logs.shape[2]))
+    exponents: Matrix = np.zeros((*shape, 0, rows.logs.shape[2]))
     growing, errors = np.ones(shape, bool), np.full(shape, np.inf)
     kept: dict[tuple[int, int], tuple[Matrix, Vector, float]] = {}
     for stage in range(recipe.max_blocks):

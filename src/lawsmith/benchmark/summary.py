@@ -16,8 +16,14 @@ COMPLEXITY_LABELS = ("1–3", "4–6", "7–9", "10–12", "13–15", "16+")
 
 
 def read_summary(path: str) -> pd.DataFrame:
-    """The summary, with the column `recovered`: `exact` without noise, and `form` with it."""
     summary = pd.read_csv(path, dtype={"equation": str, "truth": str, "method": str})
+    # Results from before these columns existed open as they are.
+    absent = [column for column in ("estimator", "solver") if column not in summary]
+    return with_recovered(summary.assign(**dict.fromkeys(absent)))
+
+
+def with_recovered(summary: pd.DataFrame) -> pd.DataFrame:
+    """`recovered` is `exact` without noise, and `form` with it."""
     return summary.assign(recovered=summary["exact"].where(summary["noise"] == 0, summary["form"]))
 
 

@@ -39,3 +39,6 @@ def status(
     folder: Annotated[Path, typer.Argument(help="Where the workflow ran.")] = Path(),
 ) -> None:
     """List the workflow's jobs that failed: why, their logs, and how to redo them."""
+    from lawsmith.pipeline.status import status as describe
+
+    print(describe(folder))

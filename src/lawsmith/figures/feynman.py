@@ -43,7 +43,7 @@ def accuracy(summary: pd.DataFrame) -> Figure:
 def against_time(summary: pd.DataFrame) -> Figure:
     title = "Feynman laws recovered exactly, by the CPU time of the fit"
     fits = _clean(summary)
-    if fits.empty:
+    if fits["seconds"].isna().all():
         return style.nothing_to_draw(title, _NEEDED)
     caption = (
         f"Measured: {style.counts(fits)}, without noise; trials pooled. A fit counts from "
@@ -60,7 +60,7 @@ def against_time(summary: pd.DataFrame) -> Figure:
         axes.step(seconds, rates, color=style.colours(summary)[str(method)], label=label)
     axes.set(xscale="log", ylim=(0, 100), xlabel="CPU seconds", ylabel="Solution rate (%)")
     axes.grid()
-    axes.legend(loc="upper left")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 
 
@@ -83,4 +83,5 @@ def _measured(
 
 def _published(column: int) -> list[Bar]:
     entries = published()["paper_113"].items()
-    return [Bar(f"{name} (published)", pd.Series([r[column]])) for name, r in entries if r[column:]]
+    named = ((name.replace("GINN-LP", "GINN-LP [Adam]"), rates) for name, rates in entries)
+    return [Bar(f"{name} (published)", pd.Series([r[column]])) for name, r in named if r[column:]]

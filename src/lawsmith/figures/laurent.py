@@ -1,7 +1,8 @@
-"""The paper's figures on Laurent polynomials: 4, 5a, 5b and 10."""
+"""The paper's figures on Laurent polynomials: 4, 5a, 5b, 10 and 11."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -30,7 +31,7 @@ def solution_rate(summary: pd.DataFrame) -> Figure:
         for verdict in ("srbench", "exact")
     ]
     rates = {name: entry["by_noise"][0] for name, entry in published()["laurent"].items()}
-    rates["GINN-LP"] = published()["paper"]["laurent_rate"]
+    rates["GINN-LP [Adam]"] = published()["paper"]["laurent_rate"]
     bars += [Bar(f"{name} (published)", pd.Series([rate])) for name, rate in rates.items()]
     caption = (
         f"Measured: {style.counts(fits)}; median and range over trials. {_SRBENCH} "
@@ -46,16 +47,15 @@ def against_noise(summary: pd.DataFrame) -> Figure:
         return style.nothing_to_draw(title, "fits of Feynman's Laurent laws")
     their_levels = published()["noise"]
     levels = sorted({*fits["noise"], *their_levels})
-    figure = _lines(
+    return _lines(
         title,
         summary,
         fits.assign(position=fits["noise"].map(levels.index)),
         [f"{level:g}" for level in levels],
+        "Noise, as a share of the target's RMS",
         "by_noise",
         [levels.index(level) for level in their_levels],
     )
-    figure.axes[0].set_xlabel("Noise, as a share of the target's RMS")
-    return figure
 
 
 def against_complexity(summary: pd.DataFrame) -> Figure:
@@ -66,9 +66,8 @@ def against_complexity(summary: pd.DataFrame) -> Figure:
     fits = fits.assign(position=pd.cut(fits["truth_complexity"], COMPLEXITY_EDGES, labels=False))
     sizes = fits.groupby("position")["dataset"].nunique()
     labels = [f"{label}\nn = {sizes.get(k, 0)}" for k, label in enumerate(COMPLEXITY_LABELS)]
-    figure = _lines(title, summary, fits, labels, "by_complexity", range(len(labels)))
-    figure.axes[0].set_xlabel("Operators, constants and features in the true law")
-    return figure
+    axis = "Operators, constants and features in the true law"
+    return _lines(title, summary, fits, labels, axis, "by_complexity", range(len(labels)))
 
 
 def confusion(summary: pd.DataFrame) -> Figure:
@@ -77,64 +76,66 @@ def confusion(summary: pd.DataFrame) -> Figure:
     judges = fits.dropna(subset="is_laurent")["method"]
     if judges.empty:
         return style.nothing_to_draw(title, "clean GINN-LP fits of Feynman laws")
-    fits = fits[fits["method"] == judges.iloc[0]]
-    truth, called = fits["truth_is_laurent"], fits["is_laurent"].eq(True)
-    cells = [
-        [int(((truth == a) & (called == b)).sum()) for b in (True, False)] for a in (True, False)
-    ]
+    fits, methods = fits[fits["method"].isin(judges)], judges.unique()
     others = published()["paper"]["other_laws"]
-    notes = [["", ""], [f"published: 0 of {others}", f"published: {others} of {others}"]]
     caption = (
-        f"Measured: fits by {judges.iloc[0]} without noise; {style.counts(fits)}. Published: "
-        "Ranasinghe et al. (2024), whose text gives the lower row only."
+        f"Measured without noise: {style.counts(fits)}; trials pooled. Published (Ranasinghe et "
+        f"al., 2024): the Adam recipe calls none of {others} other laws Laurent."
     )
-    figure, axes = style.canvas(title, caption)
-    axes.imshow(cells, cmap="Blues", vmin=0, vmax=2 * max(map(max, cells)), aspect="auto")
-    for row in range(2):
-        for column in range(2):
-            axes.text(column, row, str(cells[row][column]), ha="center", size=20)
-            axes.text(column, row + 0.2, notes[row][column], ha="center", style="italic")
-    axes.set_xticks([0, 1], ["Laurent", "not Laurent"])
-    axes.set_yticks([0, 1], ["Laurent", "not Laurent"])
-    axes.set(xlabel="The fit says", ylabel="The true law is")
+    figure, first = style.canvas(title, caption, 4)
+    first.remove()
+    for method, axes in zip(
+        methods, figure.subplots(1, len(methods), squeeze=False)[0], strict=True
+    ):
+        own = fits[fits["method"] == method]
+        said = {"Laurent": own["is_laurent"].eq(True), "not Laurent": own["is_laurent"].eq(False)}
+        said |= {"no fit": own["is_laurent"].isna()} if own["is_laurent"].isna().any() else {}
+        truths = own["truth_is_laurent"], ~own["truth_is_laurent"]
+        cells = np.array([[(truth & call).sum() for call in said.values()] for truth in truths])
+        axes.imshow(cells, cmap="Blues", vmin=0, vmax=2 * cells.max(), aspect="auto")
+        for (row, column), count in np.ndenumerate(cells):
+            axes.text(column, row, str(count), ha="center", va="center", size=20)
+        axes.set_xticks(range(len(said)), list(said))
+        axes.set_yticks([0, 1], ["Laurent", "not Laurent"], rotation=90, va="center")
+        axes.set(xlabel=f"{method} says", ylabel="The true law is")
     return figure
+
+
+def noisy_accuracy(summary: pd.DataFrame) -> Figure:
+    title = "Figure 11. Laurent laws predicted accurately at noise 0.1"
+    fits = feynman_laurent(summary).query("noise == 0.1")
+    if fits.empty:
+        return style.nothing_to_draw(title, "fits of Feynman's Laurent laws at noise 0.1")
+    bars = [
+        Bar(
+            f"{method}, R² > {threshold} (measured)",
+            rate_by_trial(own.assign(accurate=own["r2_test"] > threshold), "accurate"),
+            style.colours(summary)[str(method)],
+        )
+        for method, own in fits.groupby("method", sort=False)
+        for threshold in (0.99, 0.999)
+    ]
+    rates = {f"{name}, R² > 0.999": rate for name, rate in published()["noisy_accuracy"].items()}
+    rates["GINN-LP [Adam], R² > 0.99"] = published()["paper"]["noisy_accuracy"]
+    bars += [Bar(f"{name} (published)", pd.Series([rate])) for name, rate in rates.items()]
+    caption = (
+        f"Measured: {style.counts(fits)}; median and range over trials, on clean test rows. "
+        "Published: Ranasinghe et al. (2024) for GINN-LP. For the others the nearest published "
+        "measure is R² > 0.999, from SRBench (La Cava et al., 2021)."
+    )
+    return style.bar_chart(title, caption, "Share of laws (%)", bars)
 
 
 def _lines(
     title: str,
     summary: pd.DataFrame,
     fits: pd.DataFrame,
-    labels: list[str],
+    ticks: list[str],
+    axis: str,
     their_series: str,
     their_positions: Sequence[int],
 ) -> Figure:
-    caption = (
-        f"Measured: {style.counts(fits)}; mean over trials, with their range shaded. "
-        f"Recovered is exact without noise and form with it. {_SRBENCH}"
-    )
-    figure, axes = style.canvas(title, caption)
-    for rank, (method, own) in enumerate(fits.groupby("method", sort=False)):
-        size = max(11 - 4 * rank, 4)  # Methods often coincide at 100%.
-        colour = style.colours(summary)[str(method)]
-        for verdict, line in (("recovered", "o-"), ("srbench", "x:")):
-            trials = 100 * own.groupby(["position", "trial"])[verdict].mean().unstack()
-            label = f"{method}, {verdict} (measured)"
-            axes.plot(trials.mean(axis=1), line, color=colour, label=label, markersize=size)
-            low, high = trials.min(axis=1), trials.max(axis=1)
-            axes.fill_between(trials.index, low, high, color=colour, alpha=0.12, linewidth=0)
+    caption = f"Measured: {style.counts(fits)}. {_SRBENCH}"
     peers = published()["laurent"].items()
-    for (name, entry), marker in zip(peers, style.PUBLISHED_MARKERS, strict=False):
-        axes.plot(
-            their_positions,
-            entry[their_series],
-            f"{marker}--",
-            color=style.PUBLISHED_COLOUR,
-            markerfacecolor="white",
-            linewidth=0.9,
-            label=f"{name} (published)",
-        )
-    axes.set_xticks(range(len(labels)), labels)
-    axes.set(ylim=(-3, 104), ylabel="Solution rate (%)")
-    axes.grid(axis="y")
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return figure
+    theirs = {name: (their_positions, entry[their_series]) for name, entry in peers}
+    return style.rate_lines(title, caption, fits, ticks, axis, theirs, style.colours(summary))

@@ -1,6 +1,7 @@
 """One look for every figure: our results are solid and coloured, published ones hollow."""
 
 import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +20,20 @@ STYLE: Any = {
     "legend.frameon": False,
     "savefig.dpi": 160,
 }
-# Okabe and Ito's palette, which stays distinct under colour blindness.
-OUR_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+# Okabe and Ito's palette, with a darker yellow, which stays distinct under colour blindness.
+OUR_COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#000000",
+    "#B8A900",
+)
+MARKERS = "oXP*hd8p"
+SOLVERS = {"lm": "LM", "adam": "Adam"}
+CAPTION_LETTERS_PER_INCH = 16
 PUBLISHED_COLOUR = "0.35"
 PUBLISHED_MARKERS = "s^Dv<>"
 
@@ -37,10 +50,21 @@ def colours(summary: pd.DataFrame) -> dict[str, str]:
     return {method: OUR_COLOURS[k % len(OUR_COLOURS)] for k, method in enumerate(methods)}
 
 
-def canvas(title: str, caption: str, height: float = 4.6) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(8, height), layout="constrained")
+def with_solvers_named(fits: pd.DataFrame) -> pd.DataFrame:
+    solvers = fits["solver"].map(lambda name: f" [{SOLVERS[name]}]" if name in SOLVERS else "")
+    return fits.assign(method=fits["method"] + solvers)
+
+
+def mark_partial(figure: Figure, lacking: str) -> None:
+    title = f"{figure.get_suptitle()}\nPARTIAL RUN: {lacking}"
+    figure.suptitle(title, x=0.01, ha="left", weight="bold", color="#A03000")
+
+
+def canvas(title: str, caption: str, height: float = 4.6, width: float = 8) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    caption = textwrap.fill(caption, int(CAPTION_LETTERS_PER_INCH * width))
     figure.suptitle(title, x=0.01, ha="left", weight="bold")
-    figure.supxlabel(textwrap.fill(caption, 128), x=0.01, ha="left", size=8, color="0.3")
+    figure.supxlabel(caption, x=0.01, ha="left", size=8, color="0.3")
     return figure, figure.subplots()
 
 
@@ -58,8 +82,9 @@ def counts(fits: pd.DataFrame) -> str:
         fits["trial"].nunique(),
         fits["train_rows"].max(),
     )
+    size = f", {'up to ' * (fits['train_rows'].nunique() > 1)}{rows:,.0f} training rows"
     return (
-        f"{laws} law{'s' * (laws > 1)}, {trials} trial{'s' * (trials > 1)}, {rows:,} training rows"
+        f"{laws} law{'s' * (laws > 1)}, {trials} trial{'s' * (trials > 1)}{size * pd.notna(rows)}"
     )
 
 
@@ -77,4 +102,41 @@ def bar_chart(title: str, caption: str, measure: str, bars: list[Bar]) -> Figure
     axes.set_yticks(range(len(bars)), [bar.label for bar in bars])
     axes.set(xlim=(0, 108), xlabel=measure)
     axes.grid(axis="x")
+    return figure
+
+
+def rate_lines(
+    title: str,
+    caption: str,
+    fits: pd.DataFrame,
+    ticks: Sequence[str],
+    axis: str,
+    theirs: Mapping[str, tuple[Sequence[int], Sequence[float]]] | None = None,
+    colour_of: Mapping[str, str] | None = None,
+) -> Figure:
+    """Solution rates along the fits' `position`: by our verdict, and by SRBench's beside it."""
+    caption += (
+        " Lines are means over trials, with their range shaded. Recovered is exact without noise "
+        "and form with it; the Adam recipe rounds its constants, so it is seldom exact."
+    )
+    figure, first = canvas(title, caption, width=11)
+    first.remove()
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, verdict in zip(panels, ("recovered", "srbench"), strict=True):
+        for rank, (method, own) in enumerate(fits.groupby("method", sort=False)):
+            colour = (colour_of or colours(fits))[str(method)]
+            trials = 100 * own.groupby(["position", "trial"])[verdict].mean().unstack()
+            look: Any = {"marker": MARKERS[rank % len(MARKERS)], "markersize": max(10 - rank, 5)}
+            axes.plot(trials.mean(axis=1), color=colour, label=f"{method} (measured)", **look)
+            low, high = trials.min(axis=1), trials.max(axis=1)
+            axes.fill_between(trials.index, low, high, color=colour, alpha=0.15, linewidth=0)
+        axes.set_xticks(range(len(ticks)), ticks)
+        axes.set(ylim=(-3, 104), xlabel=axis)
+        axes.set_title("Recovered" if verdict == "recovered" else "By SRBench's rule", size=10)
+        axes.grid(axis="y")
+    hollow: Any = {"color": PUBLISHED_COLOUR, "markerfacecolor": "white", "linewidth": 0.9}
+    for (name, line), marker in zip((theirs or {}).items(), PUBLISHED_MARKERS, strict=False):
+        panels[1].plot(*line, f"{marker}--", label=f"{name} (published)", **hollow)
+    panels[0].set_ylabel("Solution rate (%)")
+    panels[1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

@@ -135,7 +135,7 @@ class GINNLP(EquationRegressor, Explained):
         check_scalar(self.max_terms, "max_terms", Integral, min_val=1)
         if self.solver not in ("lm", "adam"):
             raise ValueError(f'solver must be "lm" or "adam", not {self.solver!r}.')
-        vars(self).pop("network_", None)
+        self.__dict__.pop("network_", None)
         if self.solver == "lm":
             return super().fit(X, y, sample_weight)
         from lawsmith.adam.together import OVERFLOWED, fit_together

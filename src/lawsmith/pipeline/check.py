@@ -16,13 +16,15 @@ COLUMNS = (
     "dataset", "method", "noise", "trial", "equation", "exact", "form", "srbench", "r2_test",
     "complexity", "seconds", "status", "error", "is_laurent", "suite", "truth", "truth_complexity",
     "truth_is_laurent", "in_srbench", "train_rows", "irrelevant_inputs", "format_version",
+    "estimator", "solver",
 )  # fmt: skip
 
 
-def check(data: str, fits: str, output: str, seconds: float) -> None:
+def check(data: str, fits: str, output: str, seconds: float, labels: Record | None = None) -> None:
     tables, rows = load_trials(data), []
     for record in read_records(fits):
-        row = _judge(record, problems()[record["dataset"]], tables[record["trial"]], seconds)
+        record |= labels or {}
+        row = judge(record, problems()[record["dataset"]], tables[record["trial"]], seconds)
         print(
             ", ".join(f"{key} {row[key]}" for key in ("noise", "trial", "exact", "form", "status"))
         )
@@ -31,19 +33,24 @@ def check(data: str, fits: str, output: str, seconds: float) -> None:
     journal_of(fits).unlink(missing_ok=True)  # Only now is it certain that the fits are kept.
 
 
-def _judge(record: Record, problem: Problem, table: Table, seconds: float) -> Record:
-    truth = parse(problem.formula, table.columns)
-    extra = irrelevant_inputs(problem, len(table.columns) - len(problem.inputs))
-    row = record | {
-        "exact": False,
-        "form": False,
-        "srbench": False,
-        "seconds": round(record["seconds"], 4),
+def unsolved(problem: Problem) -> Record:
+    """The columns of a fit that has earned no verdict."""
+    truth = parse(problem.formula, [column.name for column in problem.inputs])
+    return dict.fromkeys(("exact", "form", "srbench"), False) | {
         "suite": problem.suite,
         "truth": problem.formula,
         "truth_complexity": complexity(truth),
         "truth_is_laurent": problem.laurent,
         "in_srbench": problem.srbench,
+    }
+
+
+def judge(record: Record, problem: Problem, table: Table, seconds: float) -> Record:
+    truth = parse(problem.formula, table.columns)
+    extra = irrelevant_inputs(problem, len(table.columns) - len(problem.inputs))
+    row = record | unsolved(problem)
+    row |= {
+        "seconds": round(record["seconds"], 4),
         "train_rows": len(table.train.y),
         "irrelevant_inputs": len(extra),
     }

@@ -36,7 +36,11 @@ def require_known(what: str, name: object, known: Collection[str]) -> None:
 
 def require_parameters(estimator: str, parameters: Mapping[str, Any]) -> None:
     for parameter in parameters:  # The estimator is slow to import, so only if there are any.
-        known = set(getattr(lawsmith, estimator)().get_params()) - {"random_state", "secondary"}
+        known = set(getattr(lawsmith, estimator)().get_params()) - {
+            "random_state",
+            "first",
+            "secondary",
+        }
         require_known(f"parameter of {estimator}", parameter, known)
 
 

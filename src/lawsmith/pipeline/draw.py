@@ -1,14 +1,20 @@
-"""The figures job."""
+"""The figure jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import pandas as pd
+from matplotlib.figure import Figure
 
-from lawsmith.benchmark.summary import read_summary
-from lawsmith.figures import feynman, laurent, pursuit
-from lawsmith.figures.style import STYLE
+from lawsmith.benchmark.catalogue import suites
+from lawsmith.benchmark.ensembling import ensembling_table, read_srbench
+from lawsmith.benchmark.summary import headline_table, read_summary
+from lawsmith.figures import ensembling, experiments, feynman, laurent, pursuit, search_space, style
+from lawsmith.pipeline.files import write_frame
+from lawsmith.pipeline.partial import gather
 from lawsmith.writing import atomic
 
 FIGURES = {
@@ -19,28 +25,72 @@ FIGURES = {
     "figure_8_accuracy": feynman.accuracy,
     "solution_rate_by_time": feynman.against_time,
     "figure_10_confusion": laurent.confusion,
+    "figure_11_noisy_accuracy": laurent.noisy_accuracy,
 }
-PURSUIT_FIGURES = {
+OTHER_FIGURES: dict[str, Callable[[pd.DataFrame], Figure]] = {
+    "figure_6a_irrelevant_inputs": partial(experiments.draw, "irrelevant_inputs"),
+    "figure_6b_train_rows": partial(experiments.draw, "train_rows"),
+    "figure_9_search_space": lambda _: search_space.draw(),
+    "figure_12a_epochs": partial(experiments.draw, "epochs"),
+    "figure_12b_instances": partial(experiments.draw, "n_instances"),
     "pursuit_figure_1_importances": pursuit.importances,
     "pursuit_figure_2_loss_surface": pursuit.loss_surface,
     "pursuit_fidelity": pursuit.fidelity,
     "pursuit_linear_functions": pursuit.linear_functions,
 }
+TABLE_4 = "table_4_ensembles"
 
 
-def draw(summary: str, outputs: Sequence[str]) -> None:
-    _save(read_summary(summary), outputs)
+def draw(outputs: Sequence[str], srbench: str | None = None, inputs: Sequence[str] = ()) -> None:
+    """The first output's name says which figure it is; the first input is its table."""
+    name = Path(outputs[0]).stem
+    read = _read_study if name.startswith("pursuit") else read_summary
+    _save(name, read(inputs[0]) if inputs else pd.DataFrame(), srbench)
 
 
-def draw_pursuit(summary: str, outputs: Sequence[str]) -> None:
-    _save(
-        pd.read_csv(summary, dtype={"feature": str}, keep_default_na=False, na_values=""), outputs
-    )
+def redraw(
+    figures: Mapping[str, Sequence[str]], expected: Mapping[str, Any], srbench: str | None
+) -> None:
+    """From whatever is finished. `figures` gives the tables of each, as the rules name them."""
+    datasets, trials = expected["datasets"], expected["trials"]
+    summary = gather("results/checks/{method}/{dataset}.csv", datasets, expected["methods"], trials)
+    laurent_laws = [name for name in datasets if name in suites()["feynman_laurent"]]
+    for name, sources in figures.items():
+        if name.startswith("pursuit"):
+            if ready := [_read_study(path) for path in sources if Path(path).exists()]:
+                lacking = f"{len(sources) - len(ready)} of {len(sources)} jobs are missing"
+                _save(name, pd.concat(ready), None, lacking if len(ready) < len(sources) else "")
+            else:
+                print(f"{name} has no results to draw yet.")
+        elif not sources:
+            _save(name, pd.DataFrame(), None)
+        elif methods := expected["experiments"].get(Path(sources[0]).stem):
+            pattern = sources[0].removesuffix(".csv") + "/{method}/{dataset}.csv"
+            _save(name, gather(pattern, laurent_laws, methods, trials), None)
+        else:
+            _save(name, summary, srbench)
+    print(headline_table(summary))
 
 
-def _save(table: pd.DataFrame, outputs: Sequence[str]) -> None:
-    """Each output's name says which figure it is, and its ending which format."""
-    with matplotlib.rc_context(STYLE):
-        for output in outputs:
-            with atomic(output) as scratch:
-                (FIGURES | PURSUIT_FIGURES)[Path(output).stem](table).savefig(scratch)
+def _save(name: str, table: pd.DataFrame, srbench: str | None, lacking: str = "") -> None:
+    stem = Path("results/figures", name)
+    if missing := int(table["status"].eq("missing").sum()) if "status" in table else 0:
+        lacking = f"{missing:,} of {len(table):,} fits are missing, and count as unsolved"
+    if "solver" in table:
+        table = style.with_solvers_named(table)
+    with matplotlib.rc_context(style.STYLE):
+        if name == TABLE_4:
+            rows = ensembling_table(table, read_srbench(srbench) if srbench else None)
+            write_frame(stem.with_suffix(".csv"), rows.assign(missing_fits=missing))
+            figure = ensembling.draw(rows)
+        else:
+            figure = (FIGURES | OTHER_FIGURES)[name](table)
+        if lacking:
+            style.mark_partial(figure, lacking)
+        for ending in (".png", ".pdf"):
+            with atomic(stem.with_suffix(ending)) as scratch:
+                figure.savefig(scratch)
+
+
+def _read_study(path: str) -> pd.DataFrame:
+    return pd.read_csv(path, dtype={"feature": str}, keep_default_na=False, na_values="")

@@ -1,6 +1,7 @@
 """Symbolic Pursuit's jobs: train a black box, query it at mixup points, and pursue its answers."""
 
 import pickle
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 import lawsmith
 from lawsmith.benchmark.sampling import add_noise, stream
+from lawsmith.pipeline.devices import device_for
 from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
 from lawsmith.pipeline.fit import attempt, fit_seed, record_fits
 from lawsmith.pipeline.generate import load_trials
@@ -18,13 +20,16 @@ from lawsmith.pursuit.training import train_black_box
 from lawsmith.writing import atomic
 
 
-def train(data: str, output: str, dataset: str, kind: str, noise: list[float], seed: int) -> None:
+def train(
+    data: str, output: str, dataset: str, kind: str, noise: list[float], seed: int, gpus: int = 0
+) -> None:
     """One black box for each noise level and trial, from the training rows alone."""
-    tables, models = load_trials(data), {}
+    tables, models, device = load_trials(data), {}, device_for(gpus, kind == "torch_mlp")
     for level, trial in product(noise, range(len(tables))):
         rows = tables[trial].train
         y = add_noise(rows.y, level, stream(seed, dataset, trial, "noise", level))
-        models[level, trial] = model = train_black_box(kind, rows.X, y, fit_seed(seed, trial))
+        model = train_black_box(kind, rows.X, y, fit_seed(seed, trial), device)
+        models[level, trial] = model
         print(f"noise {level:g}, trial {trial}: training R² {model.score(rows.X, y):.4f}")
     with atomic(output) as scratch:
         scratch.write_bytes(pickle.dumps({"format_version": FORMAT_VERSION, "models": models}))
@@ -71,7 +76,7 @@ def pursue(
 
     def fit_one(level: float, trial: int) -> Record:
         model = lawsmith.SymbolicPursuit(**parameters, random_state=fit_seed(seed, trial))
-        outcome = attempt(model, *queries[level, trial])
+        outcome = attempt(model, partial(model.fit, *queries[level, trial]))
         return outcome | {"terms": [term.name for term in getattr(model, "terms_", [])]}
 
     record_fits(data, output, dataset, method, [parameters, seed, code], list(queries), fit_one)

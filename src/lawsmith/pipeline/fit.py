@@ -4,20 +4,37 @@ import hashlib
 import json
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import lawsmith
-from lawsmith.benchmark.sampling import add_noise, stream
+from lawsmith.arrays import Vector
+from lawsmith.benchmark.sampling import Table, add_noise, stream
 from lawsmith.equation.symbolic import to_text
+from lawsmith.pipeline.devices import device_for
 from lawsmith.pipeline.files import FORMAT_VERSION
 from lawsmith.pipeline.generate import load_trials
+from lawsmith.pipeline.models import STAGES, solver_of
 from lawsmith.pipeline.records import Record, journal_of, read_records, write_records
+
+
+class Case(NamedTuple):
+    """All that a fit sees."""
+
+    rows: Table  # The training rows.
+    y: Vector
+    seed: int
+
+    @property
+    def X(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows.X, columns=list(self.rows.columns))
 
 
 def fit(
@@ -29,18 +46,51 @@ def fit(
     noise: list[float],
     seed: int,
     code: str,
+    gpus: int = 0,
 ) -> None:
-    tables = load_trials(data)
+    tables, cases = load_trials(data), {}
     load_kernels()
+    for level, trial in product(noise, range(len(tables))):
+        rows = tables[trial].train
+        y = add_noise(rows.y, level, stream(seed, dataset, trial, "noise", level))
+        cases[level, trial] = Case(rows, y, fit_seed(seed, trial))
+    fit_one = fitter(model, cases, gpus)
+    record_fits(data, output, dataset, method, [model, seed, code], list(cases), fit_one)
+
+
+def fitter(
+    model: dict[str, Any], cases: Mapping[tuple[float, int], Case], gpus: int
+) -> Callable[[float, int], Record]:
+    """Fits one case at a call. The Adam recipe trains all the cases at the first, as a batch."""
+    uses_adam = solver_of(model) == "adam"
+    device = device_for(gpus, uses_adam)
+
+    def estimator(case: Case) -> Any:
+        return _estimator(model, device).set_params(random_state=case.seed)
+
+    @cache
+    def first_stages() -> tuple[dict[tuple[float, int], Any], float]:
+        from lawsmith.adam.together import fit_together
+
+        start, whole = time.process_time(), map(estimator, cases.values())
+        stages = [(e, 0) if model["estimator"] == "GINNLP" else e._first_stage() for e in whole]
+        with suppress(ValueError):  # Each fit then meets the error itself, and records it.
+            fit_together([s for s, _ in stages], [(c.X, c.y, None) for c in cases.values()])
+        return dict(zip(cases, stages, strict=True)), (time.process_time() - start) / len(cases)
 
     def fit_one(level: float, trial: int) -> Record:
-        train = tables[trial].train
-        y = add_noise(train.y, level, stream(seed, dataset, trial, "noise", level))
-        estimator = _estimator(model).set_params(random_state=fit_seed(seed, trial))
-        return attempt(estimator, pd.DataFrame(train.X, columns=list(train.columns)), y)
+        case = cases[level, trial]
+        stages, share = first_stages() if uses_adam else ({}, 0.0)
+        own, first = estimator(case), stages.get((level, trial))
+        if first is None or not hasattr(first[0], "network_"):
+            return attempt(own, partial(own.fit, case.X, case.y))
+        if model["estimator"] == "GINNLP":
+            record = attempt(first[0], lambda: None)
+        else:
+            record = attempt(own, partial(own._fit, case.X, case.y, None, first))
+        return record | {"seconds": record["seconds"] + share}
 
-    wanted = list(product(noise, range(len(tables))))
-    record_fits(data, output, dataset, method, [model, seed, code], wanted, fit_one)
+    return fit_one
 
 
 def record_fits(
@@ -83,24 +133,29 @@ def fit_seed(seed: int, trial: int) -> int:
     return int(stream(seed, trial, "fit").integers(2**31))
 
 
-def load_kernels() -> None:
+def load_kernels(adam: bool = False) -> None:
     """Compile the inner loop, or read it from the cache, so that no fit is timed doing it."""
     x = np.linspace(1, 2, 20)
     lawsmith.GINNLP(n_instances=1, random_state=0).fit(pd.DataFrame({"x": x}), x + np.pi / x)
+    if adam:
+        lawsmith.GINNLP(solver="adam", epochs=1, random_state=0).fit(x[:, None], x)
 
 
-def _estimator(model: dict[str, Any]) -> Any:
-    secondary = {"secondary": _estimator(model["secondary"])} if model["secondary"] else {}
-    return getattr(lawsmith, model["estimator"])(**model["parameters"], **secondary)
+def _estimator(model: dict[str, Any], device: str) -> Any:
+    stages = {stage: _estimator(model[stage], device) for stage in STAGES if model.get(stage)}
+    placed = {"device": device} if model["parameters"].get("solver") == "adam" else {}
+    return getattr(lawsmith, model["estimator"])(**placed | model["parameters"], **stages)
 
 
-def attempt(model: Any, X: pd.DataFrame, y: np.ndarray) -> Record:
-    """A fit that raises is recorded as failed."""
+def attempt(model: Any, fit: Callable[[], object]) -> Record:
+    """A fit that raises is recorded as failed. One that lacks memory fails its job, for a retry."""
     start = time.process_time()
     try:
-        model.fit(X, y)
+        fit()
         seconds = time.process_time() - start
         outcome = {"equation": to_text(model.sympy()), "status": "ok", "error": ""}
+    except MemoryError:
+        raise
     except Exception as error:
         traceback.print_exc()
         seconds = time.process_time() - start

@@ -1,6 +1,7 @@
 """The generate job: one dataset's clean rows, for every trial."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +12,18 @@ from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
 from lawsmith.writing import atomic
 
 
-def generate(
-    output: str,
+def generate(output: str, dataset: str, *arguments: Any, **settings: Any) -> None:
+    save_trials(output, make_trials(dataset, *arguments, **settings))
+
+
+def make_trials(
     dataset: str,
     seed: int,
     rows: int,
     trials: int,
     irrelevant_inputs: int,
     pmlb_cache: str | None = None,
-) -> None:
+) -> list[Table]:
     problem = problems()[dataset]
     extra = sampling.irrelevant_inputs(problem, irrelevant_inputs)
     tables = []
@@ -30,7 +34,7 @@ def generate(
         else:
             table = sampling.fetch_pmlb(problem, rows, Path(pmlb_cache), rng)
         tables.append(sampling.with_inputs(table, extra, rng))
-    save_trials(output, tables)
+    return tables
 
 
 def save_trials(output: str, tables: list[Table]) -> None:

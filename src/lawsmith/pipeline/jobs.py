@@ -1,10 +1,20 @@
 """Call a job's function from the words of a rule's command line."""
 
 import argparse
+import faulthandler
 import json
+import os
 import signal
 from collections.abc import Sequence
 from importlib import import_module
+
+STARTED, DONE = "Started as process", "Done."
+CROWDING = "LAWSMITH_CROWDING"
+NAMES = (
+    "dataset", "method", "experiment", "data", "black-boxes", "queries", "fits", "summary",
+    "headline", "output",
+)  # fmt: skip
+GRACE = 0.9  # A job ends itself at this share of its time, so that its log can say where it hung.
 
 
 def run_job(words: Sequence[str]) -> None:
@@ -13,12 +23,18 @@ def run_job(words: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
     parser.add_argument("job")
     parser.add_argument("--settings", type=json.loads, default={})
-    files = ("data", "black-boxes", "queries", "fits", "summary", "headline", "output")
-    for name in ("dataset", "method", *files):
+    parser.add_argument("--minutes", type=float, default=0)
+    parser.add_argument("--gpus", type=int)
+    for name in NAMES:
         parser.add_argument(f"--{name}")
     for name in ("inputs", "outputs"):
         parser.add_argument(f"--{name}", nargs="+")
     arguments = vars(parser.parse_args(words))
     module, function = arguments.pop("job").split(".")
-    settings = arguments.pop("settings")
+    settings, minutes = arguments.pop("settings"), arguments.pop("minutes")
+    minutes *= float(os.environ.get(CROWDING, 1))
+    print(f"{STARTED} {os.getpid()}.", flush=True)
+    if minutes:
+        faulthandler.dump_traceback_later(GRACE * 60 * minutes, exit=True)
     getattr(import_module(f"{__package__}.{module}"), function)(**settings, **arguments)
+    print(DONE, flush=True)

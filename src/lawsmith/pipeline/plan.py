@@ -1,33 +1,18 @@
 """Check the workflow's config, and say what it asks for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import jsonschema
 
 from lawsmith.benchmark.catalogue import problems, suites
-from lawsmith.pipeline.config_checks import (
-    ConfigError,
-    code_hash,
-    require_known,
-    require_package,
-    require_parameters,
-)
+from lawsmith.pipeline.config_checks import ConfigError, require_known
+from lawsmith.pipeline.models import make_model, model_hash, solver_of
+from lawsmith.pipeline.placement import SLOWEST_FIT, Placement, Work, fit_seconds
 from lawsmith.pipeline.pursuit_plan import Study, make_study, stages
 from lawsmith.pipeline.samples_plan import make_samples
-
-# The code that each estimator's results depend on.
-_LAURENT_CODE = ("equation", "fitting", "ginn")
-ESTIMATOR_CODE = {
-    "GINNLP": _LAURENT_CODE,
-    "NestedGINN": (*_LAURENT_CODE, "nested"),
-    "Ensemble": (*_LAURENT_CODE, "nested", "ensemble.py"),
-    "OperonRegressor": (*_LAURENT_CODE, "nested", "peers"),
-    "GplearnRegressor": (*_LAURENT_CODE, "nested", "peers"),
-    "SymbolicPursuit": ("meijer", "pursuit"),
-}
-OPTIONAL_PACKAGES = {"OperonRegressor": "pyoperon", "GplearnRegressor": "gplearn"}
 
 
 @dataclass(frozen=True)
@@ -38,11 +23,23 @@ class Plan:
     check_settings: dict[str, Any]
     study: Study
     samples: dict[str, dict[str, str]]
+    experiments: dict[str, dict[str, Any]]  # The `values` of each, and its `methods`' settings.
+    srbench_results: str | None
+    placement: Placement
 
     @property
     def direct_methods(self) -> list[str]:
         """Those that fit the rows themselves, and not a black box trained on them."""
         return [name for name, settings in self.method_settings.items() if "model" in settings]
+
+    @property
+    def laurent_datasets(self) -> list[str]:
+        return [name for name in self.datasets if name in suites()["feynman_laurent"]]
+
+    @property
+    def uses_adam(self) -> bool:
+        groups = [self.method_settings, *(each["methods"] for each in self.experiments.values())]
+        return any(labels(own)["solver"] == "adam" for group in groups for own in group.values())
 
     def data_settings_for(self, dataset: str) -> dict[str, Any]:
         """A dataset can also be asked for as a target, which the config's check does not see."""
@@ -55,6 +52,69 @@ class Plan:
 
     def fit_settings_for(self, sample: str) -> dict[str, str]:
         return {key: value for key, value in self.sample(sample).items() if key != "law"}
+
+    def check_settings_for(self, method: str) -> dict[str, Any]:
+        return self.check_settings | {"labels": labels(self.method_settings[method])}
+
+    def experiment_settings(self, experiment: str, method: str) -> dict[str, Any]:
+        own = self.experiments[experiment]
+        settings = {key: own["methods"][method][key] for key in ("model", "code")}
+        settings |= {"labels": labels(own["methods"][method]), "values": own["values"]}
+        return settings | self.check_settings | {"source": self.data_settings}
+
+    def expected(self) -> dict[str, Any]:
+        """Every fit that the config asks for, so that a partial run can count what it lacks."""
+
+        def described(settings: Mapping[str, Any]) -> dict[str, Any]:
+            return {"noise": settings.get("train", settings)["noise"], **labels(settings)}
+
+        experiments = {
+            name: {m: described(s) | {"value": own["values"]} for m, s in own["methods"].items()}
+            for name, own in self.experiments.items()
+        }
+        return {
+            "datasets": self.datasets,
+            "trials": self.data_settings["trials"],
+            "methods": {name: described(own) for name, own in self.method_settings.items()},
+            "experiments": experiments,
+        }
+
+    def work(self, settings: Mapping[str, Any], trials: int | None = None) -> Work:
+        """Of a method's job on one dataset."""
+        fits = len(settings.get("train", settings)["noise"]) * (
+            trials or self.data_settings["trials"]
+        )
+        work = Work(fits, rows=self.data_settings["rows"], is_fitting=True)
+        if "model" not in settings:
+            seconds, torch = (
+                SLOWEST_FIT["SymbolicPursuit"],
+                settings["train"]["kind"] == "torch_mlp",
+            )
+            return replace(work, seconds_each=seconds, uses_torch=torch, is_tiny=False)
+        model, adam = settings["model"], solver_of(settings["model"]) == "adam"
+        # An ensemble would hold its GPU idle through the secondary's far longer search.
+        alone = model["estimator"] == "GINNLP"
+        return replace(
+            work,
+            seconds_each=fit_seconds(model),
+            uses_torch=adam,
+            gains_from_gpu=adam and alone,
+            is_tiny=alone and not adam,
+        )
+
+    def experiment_work(self, experiment: str, method: str) -> Work:
+        own = self.experiments[experiment]
+        work, model = self.work(own["methods"][method]), own["methods"][method]["model"]
+        varied = (
+            model | {"parameters": model["parameters"] | {experiment: v}} for v in own["values"]
+        )
+        return replace(work, seconds_each=sum(fit_seconds(each) + 1 for each in varied))
+
+
+def labels(settings: Mapping[str, Any]) -> dict[str, str | None]:
+    """What the summary says of a method, beside its name."""
+    model = settings.get("model", {"estimator": "SymbolicPursuit"})
+    return {"estimator": model["estimator"], "solver": solver_of(model)}
 
 
 def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
@@ -74,48 +134,51 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         data["pmlb_cache"] = settings["pmlb_cache"]
         if absent := [name for name in datasets if not problems()[name].in_pmlb]:
             raise ConfigError(f"PMLB has no dataset {absent[0]}. Use `source: generated` for it.")
-    methods = {name: _method(name, settings) for name in settings["methods"]}
-    check = {"seconds": settings["check_seconds"]}
-    study, samples = make_study(settings), make_samples(config.get("samples"))
-    return Plan(list(dict.fromkeys(datasets)), data, methods, check, study, samples)
+    published = settings["srbench_results"] and Path(settings["srbench_results"]).expanduser()
+    if published and not published.is_file():
+        raise ConfigError(f"srbench_results: there is no file {published.absolute()}.")
+    has_laurent = not set(datasets).isdisjoint(suites()["feynman_laurent"])
+    return Plan(
+        list(dict.fromkeys(datasets)),
+        data,
+        {name: _method(name, settings) for name in settings["methods"]},
+        {"seconds": settings["check_seconds"]},
+        make_study(settings),
+        make_samples(config["samples"]),
+        _experiments(settings) if has_laurent else {},
+        str(published) if published else None,
+        Placement(settings["gpu"] or "none", settings["cluster"], settings["job_minutes"]),
+    )
 
 
 def _method(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     require_known("method", name, settings["method_settings"])
     entry = settings["method_settings"][name]
     levels = [float(level) for level in entry.get("noise", settings["noise"])]
-    if entry["estimator"] == "SymbolicPursuit" and "secondary" not in entry:
+    if entry["estimator"] == "SymbolicPursuit" and not {"first", "secondary"} & set(entry):
         black_box = entry.get("black_box", "mlp")
         return stages(black_box, entry.get("parameters", {}), levels, settings["seed"])
-    model = _model(name, settings["method_settings"])
-    estimators = [part["estimator"] for part in (model, model["secondary"]) if part]
-    return {
-        "model": model,
-        "noise": levels,
-        "seed": settings["seed"],
-        "code": code_hash(
-            *(part for estimator in estimators for part in ESTIMATOR_CODE[estimator])
-        ),
-    }
+    model = make_model(name, settings["method_settings"])
+    return {"model": model, "noise": levels, "seed": settings["seed"], "code": model_hash(model)}
 
 
-def _model(name: str, entries: Mapping[str, Any], is_secondary: bool = False) -> dict[str, Any]:
-    require_known("method", name, entries)
-    estimator, parameters = entries[name]["estimator"], entries[name].get("parameters", {})
-    require_known("estimator", estimator, ESTIMATOR_CODE)
-    if package := OPTIONAL_PACKAGES.get(estimator):
-        require_package(f"The method {name}", package, "peers")
-    require_parameters(estimator, parameters)
-    if "black_box" in entries[name] and estimator != "SymbolicPursuit":
-        raise ConfigError(f"The method {name} cannot have a black_box; only SymbolicPursuit can.")
-    secondary = entries[name].get("secondary")
-    if secondary and (estimator != "Ensemble" or is_secondary):
-        raise ConfigError(f"The method {name} cannot have a secondary; only an outer Ensemble can.")
-    return {
-        "estimator": estimator,
-        "parameters": parameters,
-        "secondary": secondary and _model(secondary, entries, is_secondary=True),
-    }
+def _experiments(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    experiments = {}
+    for name, own in settings["experiments"].items():
+        methods = {
+            method: _method(method, settings) | {"noise": [0.0]} for method in own["methods"]
+        }
+        for method, described in zip(methods, map(labels, methods.values()), strict=True):
+            kind = described["estimator"], described["solver"]
+            fits = {"epochs": kind == ("GINNLP", "adam"), "n_instances": kind[0] == "GINNLP"}
+            if not fits.get(name, kind[0] != "SymbolicPursuit"):
+                raise ConfigError(f"The experiment {name} cannot vary the method {method}.")
+        values, most = own["values"], settings["rows"] - round(settings["rows"] / 4)
+        if name == "train_rows":
+            values = list(dict.fromkeys(min(value, most) for value in values))
+        if methods:
+            experiments[name] = {"values": values, "methods": methods}
+    return experiments
 
 
 def _as_meant(value: Any, schema: Mapping[str, Any], place: str) -> Any:

@@ -25,7 +25,7 @@ from lawsmith.pipeline.jobs import run_job
 ADDRESS_VARIABLE = "LAWSMITH_WARM_START"
 
 
-def start_server() -> subprocess.Popen[bytes]:
+def start_server(adam: bool) -> subprocess.Popen[bytes]:
     """Serve the jobs of this process for as long as it holds on to the result."""
     # The folder is private to the user, so nobody else can submit a job.
     address = f"{tempfile.mkdtemp(prefix='lawsmith-', dir='/tmp')}/jobs"
@@ -36,7 +36,7 @@ def start_server() -> subprocess.Popen[bytes]:
             ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
         )
         server = subprocess.Popen(
-            [sys.executable, "-m", __name__, str(listener.fileno())],
+            [sys.executable, "-m", __name__, str(listener.fileno()), *["adam"] * adam],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -64,12 +64,11 @@ def submit(words: Sequence[str]) -> int | None:
     return 1
 
 
-def _serve(listener: socket.socket) -> None:
-
+def _serve(listener: socket.socket, adam: bool) -> None:
     try:
-        for module in ("pipeline.check", "pipeline.study", "ensemble", "pursuit.estimator"):
+        for module in ("pipeline.draw", "pipeline.study", "ensemble", "pursuit.estimator"):
             import_module(f"lawsmith.{module}")
-        import_module("lawsmith.pipeline.fit").load_kernels()
+        import_module("lawsmith.pipeline.fit").load_kernels(adam)
         gc.freeze()  # Or each job's collector would copy every shared page.
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         # Standard input closes when Snakemake ends, however it ends.
@@ -87,7 +86,6 @@ def _serve(listener: socket.socket) -> None:
 
 
 def _work(connection: socket.socket) -> None:
-
     def end_with_the_command() -> None:
         connection.recv(1)
         os._exit(1)
@@ -100,6 +98,8 @@ def _work(connection: socket.socket) -> None:
     failed = False
     try:
         run_job(words)
+    except SystemExit:  # It has said why.
+        failed = True
     except BaseException:
         traceback.print_exc()
         failed = True
@@ -109,4 +109,4 @@ def _work(connection: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    _serve(socket.socket(fileno=int(sys.argv[1])), "adam" in sys.argv)

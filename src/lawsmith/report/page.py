@@ -30,7 +30,7 @@ def render(
     columns = {column.symbol: selection.X[column.name].to_numpy() for column in law.features}
     weights = np.ones(len(selection.y)) if selection.sigma is None else 1 / selection.sigma
     rows = Rows(columns, selection.y.to_numpy(), weights).at_most(plots.SHOWN_ROWS)
-    drawings = {
+    drawings: dict[str, Callable[[], Figure]] = {
         "Data against fit": partial(plots.data_and_fit, law, rows),
         "Residuals": partial(plots.residuals, law, rows),
         "Terms" if terms else "Error against size": terms or partial(plots.error_against_size, law),

@@ -1,0 +1,38 @@
+"""The results that exist so far, with a row of false verdicts for each fit that is missing."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lawsmith.benchmark.catalogue import problems
+from lawsmith.benchmark.summary import read_summary, with_recovered
+from lawsmith.pipeline.check import COLUMNS, unsolved
+
+
+def gather(
+    pattern: str, datasets: Sequence[str], methods: Mapping[str, Mapping[str, Any]], trials: int
+) -> pd.DataFrame:
+    """`pattern` names a table by method and dataset. `methods` is as in `Plan.expected`."""
+    rows = []
+    for dataset, (method, own) in product(datasets, methods.items()):
+        path = Path(pattern.format(method=method, dataset=dataset))
+        varied = [name for name in ("noise", "value") if name in own]
+        keys = [*varied, "trial"]
+        stored = read_summary(str(path)).to_dict("records") if _is_current(path) else []
+        found = {tuple(row[key] for key in keys): row for row in stored}
+        lacking = {"dataset": dataset, "method": method, "status": "missing"}
+        for key in product(*map(own.get, varied), range(trials)):
+            row = found.get(key) or lacking | unsolved(problems()[dataset])
+            rows.append({**row, **own, **dict(zip(keys, key, strict=True))})
+    return with_recovered(pd.DataFrame(rows, columns=["value", *COLUMNS]))
+
+
+def _is_current(path: Path) -> bool:
+    """A check outlives a refit that failed, but says nothing of it."""
+    if path.parts[1] != "checks" or not path.exists():
+        return path.exists()
+    fits = Path("results/fits", *path.parts[2:]).with_suffix(".jsonl")
+    return fits.exists() and fits.stat().st_mtime <= path.stat().st_mtime
