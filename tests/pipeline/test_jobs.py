@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import lawsmith
 from lawsmith.benchmark.summary import headline_table, read_summary
 from lawsmith.benchmark.verdicts import Verdicts
 from lawsmith.pipeline.check import check
+from lawsmith.pipeline.draw import redraw
 from lawsmith.pipeline.fit import fit
 from lawsmith.pipeline.generate import generate, load_trials
 from lawsmith.pipeline.records import read_records, write_records
@@ -112,3 +114,25 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         scratch.write_text("half")
         raise OSError("disk full")
     assert [path.read_text() for path in target.parent.iterdir()] == ["old"]
+
+
+def test_missing_fits_stay_in_the_denominator_and_mark_the_figure(tmp_path, monkeypatch):
+    run_fit()
+    folders = [tmp_path / f"results/{stage}/ginnlp" for stage in ("fits", "checks")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    (tmp_path / "fits.jsonl").rename(fits := folders[0] / f"{DATASET}.jsonl")
+    check("data.npz", fits, folders[1] / f"{DATASET}.csv", seconds=10)
+    methods = {"ginnlp": {"noise": [0.0], "estimator": "GINNLP", "solver": "lm"}}
+    expected = {"datasets": [DATASET, "feynman_I_12_2"], "trials": 2, "methods": methods}
+    drawn = []
+    monkeypatch.setattr(
+        Figure, "savefig", lambda figure, path: drawn.append(figure) or path.touch()
+    )
+    redraw(
+        {"figure_4_solution_rate": ["results/summary.csv"]}, expected | {"experiments": {}}, None
+    )
+    axes = drawn[0].axes[0]
+    bars = dict(zip((t.get_text() for t in axes.get_yticklabels()), axes.patches, strict=True))
+    assert bars["ginnlp [LM], exact (measured)"].get_width() == 50
+    assert "PARTIAL RUN: 2 of 4 fits" in drawn[0].get_suptitle()

@@ -1,6 +1,12 @@
+import shutil
+import tomllib
+from pathlib import Path
+
 import pytest
 import yaml
 
+import lawsmith
+from lawsmith.pipeline.config_checks import code_hash
 from lawsmith.pipeline.plan import ConfigError, make_plan
 
 
@@ -66,3 +72,65 @@ def test_a_peer_that_is_not_installed_fails_before_any_job(plan, monkeypatch):
     monkeypatch.setattr("lawsmith.pipeline.config_checks.find_spec", lambda _: None)
     with pytest.raises(ConfigError, match="needs pyoperon"):
         plan(methods=["operon"])
+
+
+def test_a_change_to_one_methods_code_leaves_the_others_hashes(plan, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    package = shutil.copytree(Path(lawsmith.__file__).parent, tmp_path / "lawsmith")
+    monkeypatch.setattr(lawsmith, "__file__", str(package / "__init__.py"))
+
+    def hashes():
+        code_hash.cache_clear()
+        own = plan(methods="ginnlp,ginnlp_adam,nested,pursuit").method_settings
+        code_hash.cache_clear()
+        return {name: settings.get("pursue", settings)["code"] for name, settings in own.items()}
+
+    for file, method in [
+        ("adam/kernel", "ginnlp_adam"),
+        ("nested/scan", "nested"),
+        ("meijer/series", "pursuit"),
+    ]:
+        before = hashes()
+        (package / f"{file}.py").write_text("changed")
+        assert [name for name, code in hashes().items() if code != before[name]] == [method]
+
+
+@pytest.mark.parametrize(
+    ("gpu", "on_cluster", "asking"),
+    [
+        ("auto", True, ["ginnlp_adam"]),
+        ("auto", False, []),
+        ("none", True, []),
+        ("all", True, ["ginnlp", "ginnlp_adam", "ensemble", "pursuit"]),
+    ],
+)
+def test_one_switch_says_which_methods_ask_for_a_gpu(plan, gpu, on_cluster, asking):
+    pytest.importorskip("torch")
+    made = plan(methods="ginnlp,ginnlp_adam,ensemble,pursuit", gpu=gpu)
+    works = {name: made.work(settings) for name, settings in made.method_settings.items()}
+    assert [name for name, work in works.items() if made.placement.gpus(work, on_cluster)] == asking
+
+
+@pytest.mark.parametrize(
+    ("sample", "message"),
+    [
+        ({"file": "absent.csv"}, "no file absent.csv"),
+        ({"options": "--sigmaa error"}, "--sigmaa"),
+        ({"options": "--out elsewhere"}, "sets --out itself"),
+        ({"traget": "y"}, '"target"'),
+    ],
+)
+def test_a_faulty_sample_stops_the_plan(plan, root, sample, message):
+    with pytest.raises(ConfigError, match=f"Sample 1.*{message}"):
+        plan(samples=[{"file": str(root / "examples/decay.csv"), "target": "activity"} | sample])
+
+
+def test_the_conda_environment_has_every_dependency_at_its_pinned_version(root):
+    pins = yaml.safe_load((root / "envs/lawsmith.yaml").read_text())["dependencies"][-1]["pip"]
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    wanted = {
+        line.split(">")[0] for line in project["dependencies"] + extras["torch"] + extras["peers"]
+    }
+    assert {pin.split("=")[0] for pin in pins} == wanted - {"snakemake[reports]"}
+    assert set(pins) <= set((root / "constraints.txt").read_text().splitlines())

@@ -9,8 +9,9 @@ from pathlib import Path
 import yaml
 from filelock import FileLock, Timeout
 
+import lawsmith
 from lawsmith.pipeline.config_checks import ConfigError, code_hash
-from lawsmith.pipeline.jobs import CROWDING
+from lawsmith.pipeline.jobs import CLOCK
 from lawsmith.pipeline.models import ESTIMATOR_CODE
 from lawsmith.pipeline.placement import Work
 from lawsmith.pipeline.plan import make_plan
@@ -30,8 +31,10 @@ RUNS_BENCHMARK = not plan.samples or "datasets" in workflow.config_settings.over
 
 # In a conda environment `python` is that environment's; otherwise it is Snakemake's own.
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-PYTHON = "python" if USES_CONDA else sys.executable
-RUN_JOB = shlex.join([PYTHON, str(ROOT / "workflow/scripts/run_job.py")])
+# The environment has the libraries. Lawsmith itself comes from here, through a link.
+PACKAGE_LINK = Path(".snakemake/package/lawsmith")
+PYTHON = ["env", f"PYTHONPATH={PACKAGE_LINK.parent}", "python"] if USES_CONDA else [sys.executable]
+RUN_JOB = shlex.join([*PYTHON, str(ROOT / "workflow/scripts/run_job.py")])
 # Not a rule parameter, or moving the project would rerun every job.
 shell.prefix("set -euo pipefail; run_job() {{ %s \"$@\"; }}; " % RUN_JOB)
 
@@ -86,11 +89,11 @@ def method_group(wildcards):
 
 def lost_files(wildcards):
     """Snakemake does not miss a fit while the table made from it exists. This parameter does."""
-    if not Path(f"results/datasets/{wildcards.dataset}.csv").exists():
-        return []
+    table = Path(f"results/datasets/{wildcards.dataset}.csv")
     patterns = [*rules.fit.output, *rules.check.output]
     paths = expand(patterns, method=plan.method_settings, dataset=wildcards.dataset)
-    return [path for path in paths if not Path(path).exists()]
+    is_lacking = table.exists() and not all(Path(path).exists() for path in paths)
+    return table.stat().st_mtime_ns if is_lacking else 0  # A value that no earlier run has had.
 
 
 def as_json(settings):
@@ -133,12 +136,15 @@ onstart:
         RUN_LOCK.acquire(timeout=0)
     except Timeout:
         raise WorkflowError("Another run is at work in this folder. Wait for it to end.") from None
+    if USES_CONDA:
+        PACKAGE_LINK.parent.mkdir(exist_ok=True)
+        PACKAGE_LINK.unlink(missing_ok=True)
+        PACKAGE_LINK.symlink_to(Path(lawsmith.__file__).parent)
     program = os.environ.get("LAWSMITH_COMMAND", "snakemake")
     options = lasting_options(sys.argv[1:], ROOT, workflow.config_settings.configfiles)
     record_jobs(workflow.dag.needrun_jobs(), program, options)
     if not workflow.non_local_exec:
-        # With more jobs than processors, each is slower by that factor, and gets longer.
-        os.environ[CROWDING] = str(max(workflow.cores / os.cpu_count(), 1))
+        os.environ[CLOCK] = str(plan.placement.local_clock(workflow.cores))
         if sys.platform == "linux" and not USES_CONDA:
             SERVERS.append(start_server(plan.uses_adam))
 

@@ -2,7 +2,8 @@ rule dataset:
     """Everything about one dataset."""
     localrule: True
     input:
-        expand(rules.check.output, method=plan.method_settings, allow_missing=True),
+        checks=expand(rules.check.output, method=plan.method_settings, allow_missing=True),
+        fits=expand(rules.fit.output, method=plan.method_settings, allow_missing=True),
     output:
         "results/datasets/{dataset}.csv",
     log:
@@ -12,7 +13,7 @@ rule dataset:
     params:
         lost=lost_files,
     shell:
-        "run_job files.join_tables --inputs {input} --output {output} &> {log}"
+        "run_job files.join_tables --inputs {input.checks} --output {output} &> {log}"
 
 
 rule summarise:

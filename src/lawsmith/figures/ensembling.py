@@ -25,7 +25,7 @@ def draw(rows: pd.DataFrame) -> Figure:
             + [_pair(row, "paper_solved"), f"{row['r2_threshold']:g}"]
             + [_pair(each, "accurate") for _, each in own.iterrows()]
         )
-    trials = rows["trials"].max()
+    trials = int(rows["trials"].max())
     caption = (
         f"Feynman laws, by SRBench's rule; median of {trials} trial{'s' * (trials > 1)}. An"
         " ensemble takes GINN-LP's fit where that is called Laurent, and otherwise the secondary's."

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 STARTED, DONE = "Started as process", "Done."
-CROWDING = "LAWSMITH_CROWDING"
+CLOCK = "LAWSMITH_CLOCK"  # Multiplies a job's minutes, which Snakemake keeps whole.
 NAMES = (
     "dataset", "method", "experiment", "data", "black-boxes", "queries", "fits", "summary",
     "headline", "output",
@@ -32,7 +32,7 @@ def run_job(words: Sequence[str]) -> None:
     arguments = vars(parser.parse_args(words))
     module, function = arguments.pop("job").split(".")
     settings, minutes = arguments.pop("settings"), arguments.pop("minutes")
-    minutes *= float(os.environ.get(CROWDING, 1))
+    minutes *= float(os.environ.get(CLOCK, 1))
     print(f"{STARTED} {os.getpid()}.", flush=True)
     if minutes:
         faulthandler.dump_traceback_later(GRACE * 60 * minutes, exit=True)

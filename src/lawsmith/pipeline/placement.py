@@ -1,6 +1,7 @@
 """Where each job runs on a cluster, and the time and memory that it asks for."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -52,6 +53,15 @@ class Placement:
         seconds = START_SECONDS + work.fits * work.seconds_each * max(work.rows / 10_000, 1)
         seconds += GPU_BATCH_SECONDS * gpus * work.uses_torch
         return math.ceil(self.job_minutes or SLOWER_NODE * seconds / 60) * 2 ** (attempt - 1)
+
+    def local_clock(self, cores: int) -> float:
+        """What multiplies the minutes. With more jobs than processors, each is that much slower."""
+        if self.job_minutes:
+            return self.job_minutes / math.ceil(self.job_minutes)
+        usable = (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        return max(cores / (usable or 1), 1)
 
     def megabytes(self, work: Work, gpus: int, attempt: int) -> int:
         libraries = BASE_MB + work.uses_torch * (TORCH_MB + gpus * CUDA_MB)
