@@ -35,7 +35,7 @@ def test_bars_show_our_rate_and_mark_the_published_ones(summary):
     labels = [label.get_text() for label in axes.get_yticklabels()]
     bars = dict(zip(labels, (bar.get_width() for bar in axes.patches), strict=True))
     assert bars["ginnlp, exact (measured)"] == 50
-    assert bars["GINN-LP (published)"] == pytest.approx(100 * 43 / 48, abs=0.05)
+    assert bars["GINN-LP [Adam] (published)"] == pytest.approx(100 * 43 / 48, abs=0.05)
 
 
 def test_laws_fall_in_their_complexity_bins(summary):

@@ -104,10 +104,10 @@ def test_the_report_is_one_captioned_page(snakemake, finished):
 
 def test_a_sample_sheet_sends_tables_through_the_workflow(root, snakemake, tmp_path):
     (tmp_path / "my data").mkdir()
-    shutil.copy(root / "examples/decay.csv", tmp_path / "my data/a {b} $c.csv")
+    shutil.copy(root / "examples/decay.csv", tmp_path / "my data/a (b) $c.csv")
     (tmp_path / "my data/sheet.csv").write_text(
         "My tables\nFile;Target;Options;Law\n"
-        "a {b} $c.csv;Activity;--sigma error --form 'A*exp(-k*t)';A*exp(-t/tau)\n"
+        "a (b) $c.csv;Activity;--sigma error --form 'A*exp(-k*t)';A*exp(-t/tau)\n"
         f"{root}/examples/spring.csv;period;--ignore amplitude;mass/stiffness\n"
     )
     run = snakemake(tmp_path, config=["samples=my data/sheet.csv"])
@@ -124,6 +124,7 @@ def test_a_sample_sheet_sends_tables_through_the_workflow(root, snakemake, tmp_p
 def test_the_papers_config_runs_with_both_solvers(root, snakemake, tmp_path):
     pytest.importorskip("torch")
     few = "{methods: [ginnlp_adam], values: [20, 30]}"
+    one = "irrelevant_inputs: {methods: [ginnlp]}"
     config = [
         "datasets=feynman_I_12_1,feynman_I_6_2a",
         "methods=ginnlp,ginnlp_adam,ensemble_adam,nested",
@@ -131,7 +132,7 @@ def test_the_papers_config_runs_with_both_solvers(root, snakemake, tmp_path):
         "trials=2",
         "noise=0",
         "pursuit={tables: []}",
-        f"experiments={{train_rows: {few}, epochs: {few}, irrelevant_inputs: {{methods: [ginnlp]}}}}",
+        f"experiments={{train_rows: {few}, epochs: {few}, {one}}}",
     ]
     run = snakemake(tmp_path, "--configfile", root / "config/paper.yaml", config=config)
     assert run.returncode == 0, run.stdout

@@ -73,6 +73,8 @@ def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
     if not (paths := [path for path in (folder / given, given) if path.is_file()]):
         raise ValueError(f"There is no file {folder / given}.")
     sample["file"] = str(paths[0])
+    if re.search("{.*}", sample["file"]):
+        raise ValueError(f"Snakemake takes the braces in {paths[0]} for a wildcard. Rename it.")
     if ours := list(filter(parsed_options(sample).get, _THE_WORKFLOWS)):
         raise ValueError(f"The workflow sets --{ours[0]} itself.")
     return sample
