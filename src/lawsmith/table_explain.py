@@ -37,6 +37,8 @@ def explain_table(
     y, notes = selection.y.to_numpy(), []
     if len(y) < MIN_ROWS:
         raise ValueError(f"{len(y)} rows are too few to explain; it takes {MIN_ROWS}. Try `fit`.")
+    if y.min() == y.max():
+        raise ValueError(f'"{selection.y.name}" is the same in every row, so nothing explains it.')
     data = Data(
         selection.X.to_numpy(), y, np.ones(len(y)), list(selection.X), str(selection.y.name)
     )

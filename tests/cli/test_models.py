@@ -30,6 +30,13 @@ def test_predict_matches_columns_by_name_and_keeps_every_row(lawsmith, model):
     assert result.err.count("undefined on 2 of 3 rows") == 1
 
 
+def test_a_constant_model_predicts_for_every_row(lawsmith, fitted):
+    fitted(pd.DataFrame({"x": [1, 2, 3, 4], "y": 5}), "--out", "m")
+    assert lawsmith("predict", "m", "table.csv").out.splitlines()[1:] == [
+        f"{x},5,5.0,5.0,5.0" for x in range(1, 5)
+    ]
+
+
 def test_predict_names_a_missing_column(lawsmith, model):
     Path("new.csv").write_text("b\n1\n")
     assert '"flow rate" is not among the columns' in lawsmith("predict", model, "new.csv").err

@@ -121,6 +121,15 @@ def test_without_a_header_the_first_row_is_data(tmp_path, target):
     assert numbers(read(tmp_path, BODY, target)) == ROWS
 
 
+@pytest.mark.parametrize("header", ["x,column2\n", ""])
+def test_a_first_row_of_zero_and_one_is_data(tmp_path, header):
+    assert list(read(tmp_path, f"{header}0,1\n0.5,1.6\n1,2.7\n", "column2").y) == [1, 1.6, 2.7]
+
+
+def test_the_numbers_that_pandas_gives_unnamed_columns_are_a_header(tmp_path):
+    assert numbers(read(tmp_path, pd.DataFrame(ROWS).to_csv(index=False), "2")) == ROWS
+
+
 def test_rows_with_gaps_are_left_out_and_counted(tmp_path):
     selection = read(tmp_path, CLEAN.replace("\n", "\n,1,2\n#N/A,1,2\n1,NA,2\n1,2,NaN\n", 1))
     assert numbers(selection) == ROWS

@@ -183,7 +183,7 @@ class Law:
     def _columns(self, X: Any) -> tuple[dict[str, Vector], int]:
         if isinstance(X, Mapping):
             X = pd.DataFrame(X)
-        if isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex):
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X):
             if missing := [column.name for column in self.used if column.name not in X]:
                 raise ValueError(f"X has no column {', '.join(map(repr, missing))}.")
             return {c.symbol: X[c.name].to_numpy(dtype=float) for c in self.used}, len(X)

@@ -82,9 +82,9 @@ def _first_data(head: Sequence[Line], numeric: list[int], least_width: int) -> i
 
     plain = [k for k, line in enumerate(head) if not line.comment]
     start = next((k for k in plain if is_clean(head[k])), plain[-1])
-    # pandas heads unnamed columns 0, 1, 2, …, which is no row of data.
+    # pandas heads unnamed columns 0, 1, 2, …, which is no row of data. A lone 0, 1 may well be.
     counted = [cell for cell in head[start].cells if cell]
-    if len(counted) > 1 and counted == [str(k) for k in range(len(counted))]:
+    if start == 0 and len(head[0].cells) > 2 and counted == list(map(str, range(len(counted)))):
         later = [line.cells for line in head[start + 1 : start + 6]]
         if not all(cell.isdigit() for row in later for cell in row):
             return min(start + 1, len(head) - 1)
