@@ -42,10 +42,10 @@ def coverage(case: str, rng: np.random.Generator) -> tuple[list[bool], float, st
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=300)
+    parser.add_argument("--tables", type=int, default=1000)
     count, rng = parser.parse_args().tables, np.random.default_rng(0)
     for case in ("given form", "search, absolute noise", "search, relative noise", "search, exp"):
-        tables = count // 3 if case == "search, exp" else count
+        tables = count // 8 if case == "search, exp" else count  # That search is the slow one.
         constants, rows, verdicts = zip(*(coverage(case, rng) for _ in range(tables)), strict=True)
         print(
             f"{case}: {np.mean(constants):.1%} of constants and {np.mean(rows):.1%} of new rows "
@@ -53,7 +53,7 @@ def main() -> None:
             flush=True,
         )
     noise: Counter[str] = Counter()
-    for _ in range(count):
+    for _ in range(count // 4):
         X = rng.uniform(1, 5, (rng.choice([8, 20, 50, 200, 1000]), rng.integers(1, 6)))
         errors = getattr(rng, rng.choice(["normal", "laplace", "uniform"]))(size=len(X))
         y = rng.choice([0, 10]) + errors

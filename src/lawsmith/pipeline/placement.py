@@ -16,6 +16,7 @@ GPU_BATCH_SECONDS = (
     120  # An allowance, not a measurement: on a GPU a batch costs what one fit does.
 )
 START_SECONDS, SLOWER_NODE = 20, 3
+SHARED_MACHINE = 3  # A local job has no core of its own, and no retry.
 # Peaks are 0.4 GB, or 0.7 GB with torch; Snakemake's own processes share the allocation.
 BASE_MB, TORCH_MB, CUDA_MB = 1000, 500, 2500
 MB_PER_ROW, MB_PER_STORED_ROW = 6e-4, 3e-4  # For the fit under way; for each table held.
@@ -61,7 +62,7 @@ class Placement:
         usable = (
             len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         )
-        return max(cores / (usable or 1), 1)
+        return SHARED_MACHINE * max(cores / (usable or 1), 1)
 
     def megabytes(self, work: Work, gpus: int, attempt: int) -> int:
         libraries = BASE_MB + work.uses_torch * (TORCH_MB + gpus * CUDA_MB)

@@ -197,9 +197,10 @@ def _as_meant(value: Any, schema: Mapping[str, Any], place: str) -> Any:
         value = [part.strip() for part in value.split(",")] if isinstance(value, str) else [value]
     if isinstance(value, list):
         return [_as_meant(item, schema.get("items", {}), place) for item in value]
-    if kind != "string" and isinstance(value, str) and value.lower() in ("true", "false"):
+    is_text = "string" in (kind or ())
+    if not is_text and isinstance(value, str) and value.lower() in ("true", "false"):
         return value.lower() == "true"
-    if kind == "string" or not isinstance(value, str | float):
+    if is_text or not isinstance(value, str | float):
         return value
     try:
         number = float(value)
