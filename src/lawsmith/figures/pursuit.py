@@ -58,8 +58,8 @@ def loss_surface(table: pd.DataFrame) -> Figure:
 def fidelity(table: pd.DataFrame) -> Figure:
     splits = table["split"].nunique()
     caption = (
-        f"Measured: R² against the black box on held-out real rows; a mark for each of {splits} "
-        f"split{'s' * (splits > 1)}. Further right is better."
+        f"Measured: R² against the black box on held-out real rows; {splits} "
+        f"split{'s' * (splits > 1)}, with a mark for each. Further right is better."
     )
     groups = list(table.groupby(["table", "black_box"], sort=False))[::-1]
     figure, axes = style.canvas("Fidelity of Symbolic Pursuit", caption, 2 + 0.3 * len(groups))
@@ -85,7 +85,8 @@ def fidelity(table: pd.DataFrame) -> Figure:
 def linear_functions(table: pd.DataFrame) -> Figure:
     caption = (
         f"Measured: {table['function'].nunique()} random linear functions of three inputs; the "
-        "mean squared distance between unit vectors. Published: Crabbé et al. (2020)."
+        "mean squared distance between unit vectors. An error below the axis is drawn as a stub. "
+        "Published: Crabbé et al. (2020)."
     )
     ours = table.groupby("explainer", sort=False)["squared_error"].mean()
     bars = [(f"{name} (measured)", error, OUR_COLOURS[0]) for name, error in ours.items()]

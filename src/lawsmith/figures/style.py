@@ -117,7 +117,7 @@ def rate_lines(
     """Solution rates along the fits' `position`: by our verdict, and by SRBench's beside it."""
     caption += (
         " Lines are means over trials, with their range shaded. Recovered is exact without noise "
-        "and form with it; the Adam recipe rounds its constants, so it is seldom exact."
+        "and form with it; the Adam recipe rounds its constants, so it is often not exact."
     )
     figure, first = canvas(title, caption, width=11)
     first.remove()
