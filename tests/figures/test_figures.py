@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from lawsmith.benchmark.summary import worst_113
-from lawsmith.figures import feynman, laurent
+from lawsmith.figures import feynman, laurent, style
 from lawsmith.pipeline.draw import FIGURES
 
 
@@ -41,6 +41,15 @@ def test_bars_show_our_rate_and_mark_the_published_ones(summary):
 def test_laws_fall_in_their_complexity_bins(summary):
     line = laurent.against_complexity(summary).axes[0].lines[0]
     assert line.get_xydata().tolist() == [[0, 100], [5, 0]]
+
+
+def test_a_method_keeps_its_colour_in_any_company():
+    def colours(*methods):
+        return style.colours(pd.DataFrame({"method": methods}))
+
+    together = colours("mine", "ginnlp [LM]", "ginnlp_adam [Adam]")
+    assert len(set(together.values())) == 3
+    assert colours("ginnlp_adam [Adam]").items() <= together.items()
 
 
 def test_the_confusion_matrix_counts_fits(summary):

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import pandas as pd
@@ -31,6 +32,10 @@ OUR_COLOURS = (
     "#000000",
     "#B8A900",
 )
+# These keep their colours from figure to figure. Other methods take those that are left.
+STANDARD_METHODS = (
+    "ginnlp", "ginnlp_adam", "ensemble", "ensemble_adam", "nested", "pursuit", "operon", "gplearn",
+)  # fmt: skip
 MARKERS = "oXP*hd8p"
 SOLVERS = {"lm": "LM", "adam": "Adam"}
 CAPTION_LETTERS_PER_INCH = 16
@@ -46,8 +51,11 @@ class Bar:
 
 
 def colours(summary: pd.DataFrame) -> dict[str, str]:
-    methods = summary["method"].unique()
-    return {method: OUR_COLOURS[k % len(OUR_COLOURS)] for k, method in enumerate(methods)}
+    names = {label: label.split()[0] for label in summary["method"].unique()}  # Less the solver.
+    standard = dict(zip(STANDARD_METHODS, OUR_COLOURS, strict=True))
+    unused = [colour for name, colour in standard.items() if name not in names.values()]
+    spare = cycle(unused or OUR_COLOURS)
+    return {label: standard.get(name) or next(spare) for label, name in names.items()}
 
 
 def with_solvers_named(fits: pd.DataFrame) -> pd.DataFrame:
