@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 STYLE: Any = {
     "axes.spines.right": False,
@@ -105,7 +106,8 @@ def bar_chart(title: str, caption: str, measure: str, bars: list[Bar]) -> Figure
         look: Any = {"color": "white", "edgecolor": PUBLISHED_COLOUR, "hatch": "///"}
         axes.barh(position, middle, 0.65, **({"color": bar.colour} if bar.colour else look))
         if high > low:
-            axes.hlines(position, low, high, color="black")
+            outline = withStroke(linewidth=3.5, foreground="white")  # For a dark bar.
+            axes.hlines(position, low, high, color="black", path_effects=[outline])
         axes.text(high + 1, position, f"{middle:.1f}", va="center")
     axes.set_yticks(range(len(bars)), [bar.label for bar in bars])
     axes.set(xlim=(0, 108), xlabel=measure)
