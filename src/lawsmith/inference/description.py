@@ -15,7 +15,7 @@ DIGITS = 6
 
 
 def describe(law: Law) -> str:
-    lines = ["No law found. The mean is all that these rows support."] * is_the_mean(law)
+    lines = ["No law found. Nothing that was tried beats the mean."] * is_the_mean(law)
     digits = 4 if law.surrogate else DIGITS
     lines += [f"{in_own_names(law, s)} = {shown(law, e, digits)}" for s, e in statements(law)] + [
         ""
