@@ -111,10 +111,8 @@ class Ensemble(RegressorMixin, Explained):
             raise TypeError(f"The secondary, {self.secondary!r}, has no sympy() method.")
         if self.gate not in ("evidence", "exponents"):
             raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
-        table, by_exponents = (
-            X if hasattr(self, "feature_names_in_") else inputs,
-            self.gate != "evidence",
-        )
+        table = X if hasattr(self, "feature_names_in_") else inputs
+        by_exponents = self.gate == "exponents"
         first, seed = fitted or self._first_stage()
         self.laurent_ = first if fitted else first.fit(table, target, weights)
         self.secondary_, self.selected_ = None, first

@@ -14,7 +14,7 @@ from lawsmith.inference.form_estimator import fit_own_form
 from lawsmith.inference.law import Law
 from lawsmith.inference.verdict import weighted_mean
 from lawsmith.nested.estimator import NestedGINN
-from lawsmith.nested.limits import make_limits
+from lawsmith.nested.limits import DEFAULT_COMPLEXITY, make_limits
 from lawsmith.tables.selection import Selection
 
 # Kept back from a time limit for the errors, the verdict and the alternatives.
@@ -31,7 +31,8 @@ def search_law(
     jobs: int,
 ) -> Law:
     """`deadline` is on the clock of `time.monotonic`."""
-    make_limits(functions, 80)  # Refuses an unknown function even if the first stage settles it.
+    # Refuses an unknown function even if the first stage settles it.
+    make_limits(functions, DEFAULT_COMPLEXITY)
     data = _data(selection, noise)
     model = Ensemble(
         NestedGINN(functions=functions),

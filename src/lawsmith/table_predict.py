@@ -1,5 +1,7 @@
 """A user's table with a law's predictions beside it: what `lawsmith predict` does."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from lawsmith.inference.law import Law
@@ -36,12 +38,9 @@ def _as_written(table: Table, name: str) -> pd.Series:
     cells = table.columns[name]
     is_plain = cells.count("whole", "point", "point or thousands") == cells.count(*KINDS)
     if cells.is_numeric and not (is_plain and table.separator in (",", "\t", " ")):
-        try:
-            values = table.values(name)
-        except ValueError:
-            return as_text(cells.text).where(cells.kinds == "text", cells.text)
-        texts = [repr(value).removesuffix(".0") for value in values.tolist()]
-        return pd.Series(texts, table.lines).where(cells.kinds != "missing", cells.text)
+        with suppress(ValueError):  # A column with a slip in it keeps its spelling too.
+            texts = [repr(value).removesuffix(".0") for value in table.values(name).tolist()]
+            return pd.Series(texts, table.lines).where(cells.kinds != "missing", cells.text)
     return as_text(cells.text).where(cells.kinds == "text", cells.text)
 
 

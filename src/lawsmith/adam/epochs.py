@@ -106,10 +106,6 @@ class CompiledEpochs:
 
 
 def epochs_for(device: torch.device) -> type[TorchEpochs] | type[CompiledEpochs]:
-    return (
-        CompiledEpochs
-        if device.type == "cpu"
-        else GraphedEpochs
-        if device.type == "cuda"
-        else TorchEpochs
-    )
+    if device.type == "cpu":
+        return CompiledEpochs
+    return GraphedEpochs if device.type == "cuda" else TorchEpochs

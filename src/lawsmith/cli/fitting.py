@@ -62,7 +62,7 @@ def fit(
     selection = _read(file, target, features, ignore, sigma, decimal, sheet, jobs)
 
     from lawsmith.cli.progress import live
-    from lawsmith.fitting.watching import watched
+    from lawsmith.fitting.watching import INTERRUPTED, watched
     from lawsmith.table_fit import form_law, search_law
     from lawsmith.tables.selection import independent
 
@@ -77,7 +77,7 @@ def fit(
             except ValueError as error:
                 raise ValueError(f"{file}: {error}") from None
     if watcher.interrupted:
-        law = law.noted("The search was interrupted; this is its best equation so far.")
+        law = law.noted(INTERRUPTED)
     _deliver(law, selection, file, paths, force, json)
 
 

@@ -1,6 +1,7 @@
 """The value of a SymPy expression, found by walking it: no code is generated or run."""
 
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
@@ -60,6 +61,18 @@ def evaluate(expression: sympy.Expr, columns: Mapping[str, Any], rows: int) -> V
 
     with np.errstate(all="ignore"):
         return np.full(rows, _walk(expression, columns, number, _NUMPY), dtype=float)
+
+
+def nan_where_undefined(values: Vector) -> Vector:
+    """With one warning, which points at the caller of `predict`."""
+    if (undefined := ~np.isfinite(values)).any():
+        warnings.warn(
+            f"The equation is undefined on {undefined.sum()} of {len(values)} rows; "
+            "their predictions are NaN.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+    return np.where(undefined, np.nan, values)
 
 
 def evaluate_function(name: str, arguments: Sequence[Any]) -> Any:

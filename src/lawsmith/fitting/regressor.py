@@ -1,7 +1,6 @@
 """The scikit-learn face that every equation-finding method shares."""
 
 import time
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +18,7 @@ from sympy import Expr
 from threadpoolctl import ThreadpoolController
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.evaluate import evaluate
+from lawsmith.equation.evaluate import evaluate, nan_where_undefined
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import to_sympy
 from lawsmith.fitting.budget import Budget
@@ -123,19 +122,8 @@ class EquationRegressor(RegressorMixin, BaseEstimator, ABC):
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
         expression = self.sympy()
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
-        values = evaluate(
-            expression, dict(zip(column_names(self), inputs.T, strict=True)), len(inputs)
-        )
-        undefined = ~np.isfinite(values)
-        if undefined.any():
-            warnings.warn(
-                f"The equation is undefined on {undefined.sum()} of {len(values)} rows; "
-                "their predictions are NaN.",
-                RuntimeWarning,
-                stacklevel=2,
-            )
-            values[undefined] = np.nan
-        return values
+        columns = dict(zip(column_names(self), inputs.T, strict=True))
+        return nan_where_undefined(evaluate(expression, columns, len(inputs)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_equation")

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from lawsmith.equation.structure import Sum
 
+INTERRUPTED = "The search was interrupted; this is its best equation so far."
 # The best equation so far, and the share of the work that is spent.
 Progress: TypeAlias = Callable[[Sum, float], None]
 
@@ -51,4 +52,4 @@ def watched(progress: Progress | None = None) -> Iterator[Watcher]:
         if ours:
             signal.signal(signal.SIGINT, signal.default_int_handler)
     if watcher.interrupted and progress is None:
-        warnings.warn("The search was interrupted; this is its best equation so far.", stacklevel=4)
+        warnings.warn(INTERRUPTED, stacklevel=4)

@@ -9,7 +9,6 @@ import numpy as np
 import sympy
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.evaluate import evaluate
 from lawsmith.equation.names import identifiers
 from lawsmith.equation.structure import Sum
 from lawsmith.equation.symbolic import complexity
@@ -19,7 +18,7 @@ from lawsmith.inference.alternatives import alternatives
 from lawsmith.inference.constants import free_constants, snapped_constants, with_named_constants
 from lawsmith.inference.curve import Curve, Rows, norm, polished
 from lawsmith.inference.law import Alternative, Column, Law, Noise
-from lawsmith.inference.sides import solved_for
+from lawsmith.inference.sides import solved_for, target_values
 from lawsmith.inference.slopes import value_and_slopes
 from lawsmith.inference.verdict import Evidence, excess_over_sigma, judge, weighted_mean
 
@@ -111,7 +110,8 @@ def analyse_found(found: Found, data: Data, refit: bool = False, jobs: int = 1) 
 
 def analyse(curve: Curve, left: sympy.Expr, data: Data, searched: bool, jobs: int = 1) -> Law:
     *features, target = data.columns()
-    rows = weighted(data.rows(left), curve, data.noise_floor)
+    plain = data.rows(left)
+    rows = weighted(plain, curve, data.noise_floor)
     freedom = len(rows) - len(curve.names)
     known = (excess_over_sigma(curve, rows) or 1.0) if data.sigma_known else None
     scale = known or (curve.misfit(rows) / np.sqrt(freedom) if freedom > 0 else np.inf)
@@ -122,7 +122,7 @@ def analyse(curve: Curve, left: sympy.Expr, data: Data, searched: bool, jobs: in
     verdict, notes = judge(Evidence(curve, rows, constants, gain, searched, data.sigma_known))
     if loose := [constant.name for constant in constants if not np.isfinite(constant.stderr)]:
         notes.append(f"The rows do not fix {', '.join(loose)}: other values fit just as well.")
-    typical = float(scale / np.median(data.rows(left).weights))
+    typical = float(scale / np.median(plain.weights))
     if data.noise_floor is None:
         noise = Noise("sigma" if data.sigma_known else "absolute", typical)
     else:
@@ -173,9 +173,6 @@ def _held_out(
         ):
             sides[fold_of == fold], means[fold_of == fold] = values, mean
     gain = norm(rows.weights * (rows.y - sides)) < norm(rows.weights * (rows.y - means))
-    side = sympy.Symbol("left side")
-    predicted = evaluate(
-        solved_for(left, target, side), {**rows.columns, side.name: sides}, len(rows)
-    )
+    predicted = target_values(left, target, sides, rows.columns)
     rmse = norm(y[order] - predicted) / np.sqrt(len(order))
     return r_squared(y[order], predicted) if np.ptp(y) else 1.0, float(rmse), gain

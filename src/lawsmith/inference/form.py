@@ -42,7 +42,7 @@ def read_form(text: str, names: Sequence[str], symbols: Sequence[str]) -> Form:
     constants = sorted(in_right - set(symbols), key=_naturally)
     if len(constants) > MAX_CONSTANTS:
         raise ValueError(f"A form may have {MAX_CONSTANTS} constants; this has {len(constants)}.")
-    if constants and not (in_right | in_left) & set(symbols[:-1]) and len(constants) > 1:
+    if len(constants) > 1 and not (in_right | in_left) & set(symbols[:-1]):
         raise ValueError(
             f"The form {text!r} uses no column. The columns are {', '.join(symbols[:-1])}."
         )

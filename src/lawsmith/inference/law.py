@@ -1,7 +1,6 @@
 """An equation with all that is known of it: what is printed, saved, exported and predicted from."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,13 +12,13 @@ import sympy
 from scipy.special import stdtrit
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.evaluate import evaluate
+from lawsmith.equation.evaluate import evaluate, nan_where_undefined
 from lawsmith.export.code import as_c, as_numpy
 from lawsmith.export.latex import as_latex
 from lawsmith.export.spreadsheet import as_spreadsheet
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.curve import BLOCK_ROWS, Curve
-from lawsmith.inference.sides import solved_for
+from lawsmith.inference.sides import target_values
 
 FORMATS = ("latex", "numpy", "c", "spreadsheet")
 
@@ -99,7 +98,7 @@ class Law:
     def predict(self, X: Any) -> Vector:
         """A frame's columns are matched by name. NaN, with one warning, where it is undefined."""
         columns, rows = self._columns(X)
-        return _defined(evaluate(self.equation, columns, rows))
+        return nan_where_undefined(evaluate(self.equation, columns, rows))
 
     def predict_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
         """`predicted`, and the `lower` and `upper` bounds for a new measurement."""
@@ -113,7 +112,7 @@ class Law:
                 table[:, start : start + BLOCK_ROWS] = self._interval(
                     block, min(BLOCK_ROWS, rows - start), level
                 )
-        table[:, np.isnan(_defined(table[0]))] = np.nan
+        table[:, np.isnan(nan_where_undefined(table[0]))] = np.nan
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(table.T, index=index, columns=["predicted", "lower", "upper"])
 
@@ -169,9 +168,8 @@ class Law:
             centre, doubt = curve.values(columns, rows), np.zeros(rows)
         freedom = 1e9 if self.noise.kind == "sigma" else self.rows - len(free)
         reach = stdtrit(freedom, (1 + level) / 2) * np.hypot(doubt, self.noise.of(centre))
-        side = sympy.Symbol("left side")
-        back = solved_for(self.left, self.target.symbol, side)
-        ends = [evaluate(back, {**columns, side.name: centre + s * reach}, rows) for s in (-1, 1)]
+        sides = centre - reach, centre + reach
+        ends = [target_values(self.left, self.target.symbol, side, columns) for side in sides]
         predicted = evaluate(self.equation, columns, rows)
         # An interval that crosses a pole or an edge of the left-hand side is open on that side.
         lower, upper = np.fmin(*ends), np.fmax(*ends)
@@ -192,14 +190,3 @@ class Law:
             names = ", ".join(column.name for column in self.features)
             raise ValueError(f"X must be a frame, or an array with the columns {names}.")
         return {c.symbol: x for c, x in zip(self.features, table.T, strict=True)}, len(table)
-
-
-def _defined(values: Vector) -> Vector:
-    if (undefined := ~np.isfinite(values)).any():
-        warnings.warn(
-            f"The equation is undefined on {undefined.sum()} of {len(values)} rows; "
-            "their predictions are NaN.",
-            RuntimeWarning,
-            stacklevel=3,
-        )
-    return np.where(undefined, np.nan, values)

@@ -1,6 +1,11 @@
 """Undo the left-hand side of a form such as log(y) = …."""
 
+from collections.abc import Mapping
+
 import sympy
+
+from lawsmith.arrays import Vector
+from lawsmith.equation.evaluate import evaluate
 
 _INVERSES = {
     sympy.log: sympy.exp,
@@ -35,3 +40,11 @@ def solved_for(left: sympy.Expr, target: str, right: sympy.Expr) -> sympy.Expr:
             raise ValueError(f"The left-hand side cannot be solved for {target}: {left.func}.")
         left = inner
     return right
+
+
+def target_values(
+    left: sympy.Expr, target: str, sides: Vector, columns: Mapping[str, Vector]
+) -> Vector:
+    """The target on each row, where the left-hand side has the values `sides`."""
+    side = sympy.Symbol("left side")
+    return evaluate(solved_for(left, target, side), {**columns, side.name: sides}, len(sides))

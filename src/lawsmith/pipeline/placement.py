@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lawsmith.pipeline.models import STAGES
+
 # CPU seconds of the slowest fit to 7,500 rows, from docs/results.md.
 SLOWEST_FIT = {
     "GINNLP": 2, "adam": 3, "NestedGINN": 30, "Ensemble": 32, "SymbolicPursuit": 30,
     "OperonRegressor": 15, "GplearnRegressor": 20,
 }  # fmt: skip
 ADAM_WORK = 500 * 4  # The epochs and instances of that measurement.
-GPU_BATCH_SECONDS = (
-    120  # An allowance, not a measurement: on a GPU a batch costs what one fit does.
-)
+# An allowance, not a measurement: on a GPU a batch costs what one fit does.
+GPU_BATCH_SECONDS = 120
 START_SECONDS, SLOWER_NODE = 20, 3
 SHARED_MACHINE = 3  # A local job has no core of its own, and no retry.
 # Peaks are 0.4 GB, or 0.7 GB with torch; Snakemake's own processes share the allocation.
@@ -76,7 +77,7 @@ def fit_seconds(model: Mapping[str, Any]) -> float:
     if parameters.get("solver") == "adam":
         work = parameters.get("epochs", 500) * parameters.get("n_instances", 4)
         seconds = SLOWEST_FIT["adam"] * work / ADAM_WORK
-    stages = (model.get(stage) for stage in ("first", "secondary"))
+    stages = map(model.get, STAGES)
     return (
         seconds + (parameters.get("time_limit") or 0) + sum(map(fit_seconds, filter(None, stages)))
     )

@@ -9,7 +9,7 @@ import jsonschema
 
 from lawsmith.benchmark.catalogue import problems, suites
 from lawsmith.pipeline.config_checks import ConfigError, require_known
-from lawsmith.pipeline.models import make_model, model_hash, solver_of
+from lawsmith.pipeline.models import STAGES, make_model, model_hash, solver_of
 from lawsmith.pipeline.placement import SLOWEST_FIT, Placement, Work, fit_seconds
 from lawsmith.pipeline.pursuit_plan import Study, make_study, stages
 from lawsmith.pipeline.samples_plan import make_samples
@@ -155,7 +155,7 @@ def _method(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     require_known("method", name, settings["method_settings"])
     entry = settings["method_settings"][name]
     levels = [float(level) for level in entry.get("noise", settings["noise"])]
-    if entry["estimator"] == "SymbolicPursuit" and not {"first", "secondary"} & set(entry):
+    if entry["estimator"] == "SymbolicPursuit" and set(entry).isdisjoint(STAGES):
         black_box = entry.get("black_box", "mlp")
         return stages(black_box, entry.get("parameters", {}), levels, settings["seed"])
     model = make_model(name, settings["method_settings"])

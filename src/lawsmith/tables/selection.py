@@ -1,7 +1,7 @@
 """Choose the target, the features and the rows of a table."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -73,13 +73,7 @@ def select(
 def independent(selection: Selection) -> Selection:
     """Without the features that a search could not tell from a constant or from another."""
     names, notes = without_copies(selection.X)
-    return Selection(
-        selection.X[names],
-        selection.y,
-        selection.sigma,
-        selection.positions,
-        selection.notes + notes,
-    )
+    return replace(selection, X=selection.X[names], notes=selection.notes + notes)
 
 
 def _named(table: Table, words: Iterable[str]) -> list[str]:
