@@ -47,6 +47,7 @@ def test_one_of_several_classes_must_be_chosen(X):
 
 def test_a_torch_module_is_asked_in_evaluation_mode_and_left_as_it_was(X):
     torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Linear(2, 1), torch.nn.Dropout(0.5))
     found = SymbolicPursuit(n_points=500, random_state=0).explain(module, torch.tensor(X))
     assert [term.name for term in found.terms_] == ["linear"]

@@ -65,6 +65,38 @@ def test_a_linear_black_box_comes_out_linear(unit_rows):
     assert str(found) == "2*x0 - 0.5*x2 + 7"
 
 
+IMPERFECTIONS = {
+    "single precision": lambda y, rng: y.astype(np.float32) + np.float32(0.3),
+    "half precision": lambda y, rng: y.astype(np.float16) + np.float16(0.3),
+    "four decimals": lambda y, rng: y.round(4),
+    "slight noise": lambda y, rng: y + rng.normal(0, 1e-3, len(y)),
+    "heavy noise": lambda y, rng: y + rng.normal(0, 0.3, len(y)),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ff]idelity")
+@pytest.mark.parametrize("spoil", IMPERFECTIONS.values(), ids=IMPERFECTIONS)
+def test_rounding_and_noise_do_not_bend_a_plane(spoil):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(100, 1 + seed % 3))
+        y = spoil(X @ rng.uniform(0.5, 1, X.shape[1]), rng)
+        assert [term.name for term in pursuit().fit(X, y).terms_] == ["linear"], seed
+
+
+def test_a_slight_curve_is_not_taken_for_rounding(unit_rows):
+    found = pursuit().explain(lambda X: np.exp(X[:, 0] / 20).astype(np.float32), unit_rows)
+    assert [term.name for term in found.terms_] == ["exp"]
+
+
+@pytest.mark.parametrize("phase", [0.3, 0.5, 0.7, 0.9])
+def test_rounding_does_not_turn_a_sine_into_a_bessel_function(unit_rows, phase):
+    def black_box(X):
+        return np.sin(6 * X[:, 0].astype(np.float32) + np.float32(phase)) + np.float32(0.3)
+
+    assert [term.name for term in pursuit().explain(black_box, unit_rows).terms_] == ["sin"]
+
+
 @pytest.mark.parametrize(
     ("black_box", "curve"),
     [

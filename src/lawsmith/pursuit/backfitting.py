@@ -94,10 +94,13 @@ class Model:
         return float((self.target.y - self.weights @ self.curves) @ self.target.shares)
 
     @property
+    def cost(self) -> float:
+        return sum(ridge.shape.cost for ridge in self.ridges)
+
+    @property
     def score(self) -> float:
         """Error and difficulty of reading, in one figure; lower is better."""
-        cost = sum(ridge.shape.cost for ridge in self.ridges)
-        return math.log(self.loss + self.target.scatter + SAME_LOSS) + COST_PER_CONSTANT * cost
+        return math.log(self.loss + self.target.scatter + SAME_LOSS) + COST_PER_CONSTANT * self.cost
 
     def jacobian(self) -> Matrix:
         """[constant, point], and then a row for each weight."""

@@ -194,7 +194,7 @@ class SymbolicPursuit(RegressorMixin, Typeset):
         budget, rng = Budget(seconds=self.time_limit), np.random.default_rng(seeds.randint(2**31))
         order = rng.permutation(len(target))
         count = min(round((1 - HELD_OUT_SHARE) * len(target)), MAX_FITTED_POINTS)
-        # A handful of rows cannot spare any, and is allowed no more than a plane.
+        # A handful of rows cannot spare any.
         parts = (order, order) if len(target) < 10 else (order[:count], order[count:])
         fitted, held_out = (Points(inputs[part], target[part]) for part in parts)
         rows = inputs if rows is None else rows

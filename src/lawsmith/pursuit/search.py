@@ -10,6 +10,7 @@ from lawsmith.arrays import Vector
 from lawsmith.fitting.budget import Budget
 from lawsmith.pursuit.additive import additive_ridges
 from lawsmith.pursuit.backfitting import Model, Ridge, Target, backfit
+from lawsmith.pursuit.comparison import outdoes
 from lawsmith.pursuit.curves import NEARLY_EXACT, profile, ranked_curves
 from lawsmith.pursuit.projection import Affine, Clipped
 from lawsmith.pursuit.scouting import leads
@@ -54,6 +55,9 @@ class Pursuit:
         if isinstance(self.projection, Affine) and model.loss > 1e-20 and not self.budget.is_late:
             ridges = additive_ridges(self.projection, self.y, self.shapes, max_terms)
             model = min(model, backfit(ridges, model.target, ITERATIONS), key=self.held_out_loss)
+        plane_suffices = not outdoes(model, plane) if model.ridges else outdoes(plane, model)
+        if plane_suffices:
+            return plane
         # The linear surrogate is a model of one term, and the result is never worse than it.
         return min(plane, model, key=self.held_out_loss) if np.isfinite(plane.loss) else model
 

@@ -1,12 +1,13 @@
 """Make a fitted model easier to read, wherever that costs next to no fidelity."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lawsmith.pursuit.backfitting import SAME_LOSS, Model, Ridge, backfit
 from lawsmith.pursuit.cancellation import lower_orders
+from lawsmith.pursuit.comparison import outdoes
 from lawsmith.pursuit.curves import NEARLY_EXACT, profile, ranked_curves
 from lawsmith.pursuit.search import Pursuit, swapped
 from lawsmith.pursuit.shapes import LINEAR, POWER
@@ -19,31 +20,45 @@ def simplified(model: Model, pursuit: Pursuit, cancel_poles: bool) -> Model:
     if model.loss < NEARLY_EXACT:
         model = backfit(model.ridges, model.target, 40)
     for _ in range(PASSES):
-        before, model = model, _one_pass(model, pursuit, cancel_poles)
+        before, model = model, _one_pass(model, pursuit, cancel_poles, _best)
         # One term made exact can show that another is simpler than it seemed, or not needed.
         if model.loss > NEARLY_EXACT or model.score > before.score - 1:
             break
+    # Only now, because small gains can be steps towards an exact fit.
+    if SAME_LOSS < model.loss < NEARLY_EXACT:
+        model = _one_pass(model, pursuit, cancel_poles, _plainest_as_good)
     return model if pursuit.budget.is_late else _sparser(_with_round_powers(model))
 
 
-def _one_pass(model: Model, pursuit: Pursuit, cancel_poles: bool) -> Model:
+def _one_pass(
+    model: Model, pursuit: Pursuit, cancel_poles: bool, choose: Callable[[list[Model]], Model]
+) -> Model:
     for k in reversed(range(len(model.ridges))):
         if pursuit.budget.is_late:
             break
         if len(model.ridges) > 1 and model.loss < NEARLY_EXACT:
-            fewer = _best(model, [swapped(model, k)])
+            fewer = choose(_trials(model, [swapped(model, k)]))
             if fewer is not model:
                 model = fewer
                 continue
         if not (model.ridges[k].shape is LINEAR and model.loss < SAME_LOSS):
-            model = _best(model, _plainer_curves(model, k, pursuit, cancel_poles))
+            model = choose(_trials(model, _plainer_curves(model, k, pursuit, cancel_poles)))
     return model
 
 
-def _best(model: Model, candidates: Iterable[Sequence[Ridge]]) -> Model:
+def _trials(model: Model, candidates: Iterable[Sequence[Ridge]]) -> list[Model]:
     iterations = 30 if model.loss < NEARLY_EXACT else 2
-    trials = (backfit(ridges, model.target, iterations, 0.02) for ridges in candidates)
-    return min([model, *trials], key=lambda each: each.score)
+    return [model, *(backfit(ridges, model.target, iterations, 0.02) for ridges in candidates)]
+
+
+def _best(trials: list[Model]) -> Model:
+    return min(trials, key=lambda each: each.score)
+
+
+def _plainest_as_good(trials: list[Model]) -> Model:
+    best = _best(trials)
+    as_good = (trial for trial in trials if not outdoes(best, trial))
+    return min(as_good, key=lambda each: (len(each.ridges), each.cost, each.score))
 
 
 def _plainer_curves(
@@ -57,7 +72,8 @@ def _plainer_curves(
         if shape.name != "meijerg" and (nearly_exact or shape.cost < ridge.shape.cost)
     ]
     curves = ranked_curves(pursuit.projection, ridge.direction, part, model.loss, names)
-    curves = curves[: 5 if nearly_exact else 1]
+    count = 5 if nearly_exact else 1
+    curves = curves[:count] + [c for c in curves[count:] if nearly_exact and c.shape is LINEAR]
     if cancel_poles:
         curves += lower_orders(ridge, profile(pursuit.projection, ridge.direction, part, 0.0))
     return (swapped(model, k, curve) for curve in curves)
