@@ -116,6 +116,15 @@ def test_the_functions_can_be_restricted(fitted, rng):
     assert not sympy.sympify(result["equation"]).atoms(sympy.Function)
 
 
+@pytest.fixture
+def in_the_foreground():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("in_the_foreground")
 def test_ctrl_c_gives_the_best_so_far(fitted, rng, monkeypatch):
     rounds, original = [], Search._round
 
