@@ -36,7 +36,7 @@ method_settings:
     estimator: GINNLP
   ensemble:
     estimator: Ensemble
-    noise: [0] # Under noise it takes several times longer; paper.yaml runs every level.
+    noise: [0] # Under noise it takes several times longer.
   ginnlp_adam:
     estimator: GINNLP
     parameters: { solver: adam }
@@ -53,5 +53,7 @@ method_settings:
     noise: [0]
   operon:
     estimator: OperonRegressor
+    parameters: { time_limit: 10 }
   gplearn:
     estimator: GplearnRegressor
+    parameters: { time_limit: 10 }

@@ -1,8 +1,8 @@
-# The paper's protocol in full, on top of config.yaml. The peers need an extra:
-#   .venv/bin/pip install -e '.[peers]'
+# Every figure and table of the papers, on top of config.yaml, sized for a laptop:
 #   ./run --configfile config/paper.yaml
-methods: [ginnlp, ginnlp_adam, ensemble, ensemble_adam, nested, pursuit, operon, gplearn]
-trials: 5
+# docs/paper.md says which keys to raise for the paper's full protocol.
+methods: [ginnlp, ginnlp_adam, ensemble, ensemble_adam, nested, operon, gplearn]
+trials: 1
 
 # Figures 6a, 6b, 12a and 12b, on the Laurent laws among the datasets.
 experiments:
@@ -14,8 +14,7 @@ experiments:
 # srbench_results: srbench_feynman.csv
 
 pursuit:
-  tables: [wine, diabetes, feynman_I_6_2, feynman_I_10_7, feynman_I_12_11]
-  # Wine comes from PMLB unless it has a file here. The other UCI tables need one:
+  # Adding `wine` to `tables` downloads it from PMLB. The other UCI tables need a file:
   # files:
   #   yacht: { path: yacht.csv, target: residuary_resistance }
   #   energy: { path: energy_efficiency.csv, target: heating_load, ignore: [cooling_load] }
@@ -25,13 +24,14 @@ pursuit:
   lime: true
   linear_functions: 100
 
+# A peer uses all the time that it is given, so these limits set much of the cost.
+# Under noise the figures show SRBench's published results for the peers.
 method_settings:
-  ensemble:
-    noise: [0, 0.001, 0.01, 0.1]
   nested:
     noise: [0]
-  # The peers get 30 seconds, which is more than the ensemble's budget of work comes to.
   operon:
-    parameters: { time_limit: 30 }
+    parameters: { time_limit: 2 }
+    noise: [0]
   gplearn:
-    parameters: { time_limit: 30 }
+    parameters: { time_limit: 3 }
+    noise: [0]

@@ -129,10 +129,9 @@ def test_missing_fits_stay_in_the_denominator_and_mark_the_figure(tmp_path, monk
     monkeypatch.setattr(
         Figure, "savefig", lambda figure, path: drawn.append(figure) or path.touch()
     )
-    redraw(
-        {"figure_4_solution_rate": ["results/summary.csv"]}, expected | {"experiments": {}}, None
-    )
+    figures = {"figure_4_solution_rate": ["results/summary.csv"]}
+    redraw(figures, expected | {"experiments": {}}, time_limits={"ginnlp": 2})
     axes = drawn[0].axes[0]
     bars = dict(zip((t.get_text() for t in axes.get_yticklabels()), axes.patches, strict=True))
-    assert bars["ginnlp [LM], exact (measured)"].get_width() == 50
+    assert bars["ginnlp [LM] [2 s a fit], exact (measured)"].get_width() == 50
     assert "PARTIAL RUN: 2 of 4 fits" in drawn[0].get_suptitle()

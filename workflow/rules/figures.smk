@@ -56,9 +56,7 @@ rule figure:
     conda:
         ENVIRONMENT
     params:
-        settings=as_json(
-            lambda w: {"inputs": FIGURES[w.figure], "srbench": plan.srbench_results}
-        ),
+        settings=as_json(lambda w: {"inputs": FIGURES[w.figure]} | plan.figure_settings),
         code=code_hash("figures", "benchmark/ensembling.py"),
     shell:
         "run_job draw.draw --settings {params.settings:q} --outputs {output} &> {log}"
@@ -78,7 +76,7 @@ rule figures:
             {
                 "figures": FIGURES | STUDY_PARTS,
                 "expected": plan.expected(),
-                "srbench": plan.srbench_results,
+                **plan.figure_settings,
             }
         ),
     shell:

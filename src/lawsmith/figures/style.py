@@ -64,6 +64,16 @@ def with_solvers_named(fits: pd.DataFrame) -> pd.DataFrame:
     return fits.assign(method=fits["method"] + solvers)
 
 
+def with_time_limits(labels: pd.Series, seconds: Mapping[str, float]) -> pd.Series:
+    """What a method with a time limit achieves says little without that limit."""
+
+    def stated(label: str) -> str:
+        limit = seconds.get(label.split()[0])
+        return f"{label} [{limit:g} s a fit]" if limit else label
+
+    return labels.map(stated)
+
+
 def mark_partial(figure: Figure, lacking: str) -> None:
     title = f"{figure.get_suptitle()}\nPARTIAL RUN: {lacking}"
     figure.suptitle(title, x=0.01, ha="left", weight="bold", color="#A03000")

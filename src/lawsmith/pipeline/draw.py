@@ -41,15 +41,15 @@ OTHER_FIGURES: dict[str, Callable[[pd.DataFrame], Figure]] = {
 TABLE_4 = "table_4_ensembles"
 
 
-def draw(outputs: Sequence[str], srbench: str | None = None, inputs: Sequence[str] = ()) -> None:
+def draw(outputs: Sequence[str], inputs: Sequence[str] = (), **settings: Any) -> None:
     """The first output's name says which figure it is; the first input is its table."""
     name = Path(outputs[0]).stem
     read = _read_study if name.startswith("pursuit") else read_summary
-    _save(name, read(inputs[0]) if inputs else pd.DataFrame(), srbench)
+    _save(name, read(inputs[0]) if inputs else pd.DataFrame(), **settings)
 
 
 def redraw(
-    figures: Mapping[str, Sequence[str]], expected: Mapping[str, Any], srbench: str | None
+    figures: Mapping[str, Sequence[str]], expected: Mapping[str, Any], **settings: Any
 ) -> None:
     """From whatever is finished. `figures` gives the tables of each, as the rules name them."""
     datasets, trials = expected["datasets"], expected["trials"]
@@ -59,30 +59,40 @@ def redraw(
         if name.startswith("pursuit"):
             if ready := [_read_study(path) for path in sources if Path(path).exists()]:
                 lacking = f"{len(sources) - len(ready)} of {len(sources)} jobs are missing"
-                _save(name, pd.concat(ready), None, lacking if len(ready) < len(sources) else "")
+                _save(name, pd.concat(ready), lacking if len(ready) < len(sources) else "")
             else:
                 print(f"{name} has no results to draw yet.")
         elif not sources:
-            _save(name, pd.DataFrame(), None)
+            _save(name, pd.DataFrame())
         elif methods := expected["experiments"].get(Path(sources[0]).stem):
             pattern = sources[0].removesuffix(".csv") + "/{method}/{dataset}.csv"
-            _save(name, gather(pattern, laurent_laws, methods, trials), None)
+            _save(name, gather(pattern, laurent_laws, methods, trials), **settings)
         else:
-            _save(name, summary, srbench)
+            _save(name, summary, **settings)
     print(headline_table(summary))
 
 
-def _save(name: str, table: pd.DataFrame, srbench: str | None, lacking: str = "") -> None:
-    stem = Path("results/figures", name)
+def _save(
+    name: str,
+    table: pd.DataFrame,
+    lacking: str = "",
+    srbench: str | None = None,
+    time_limits: Mapping[str, float] | None = None,
+) -> None:
+    stem, limits = Path("results/figures", name), time_limits or {}
     if missing := int(table["status"].eq("missing").sum()) if "status" in table else 0:
         lacking = f"{missing:,} of {len(table):,} fits are missing, and count as unsolved"
     if "solver" in table:
         table = style.with_solvers_named(table)
+        if name != TABLE_4:  # Its CSV has the limits in a column.
+            table = table.assign(method=style.with_time_limits(table["method"], limits))
     with matplotlib.rc_context(style.STYLE):
         if name == TABLE_4:
             rows = ensembling_table(table, read_srbench(srbench) if srbench else None)
-            write_frame(stem.with_suffix(".csv"), rows.assign(missing_fits=missing))
-            figure = ensembling.draw(rows)
+            names = rows["secondary"]
+            stored = rows.assign(time_limit=names.map(limits), missing_fits=missing)
+            write_frame(stem.with_suffix(".csv"), stored)
+            figure = ensembling.draw(rows.assign(secondary=style.with_time_limits(names, limits)))
         else:
             figure = (FIGURES | OTHER_FIGURES)[name](table)
         if lacking:

@@ -5,6 +5,7 @@ import faulthandler
 import json
 import os
 import signal
+import time
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -37,4 +38,4 @@ def run_job(words: Sequence[str]) -> None:
     if minutes:
         faulthandler.dump_traceback_later(GRACE * 60 * minutes, exit=True)
     getattr(import_module(f"{__package__}.{module}"), function)(**settings, **arguments)
-    print(DONE, flush=True)
+    print(f"It took {time.process_time():.2f} CPU seconds. {DONE}", flush=True)

@@ -37,9 +37,22 @@ class Plan:
         return [name for name in self.datasets if name in suites()["feynman_laurent"]]
 
     @property
+    def all_methods(self) -> dict[str, dict[str, Any]]:
+        groups = [*(each["methods"] for each in self.experiments.values()), self.method_settings]
+        return {name: own for group in groups for name, own in group.items()}
+
+    @property
     def uses_adam(self) -> bool:
-        groups = [self.method_settings, *(each["methods"] for each in self.experiments.values())]
-        return any(labels(own)["solver"] == "adam" for group in groups for own in group.values())
+        return any(labels(own)["solver"] == "adam" for own in self.all_methods.values())
+
+    @property
+    def figure_settings(self) -> dict[str, Any]:
+        limits = {
+            name: seconds
+            for name, own in self.all_methods.items()
+            if "model" in own and (seconds := own["model"]["parameters"].get("time_limit"))
+        }
+        return {"srbench": self.srbench_results, "time_limits": limits}
 
     def data_settings_for(self, dataset: str) -> dict[str, Any]:
         """A dataset can also be asked for as a target, which the config's check does not see."""
