@@ -74,7 +74,8 @@ class GraphedEpochs(TorchEpochs):
             with torch.cuda.stream(side):
                 super()._epoch()
             torch.cuda.current_stream().wait_stream(side)
-            with torch.cuda.graph(self.graph):
+            # torch's default stream for capture stays on the first GPU that the process used.
+            with torch.cuda.graph(self.graph, stream=side):
                 super()._epoch()
         for moment in (*self.means, *self.squares):
             moment.zero_()

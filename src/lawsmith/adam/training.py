@@ -13,6 +13,7 @@ from lawsmith.adam.network import PowerTermNetwork
 import torch  # After the network, which says what to do if it is missing.
 
 from lawsmith.adam.epochs import Rows, epochs_for, mean_squared_errors
+from lawsmith.adam.probe import gpu_fault
 from lawsmith.adam.readout import equation_of, rounded
 from lawsmith.adam.recipe import AUTHORS_SMALL_ERROR, Recipe
 from lawsmith.arrays import Mask, Matrix, Vector
@@ -141,6 +142,6 @@ def _checked(name: Any) -> torch.device:
         device = torch.device(name)
     except (RuntimeError, TypeError):
         raise ValueError(f'device must be such as "cpu" or "cuda", not {name!r}.') from None
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise ValueError(f'device={name!r} was asked for, but torch finds no such GPU. Use "cpu".')
+    if device.type == "cuda" and (fault := gpu_fault(device)):
+        raise ValueError(f'device={name!r} cannot be used: {fault}. Use "cpu".')
     return device

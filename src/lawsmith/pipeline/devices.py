@@ -15,6 +15,10 @@ def device_for(gpus: int, uses_torch: bool) -> str:
         return "cpu"
     import torch
 
-    found = torch.cuda.is_available()
-    print(f"GPU: {torch.cuda.get_device_name()}" if found else NO_GPU, flush=True)
-    return "cuda" if found else "cpu"
+    from lawsmith.adam.probe import gpu_fault
+
+    if fault := gpu_fault("cuda"):
+        print(f"{NO_GPU} Cause: {fault}. docs/cluster.md says how to change torch.", flush=True)
+        return "cpu"
+    print(f"GPU: {torch.cuda.get_device_name()}", flush=True)
+    return "cuda"
