@@ -19,6 +19,7 @@ include: "workflow/rules/experiments.smk"
 include: "workflow/rules/study.smk"
 include: "workflow/rules/samples.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/reruns.smk"
 
 
 rule all:

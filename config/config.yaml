@@ -5,6 +5,7 @@ samples: null # A sample sheet of your own tables.
 
 source: generated
 pmlb_cache: resources/pmlb
+pmlb_url: https://github.com/EpistasisLab/pmlb/raw/master/datasets
 rows: 10000
 noise: [0, 0.001, 0.01, 0.1]
 trials: 1

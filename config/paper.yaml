@@ -14,8 +14,9 @@ experiments:
 # srbench_results: srbench_feynman.csv
 
 pursuit:
-  # Adding `wine` to `tables` downloads it from PMLB. The other UCI tables need a file:
+  # The UCI tables need files. Only `wine` can be added to `tables` instead, as a download.
   # files:
+  #   wine: { path: winequality-red.csv, target: quality }
   #   yacht: { path: yacht.csv, target: residuary_resistance }
   #   energy: { path: energy_efficiency.csv, target: heating_load, ignore: [cooling_load] }
   #   concrete: { path: concrete.csv, target: strength }

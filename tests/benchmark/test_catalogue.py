@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from lawsmith.benchmark.catalogue import problems, suites
-from lawsmith.benchmark.sampling import add_noise, fetch_pmlb, generate, stream
+from lawsmith.benchmark.sampling import add_noise, generate, stream
 from lawsmith.benchmark.summary import published
 from lawsmith.equation.parse import parse
 
@@ -58,15 +58,6 @@ def test_noise_is_a_share_of_the_rms(rng):
     y = np.tile([3e200, -4e200], 20_000)
     noise = (add_noise(y, 0.1, rng) - y) / 1e200
     assert noise.std() == pytest.approx(0.1 * 12.5**0.5, rel=0.02)
-
-
-def test_a_failed_download_says_where_to_put_the_file(tmp_path, monkeypatch, rng):
-    def offline(*_, **__):
-        raise ConnectionError
-
-    monkeypatch.setattr("pmlb.fetch_data", offline)
-    with pytest.raises(OSError, match=r"feynman_I_12_1\.tsv\.gz"):
-        fetch_pmlb(problems()["feynman_I_12_1"], 10, tmp_path, rng)
 
 
 def test_the_other_suites_have_their_sizes():

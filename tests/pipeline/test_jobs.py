@@ -1,16 +1,13 @@
 import numpy as np
-import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 import lawsmith
 from lawsmith.benchmark.summary import headline_table, read_summary
 from lawsmith.benchmark.verdicts import Verdicts
 from lawsmith.pipeline.check import check
-from lawsmith.pipeline.draw import redraw
 from lawsmith.pipeline.fit import fit
 from lawsmith.pipeline.generate import generate, load_trials
-from lawsmith.pipeline.records import read_records, write_records
+from lawsmith.pipeline.records import journal_of, read_records, write_records
 from lawsmith.writing import atomic
 
 DATASET = "feynman_I_12_1"
@@ -60,6 +57,16 @@ def test_a_killed_job_keeps_its_finished_fits_and_sees_training_rows_only(seen, 
     assert list(seen[0][0]) == ["mu", "Nn", "irrelevant_1"]
 
 
+@pytest.mark.parametrize(("kept", "refits"), [(0, 4), (0.4, 4), (0.9, 3)])
+def test_a_cut_journal_costs_only_the_fits_that_it_lost(seen, kept, refits):
+    with pytest.raises(KeyboardInterrupt):
+        run_fit()
+    text = journal_of("fits.jsonl").read_text()
+    journal_of("fits.jsonl").write_text(text[: int(kept * len(text))])
+    run_fit()
+    assert (len(seen), len(read_records("fits.jsonl"))) == (3 + refits, 4)
+
+
 def test_fits_made_under_other_settings_are_not_reused(seen):
     with pytest.raises(KeyboardInterrupt):
         run_fit()
@@ -90,16 +97,6 @@ def test_a_timed_out_check_says_so(monkeypatch):
     assert set(checked()["status"]) == {"check_timed_out"}
 
 
-def test_pmlb_rows_come_from_the_cache_by_column_name(tmp_path):
-    (tmp_path / DATASET).mkdir()
-    frame = pd.DataFrame({"Nn": np.arange(40.0), "target": 3 * np.arange(40.0), "mu": 3.0})
-    frame.to_csv(tmp_path / DATASET / f"{DATASET}.tsv.gz", sep="\t", index=False)
-    generate("official.npz", DATASET, 0, 20, 1, 0, pmlb_cache=str(tmp_path))
-    (table,) = load_trials("official.npz")
-    assert table.X.shape == (20, 2)
-    np.testing.assert_array_equal(table.y, 3 * table.X[:, 1])
-
-
 def test_a_newer_format_is_refused():
     write_records("fits.jsonl", [{"format_version": 2}])
     with pytest.raises(ValueError, match="format version 2"):
@@ -114,24 +111,3 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         scratch.write_text("half")
         raise OSError("disk full")
     assert [path.read_text() for path in target.parent.iterdir()] == ["old"]
-
-
-def test_missing_fits_stay_in_the_denominator_and_mark_the_figure(tmp_path, monkeypatch):
-    run_fit()
-    folders = [tmp_path / f"results/{stage}/ginnlp" for stage in ("fits", "checks")]
-    for folder in folders:
-        folder.mkdir(parents=True)
-    (tmp_path / "fits.jsonl").rename(fits := folders[0] / f"{DATASET}.jsonl")
-    check("data.npz", fits, folders[1] / f"{DATASET}.csv", seconds=10)
-    methods = {"ginnlp": {"noise": [0.0], "estimator": "GINNLP", "solver": "lm"}}
-    expected = {"datasets": [DATASET, "feynman_I_12_2"], "trials": 2, "methods": methods}
-    drawn = []
-    monkeypatch.setattr(
-        Figure, "savefig", lambda figure, path: drawn.append(figure) or path.touch()
-    )
-    figures = {"figure_4_solution_rate": ["results/summary.csv"]}
-    redraw(figures, expected | {"experiments": {}}, time_limits={"ginnlp": 2})
-    axes = drawn[0].axes[0]
-    bars = dict(zip((t.get_text() for t in axes.get_yticklabels()), axes.patches, strict=True))
-    assert bars["ginnlp [LM] [2 s a fit], exact (measured)"].get_width() == 50
-    assert "PARTIAL RUN: 2 of 4 fits" in drawn[0].get_suptitle()

@@ -1,12 +1,9 @@
-import shutil
 import tomllib
-from pathlib import Path
 
 import pytest
 import yaml
+from snakemake.utils import update_config
 
-import lawsmith
-from lawsmith.pipeline.config_checks import code_hash
 from lawsmith.pipeline.plan import ConfigError, make_plan
 
 
@@ -74,25 +71,19 @@ def test_a_peer_that_is_not_installed_fails_before_any_job(plan, monkeypatch):
         plan(methods=["operon"])
 
 
-def test_a_change_to_one_methods_code_leaves_the_others_hashes(plan, tmp_path, monkeypatch):
-    pytest.importorskip("torch")
-    package = shutil.copytree(Path(lawsmith.__file__).parent, tmp_path / "lawsmith")
-    monkeypatch.setattr(lawsmith, "__file__", str(package / "__init__.py"))
+def test_a_faulty_file_of_srbench_results_stops_the_plan(plan, root):
+    with pytest.raises(ConfigError, match=r"decay\.csv lacks the column algorithm"):
+        plan(srbench_results=str(root / "examples/decay.csv"))
 
-    def hashes():
-        code_hash.cache_clear()
-        own = plan(methods="ginnlp,ginnlp_adam,nested,pursuit").method_settings
-        code_hash.cache_clear()
-        return {name: settings.get("pursue", settings)["code"] for name, settings in own.items()}
 
-    for file, method in [
-        ("adam/kernel", "ginnlp_adam"),
-        ("nested/scan", "nested"),
-        ("meijer/series", "pursuit"),
-    ]:
-        before = hashes()
-        (package / f"{file}.py").write_text("changed")
-        assert [name for name, code in hashes().items() if code != before[name]] == [method]
+def test_the_papers_config_needs_no_download_and_has_its_peers_limits_stated(plan, root):
+    for package in ("torch", "pyoperon", "gplearn", "lime"):
+        pytest.importorskip(package)
+    config = yaml.safe_load((root / "config/config.yaml").read_text())
+    update_config(config, yaml.safe_load((root / "config/paper.yaml").read_text()))
+    made = plan(**config)
+    assert made.figure_settings["time_limits"] == {"operon": 2, "gplearn": 3}
+    assert "pmlb" not in str([made.data_settings, made.study.tables])
 
 
 @pytest.mark.parametrize(

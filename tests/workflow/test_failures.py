@@ -52,11 +52,12 @@ def refitted(folder, before):
 
 
 def test_failures_stop_nothing_else_and_can_be_redone(root, command, snakemake, tmp_path):
-    mend(tmp_path, GOOD)
+    mend(tmp_path / "mirror", GOOD)
+    config = [*CONFIG, f"pmlb_url={(tmp_path / 'mirror/resources/pmlb').as_uri()}"]
     source(tmp_path, CRASHES).write_text("not gzip")
     os.mkfifo(source(tmp_path, HANGS))
     os.mkfifo(source(tmp_path, KILLED))
-    line = command(tmp_path, "--cores", "2", config=CONFIG)
+    line = command(tmp_path, "--cores", "2", config=config)
     run = subprocess.Popen(line, cwd=root, stderr=subprocess.PIPE, text=True)
     log = tmp_path / f"results/logs/generate/{KILLED}.log"
     while not (log.exists() and (started := re.search(r"process (\d+)\.", log.read_text()))):
@@ -75,7 +76,7 @@ def test_failures_stop_nothing_else_and_can_be_redone(root, command, snakemake, 
     assert str(log) in entries[KILLED]
 
     before = stamps(tmp_path)
-    partial = snakemake(tmp_path, "figures", config=CONFIG)
+    partial = snakemake(tmp_path, "figures", config=config)
     assert "1 of 4" in partial.stdout
     assert "6 fits have the status missing" in partial.stdout
     assert (tmp_path / "results/figures/figure_4_solution_rate.png").exists()
@@ -98,6 +99,20 @@ def test_a_rerun_redoes_only_what_is_lacking_or_changed(snakemake, tmp_path):
 
     assert rerun() == ["ginnlp", "nested"]
     (tmp_path / f"results/fits/nested/{GOOD}.jsonl").unlink()
+    checks = tmp_path / f"results/checks/ginnlp/{GOOD}.csv"
+    whole = checks.read_text()
+    checks.write_text(whole.splitlines(keepends=True)[0])
     assert rerun() == ["nested"]
+    assert checks.read_text() == whole
+
+    data = tmp_path / f"results/data/{GOOD}.npz"
+    data.write_bytes(data.read_bytes()[:500])
+    (entry,) = status(tmp_path).split("\n\n")[1:]
+    assert f"{data} is damaged: it is cut short, at 500 of" in entry
+    redo = shlex.split(entry.split("redo: ")[1])
+    subprocess.run([sys.executable, "-m", *redo], check=True, capture_output=True)
+    assert np.load(data)["y"].shape == (1, 100)
+    assert "0 failed" in status(tmp_path)
+
     assert rerun("--forceall") == ["ginnlp", "nested"]
     assert rerun(more=["method_settings={ginnlp: {parameters: {max_terms: 3}}}"]) == ["ginnlp"]

@@ -31,6 +31,7 @@ def test_a_dag_goes_through_slurm_with_a_gpu_request_and_a_retry(root, command, 
     frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (2000, 2)), columns=["mu", "Nn"])
     frame.eval("target = mu * Nn").to_csv(tmp_path / "sound.tsv.gz", sep="\t", index=False)
     config = [f"datasets={DATASET}", "methods=ginnlp,ginnlp_adam", "source=pmlb", "noise=0"]
+    config += ["pmlb_url=file:///absent"]
     options = ["--profile", root / "profiles/slurm", "--slurm-init-seconds-before-status-checks=2"]
     options += ["--seconds-between-status-checks=2", "--latency-wait=2"]
     line = command(tmp_path, f"results/datasets/{DATASET}.csv", *options, config=config)

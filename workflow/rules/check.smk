@@ -10,7 +10,6 @@ rule check:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.check_settings_for(wildcards.method)),
-        code=code_hash("benchmark"),
     group:
         method_group
     resources:

@@ -10,9 +10,10 @@ import yaml
 from filelock import FileLock, Timeout
 
 import lawsmith
-from lawsmith.pipeline.config_checks import ConfigError, code_hash
+from lawsmith.benchmark.pmlb import pmlb_path
+from lawsmith.pipeline.code_hash import code_hash
+from lawsmith.pipeline.config_checks import ConfigError
 from lawsmith.pipeline.jobs import CLOCK
-from lawsmith.pipeline.models import ESTIMATOR_CODE
 from lawsmith.pipeline.placement import Work
 from lawsmith.pipeline.plan import make_plan
 from lawsmith.pipeline.status import LOCK, lasting_options, record_jobs, status
@@ -94,6 +95,22 @@ def lost_files(wildcards):
     paths = expand(patterns, method=plan.method_settings, dataset=wildcards.dataset)
     is_lacking = table.exists() and not all(Path(path).exists() for path in paths)
     return table.stat().st_mtime_ns if is_lacking else 0  # A value that no earlier run has had.
+
+
+def downloaded(name):
+    """A rule's input, if it reads PMLB's table `name`."""
+    return ancient(f"results/downloads/{name}") if name else []
+
+
+def pmlb_rows(wildcards):
+    return downloaded("pmlb_cache" in plan.data_settings and wildcards.dataset)
+
+
+def lost_download(wildcards):
+    """The table is no output itself, or Snakemake would delete a copy that the user put there."""
+    mark = Path(f"results/downloads/{wildcards.dataset}")
+    is_lacking = mark.exists() and not pmlb_path(wildcards.dataset, plan.pmlb["cache"]).exists()
+    return mark.stat().st_mtime_ns if is_lacking else 0
 
 
 def as_json(settings):

@@ -2,6 +2,7 @@
 rule experiment:
     input:
         ancient(rules.compile_kernels.output),
+        pmlb_rows,
     output:
         "results/experiments/{experiment}/{method}/{dataset}.csv",
     log:

@@ -57,7 +57,6 @@ rule figure:
         ENVIRONMENT
     params:
         settings=as_json(lambda w: {"inputs": FIGURES[w.figure]} | plan.figure_settings),
-        code=code_hash("figures", "benchmark/ensembling.py"),
     shell:
         "run_job draw.draw --settings {params.settings:q} --outputs {output} &> {log}"
 
@@ -74,7 +73,8 @@ rule figures:
     params:
         settings=as_json(
             {
-                "figures": FIGURES | STUDY_PARTS,
+                "figures": FIGURES,
+                "parts": STUDY_PARTS,
                 "expected": plan.expected(),
                 **plan.figure_settings,
             }

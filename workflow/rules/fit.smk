@@ -9,7 +9,7 @@ rule compile_kernels:
         ENVIRONMENT
     params:
         settings=as_json({"adam": plan.uses_adam}),
-        code=code_hash("fitting"),
+        kernels=code_hash("lawsmith.GINNLP", with_torch=plan.uses_adam),
     resources:
         **needs(lambda wildcards: Work(seconds_each=60, uses_torch=plan.uses_adam)),
     shell:

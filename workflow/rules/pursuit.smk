@@ -15,7 +15,6 @@ rule train_black_box:
         ENVIRONMENT
     params:
         settings=pursuit_settings("train"),
-        code=code_hash("pursuit/training.py"),
     group:
         method_group
     resources:
@@ -38,7 +37,6 @@ rule mixup:
         ENVIRONMENT
     params:
         settings=pursuit_settings("mix"),
-        code=code_hash("pursuit/mixing.py"),
     group:
         method_group
     resources:

@@ -12,11 +12,10 @@ rule fit_table:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.fit_settings_for(wildcards.dataset)),
-        code=code_hash(*ESTIMATOR_CODE["Ensemble"], "inference", "tables"),
     resources:
         **needs(table_work),
     shell:
-        "run_job samples.fit --settings {params.settings:q} --output {output.model}"
+        "run_job samples.fit --settings {params.settings:q} --outputs {output}"
         " --minutes {resources.runtime} &> {log}"
 
 

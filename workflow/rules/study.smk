@@ -2,6 +2,7 @@
 rule split_table:
     input:
         lambda wildcards: plan.study.source_of(wildcards.dataset).get("path", []),
+        lambda wildcards: downloaded(plan.study.source_of(wildcards.dataset).get("pmlb")),
     output:
         "results/pursuit/data/{dataset}.npz",
     log:
@@ -71,7 +72,6 @@ rule linear_functions:
         ENVIRONMENT
     params:
         settings=as_json(plan.study.linear_settings),
-        code=code_hash("pursuit"),
     resources:
         **needs(lambda wildcards: Work(plan.study.linear_settings["count"])),
     shell:

@@ -10,6 +10,7 @@ properties:
   methods: *names
   source: { type: string, enum: [generated, pmlb] }
   pmlb_cache: { type: string, minLength: 1 }
+  pmlb_url: { type: string, pattern: "^(https?|file)://" }
   rows: { type: integer, minimum: 8, maximum: 2000000 }
   noise: &noise
     type: array

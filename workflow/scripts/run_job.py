@@ -2,10 +2,11 @@
 
 import sys
 
-from lawsmith.pipeline.jobs import run_job
 from lawsmith.pipeline.warm_start import submit
 
 status = submit(sys.argv[1:])
 if status is None:
-    run_job(sys.argv[1:])
+    from lawsmith.pipeline.jobs import run_job
+
+    status = run_job(sys.argv[1:])
 sys.exit(status)

@@ -13,20 +13,11 @@ from lawsmith.benchmark.summary import published
 
 SECONDARIES = {"NestedGINN": None, "OperonRegressor": "Operon", "GplearnRegressor": "gplearn"}
 SPELLINGS = {"AIFeynman": "AI Feynman", "AFP_FE": "AFP-FE"}
-SRBENCH_COLUMNS = {"symbolic_solution_rate": "solved", "share_r2_above_0_999": "accurate"}
 COLUMNS = (
     "secondary", "source", "first_stage", "laws", "trials", "solved_alone", "solved_ensembled",
     "r2_threshold", "accurate_alone", "accurate_ensembled", "paper_solved_alone",
     "paper_solved_ensembled",
 )  # fmt: skip
-
-
-def read_srbench(path: str) -> pd.DataFrame:
-    results = pd.read_csv(path)
-    wanted = ["algorithm", "dataset", "target_noise", *SRBENCH_COLUMNS]
-    if absent := [column for column in wanted if column not in results]:
-        raise ValueError(f"{path} lacks SRBench's column {absent[0]}.")
-    return results[results["target_noise"] == 0].rename(columns=SRBENCH_COLUMNS)
 
 
 def ensembling_table(summary: pd.DataFrame, srbench: pd.DataFrame | None) -> pd.DataFrame:

@@ -2,13 +2,12 @@
 
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.benchmark import trajectories
+from lawsmith.benchmark.pmlb import read_pmlb
 from lawsmith.benchmark.problem import Input, Problem
 from lawsmith.equation.evaluate import evaluate
 from lawsmith.equation.parse import parse
@@ -63,27 +62,12 @@ def generate(problem: Problem, rows: int, rng: np.random.Generator) -> Table:
     return Table(columns, X[:rows], y[:rows])
 
 
-def fetch_pmlb(problem: Problem, rows: int, cache: Path, rng: np.random.Generator) -> Table:
+def pmlb_rows(problem: Problem, rows: int, cache: str, rng: np.random.Generator) -> Table:
     """At most `rows` of PMLB's own rows, in random order."""
-    frame = pmlb_frame(problem.name, cache, "use `source: generated`")
     columns = [column.name for column in problem.inputs]
-    if missing := [name for name in [*columns, "target"] if name not in frame]:
-        raise ValueError(f"PMLB's {problem.name} in {cache} has no column {', '.join(missing)}.")
+    frame = read_pmlb(problem.name, cache, columns)
     frame = frame.iloc[rng.permutation(len(frame))[:rows]]
     return Table(tuple(columns), frame[columns].to_numpy(float), frame["target"].to_numpy(float))
-
-
-def pmlb_frame(name: str, cache: Path, way_out: str) -> Any:
-    import pmlb  # It brings in pandas and requests, which generated data does not need.
-
-    try:
-        return pmlb.fetch_data(name, local_cache_dir=str(cache))
-    except (OSError, ValueError) as error:
-        path = cache / name / f"{name}.tsv.gz"
-        raise OSError(
-            f"PMLB's {name} could not be downloaded or read from {path}. Put the file there, "
-            f"or {way_out}."
-        ) from error
 
 
 def irrelevant_inputs(problem: Problem, count: int) -> list[Input]:

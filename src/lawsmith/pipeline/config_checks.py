@@ -1,11 +1,8 @@
 """What every part of the config is checked with."""
 
 import difflib
-import hashlib
 from collections.abc import Collection, Mapping
-from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import lawsmith
@@ -13,17 +10,6 @@ import lawsmith
 
 class ConfigError(ValueError):
     pass
-
-
-@cache
-def code_hash(*parts: str) -> str:
-    """A digest of subpackages. As a rule's parameter, it reruns the rule when they change."""
-    digest = hashlib.sha256()
-    for part in parts:
-        place = Path(lawsmith.__file__).parent / part
-        for path in [place] if place.is_file() else sorted(place.rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
 
 
 def require_known(what: str, name: object, known: Collection[str]) -> None:

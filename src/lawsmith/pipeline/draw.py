@@ -10,12 +10,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lawsmith.benchmark.catalogue import suites
-from lawsmith.benchmark.ensembling import ensembling_table, read_srbench
+from lawsmith.benchmark.ensembling import ensembling_table
+from lawsmith.benchmark.srbench_results import read_srbench
 from lawsmith.benchmark.summary import headline_table, read_summary
 from lawsmith.figures import ensembling, experiments, feynman, laurent, pursuit, search_space, style
+from lawsmith.pipeline.damage import sealed
 from lawsmith.pipeline.files import write_frame
-from lawsmith.pipeline.partial import gather
-from lawsmith.writing import atomic
+from lawsmith.pipeline.partial import gather, gather_study, read_study
 
 FIGURES = {
     "figure_4_solution_rate": laurent.solution_rate,
@@ -39,27 +40,37 @@ OTHER_FIGURES: dict[str, Callable[[pd.DataFrame], Figure]] = {
     "pursuit_linear_functions": pursuit.linear_functions,
 }
 TABLE_4 = "table_4_ensembles"
+SHOW_EVERY_PART = ("pursuit_fidelity",)  # Figure 1 shows one black box, which its caption names.
 
 
 def draw(outputs: Sequence[str], inputs: Sequence[str] = (), **settings: Any) -> None:
     """The first output's name says which figure it is; the first input is its table."""
     name = Path(outputs[0]).stem
-    read = _read_study if name.startswith("pursuit") else read_summary
+    read = read_study if name.startswith("pursuit") else read_summary
     _save(name, read(inputs[0]) if inputs else pd.DataFrame(), **settings)
 
 
 def redraw(
-    figures: Mapping[str, Sequence[str]], expected: Mapping[str, Any], **settings: Any
+    figures: Mapping[str, Sequence[str]],
+    parts: Mapping[str, Sequence[str]],
+    expected: Mapping[str, Any],
+    **settings: Any,
 ) -> None:
-    """From whatever is finished. `figures` gives the tables of each, as the rules name them."""
+    """From whatever is finished.
+
+    `figures` gives the tables of each, as the rules name them, and `parts` what the study's tables
+    are joined from.
+    """
     datasets, trials = expected["datasets"], expected["trials"]
     summary = gather("results/checks/{method}/{dataset}.csv", datasets, expected["methods"], trials)
     laurent_laws = [name for name in datasets if name in suites()["feynman_laurent"]]
     for name, sources in figures.items():
         if name.startswith("pursuit"):
-            if ready := [_read_study(path) for path in sources if Path(path).exists()]:
-                lacking = f"{len(sources) - len(ready)} of {len(sources)} jobs are missing"
-                _save(name, pd.concat(ready), lacking if len(ready) < len(sources) else "")
+            own = parts.get(name, ())
+            if ready := gather_study(sources[0], own):
+                absent = len(own) - len(ready) if name in SHOW_EVERY_PART else 0
+                lacking = f"{absent} of {len(own)} jobs are missing" if absent else ""
+                _save(name, pd.concat(ready), lacking)
             else:
                 print(f"{name} has no results to draw yet.")
         elif not sources:
@@ -98,9 +109,5 @@ def _save(
         if lacking:
             style.mark_partial(figure, lacking)
         for ending in (".png", ".pdf"):
-            with atomic(stem.with_suffix(ending)) as scratch:
+            with sealed(stem.with_suffix(ending)) as scratch:
                 figure.savefig(scratch)
-
-
-def _read_study(path: str) -> pd.DataFrame:
-    return pd.read_csv(path, dtype={"feature": str}, keep_default_na=False, na_values="")

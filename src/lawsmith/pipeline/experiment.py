@@ -4,9 +4,10 @@ from typing import Any
 
 from lawsmith.benchmark.catalogue import problems
 from lawsmith.benchmark.sampling import Table
+from lawsmith.pipeline.attempts import fit_seed
 from lawsmith.pipeline.check import COLUMNS, judge
 from lawsmith.pipeline.files import FORMAT_VERSION, write_rows
-from lawsmith.pipeline.fit import Case, fit_seed, fitter, load_kernels
+from lawsmith.pipeline.fit import Case, fitter, load_kernels
 from lawsmith.pipeline.generate import make_trials
 
 

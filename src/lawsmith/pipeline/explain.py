@@ -11,13 +11,13 @@ import pandas as pd
 
 import lawsmith
 from lawsmith.benchmark.sampling import add_noise, stream
+from lawsmith.pipeline.attempts import attempt, fit_seed, record_fits
+from lawsmith.pipeline.damage import sealed
 from lawsmith.pipeline.devices import device_for
 from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
-from lawsmith.pipeline.fit import attempt, fit_seed, record_fits
 from lawsmith.pipeline.generate import load_trials
 from lawsmith.pipeline.records import Record
 from lawsmith.pursuit.training import train_black_box
-from lawsmith.writing import atomic
 
 
 def train(
@@ -31,7 +31,7 @@ def train(
         model = train_black_box(kind, rows.X, y, fit_seed(seed, trial), device)
         models[level, trial] = model
         print(f"noise {level:g}, trial {trial}: training R² {model.score(rows.X, y):.4f}")
-    with atomic(output) as scratch:
+    with sealed(output) as scratch:
         scratch.write_bytes(pickle.dumps({"format_version": FORMAT_VERSION, "models": models}))
 
 
@@ -48,7 +48,7 @@ def mix(data: str, black_boxes: str, output: str, dataset: str, points: int, see
         random_state = int(stream(seed, dataset, trial, "mixup").integers(2**31))
         X.append(lawsmith.mixup(tables[trial].train.X, points, random_state=random_state))
     y = [model.predict(own) for model, own in zip(models.values(), X, strict=True)]
-    with atomic(output) as scratch:
+    with sealed(output) as scratch:
         np.savez(
             scratch,
             format_version=FORMAT_VERSION,

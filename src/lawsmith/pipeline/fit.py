@@ -1,14 +1,10 @@
 """The fit job: one method on one dataset, at every noise level and trial."""
 
-import hashlib
-import json
 import time
-import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +13,11 @@ import pandas as pd
 import lawsmith
 from lawsmith.arrays import Vector
 from lawsmith.benchmark.sampling import Table, add_noise, stream
-from lawsmith.equation.symbolic import to_text
+from lawsmith.pipeline.attempts import attempt, fit_seed, record_fits
 from lawsmith.pipeline.devices import device_for
-from lawsmith.pipeline.files import FORMAT_VERSION
 from lawsmith.pipeline.generate import load_trials
 from lawsmith.pipeline.models import STAGES, solver_of
-from lawsmith.pipeline.records import Record, journal_of, read_records, write_records
+from lawsmith.pipeline.records import Record
 
 
 class Case(NamedTuple):
@@ -93,46 +88,6 @@ def fitter(
     return fit_one
 
 
-def record_fits(
-    data: str,
-    output: str,
-    dataset: str,
-    method: str,
-    recipe: list[Any],
-    wanted: list[tuple[float, int]],
-    fit_one: Callable[[float, int], Record],
-) -> None:
-    """Fit at each noise level and trial. Fits that a killed job finished are not redone."""
-    digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode() + Path(data).read_bytes())
-    fingerprint, journal = digest.hexdigest()[:16], journal_of(output)
-    finished = {
-        (record["noise"], record["trial"]): record
-        for record in (read_records(journal) if journal.exists() else [])
-        if record["fingerprint"] == fingerprint and record["status"] == "ok"
-    }
-    for level, trial in wanted:
-        if (level, trial) not in finished:
-            finished[level, trial] = {
-                "format_version": FORMAT_VERSION,
-                "dataset": dataset,
-                "method": method,
-                "noise": level,
-                "trial": trial,
-                **fit_one(level, trial),
-                "fingerprint": fingerprint,
-            }
-            write_records(journal, finished.values())
-        record = finished[level, trial]
-        print(
-            f"noise {level:g}, trial {trial}: {record['equation'] or record['error']}", flush=True
-        )
-    write_records(output, (finished[key] for key in wanted))
-
-
-def fit_seed(seed: int, trial: int) -> int:
-    return int(stream(seed, trial, "fit").integers(2**31))
-
-
 def load_kernels(adam: bool = False) -> None:
     """Compile the inner loop, or read it from the cache, so that no fit is timed doing it."""
     x = np.linspace(1, 2, 20)
@@ -145,20 +100,3 @@ def _estimator(model: dict[str, Any], device: str) -> Any:
     stages = {stage: _estimator(model[stage], device) for stage in STAGES if model.get(stage)}
     placed = {"device": device} if model["parameters"].get("solver") == "adam" else {}
     return getattr(lawsmith, model["estimator"])(**placed | model["parameters"], **stages)
-
-
-def attempt(model: Any, fit: Callable[[], object]) -> Record:
-    """A fit that raises is recorded as failed. One that lacks memory fails its job, for a retry."""
-    start = time.process_time()
-    try:
-        fit()
-        seconds = time.process_time() - start
-        outcome = {"equation": to_text(model.sympy()), "status": "ok", "error": ""}
-    except MemoryError:
-        raise
-    except Exception as error:
-        traceback.print_exc()
-        seconds = time.process_time() - start
-        reason = f"{type(error).__name__}: {error}"
-        outcome = {"equation": "", "status": "fit_failed", "error": reason}
-    return {**outcome, "is_laurent": getattr(model, "is_laurent_", None), "seconds": seconds}

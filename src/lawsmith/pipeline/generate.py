@@ -1,6 +1,5 @@
 """The generate job: one dataset's clean rows, for every trial."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from lawsmith.benchmark import sampling
 from lawsmith.benchmark.catalogue import problems
 from lawsmith.benchmark.sampling import Table, stream
+from lawsmith.pipeline.damage import sealed
 from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
-from lawsmith.writing import atomic
 
 
 def generate(output: str, dataset: str, *arguments: Any, **settings: Any) -> None:
@@ -32,13 +31,13 @@ def make_trials(
         if pmlb_cache is None:
             table = sampling.generate(problem, rows, rng)
         else:
-            table = sampling.fetch_pmlb(problem, rows, Path(pmlb_cache), rng)
+            table = sampling.pmlb_rows(problem, rows, pmlb_cache, rng)
         tables.append(sampling.with_inputs(table, extra, rng))
     return tables
 
 
 def save_trials(output: str, tables: list[Table]) -> None:
-    with atomic(output) as scratch:
+    with sealed(output) as scratch:
         np.savez(
             scratch,
             format_version=FORMAT_VERSION,

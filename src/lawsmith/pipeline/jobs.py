@@ -5,21 +5,26 @@ import faulthandler
 import json
 import os
 import signal
+import sys
 import time
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-STARTED, DONE = "Started as process", "Done."
+from lawsmith.pipeline.damage import require_sound
+
+STARTED, DONE, FAILED = "Started as process", "Done.", "Error:"
 CLOCK = "LAWSMITH_CLOCK"  # Multiplies a job's minutes, which Snakemake keeps whole.
-NAMES = (
-    "dataset", "method", "experiment", "data", "black-boxes", "queries", "fits", "summary",
-    "headline", "output",
-)  # fmt: skip
+INPUTS = ("data", "black_boxes", "queries", "fits")
+NAMES = (*INPUTS, "dataset", "method", "experiment", "summary", "headline", "output")
 GRACE = 0.9  # A job ends itself at this share of its time, so that its log can say where it hung.
 
 
-def run_job(words: Sequence[str]) -> None:
-    """`module.function`, then the rule's settings as JSON, its files and its wildcards."""
+def run_job(words: Sequence[str]) -> int:
+    """`module.function`, then the rule's settings as JSON, its files and its wildcards.
+
+    Returns the exit status. A job that fails ends its log with one line that says why.
+    """
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Or a search cut short would pass for a result.
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
     parser.add_argument("job")
@@ -27,15 +32,26 @@ def run_job(words: Sequence[str]) -> None:
     parser.add_argument("--minutes", type=float, default=0)
     parser.add_argument("--gpus", type=int)
     for name in NAMES:
-        parser.add_argument(f"--{name}")
+        parser.add_argument(f"--{name.replace('_', '-')}")
     for name in ("inputs", "outputs"):
         parser.add_argument(f"--{name}", nargs="+")
     arguments = vars(parser.parse_args(words))
     module, function = arguments.pop("job").split(".")
-    settings, minutes = arguments.pop("settings"), arguments.pop("minutes")
-    minutes *= float(os.environ.get(CLOCK, 1))
+    arguments |= arguments.pop("settings")
+    minutes = arguments.pop("minutes") * float(os.environ.get(CLOCK, 1))
     print(f"{STARTED} {os.getpid()}.", flush=True)
     if minutes:
         faulthandler.dump_traceback_later(GRACE * 60 * minutes, exit=True)
-    getattr(import_module(f"{__package__}.{module}"), function)(**settings, **arguments)
+    try:
+        for path in filter(None, [*map(arguments.get, INPUTS), *arguments.get("inputs", ())]):
+            require_sound(path)
+        getattr(import_module(f"{__package__}.{module}"), function)(**arguments)
+    except SystemExit:  # It has said why.
+        return 1
+    except Exception as error:
+        if not isinstance(error, OSError):  # That is the fault of a file, and not of the code.
+            traceback.print_exc()
+        print(f"{FAILED} {' '.join(str(error).split()) or type(error).__name__}", file=sys.stderr)
+        return 1
     print(f"It took {time.process_time():.2f} CPU seconds. {DONE}", flush=True)
+    return 0

@@ -1,27 +1,19 @@
 """A method's model, as plain data: `estimator`, `parameters`, and an ensemble's stages."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from lawsmith.pipeline.code_hash import code_hash
 from lawsmith.pipeline.config_checks import (
     ConfigError,
-    code_hash,
     require_known,
     require_package,
     require_parameters,
 )
 
-# The code that each estimator's results depend on.
-_LAURENT_CODE = ("equation", "fitting", "ginn")
-ESTIMATOR_CODE = {
-    "GINNLP": _LAURENT_CODE,
-    "NestedGINN": (*_LAURENT_CODE, "nested"),
-    "Ensemble": (*_LAURENT_CODE, "nested", "ensemble.py"),
-    "OperonRegressor": (*_LAURENT_CODE, "nested", "peers/base.py", "peers/operon.py"),
-    "GplearnRegressor": (*_LAURENT_CODE, "nested", "peers/base.py", "peers/gplearn.py"),
-    "SymbolicPursuit": ("meijer", "pursuit"),
-}
-ADAM_CODE = ("equation", "fitting/regressor.py", "ginn/estimator.py", "adam")
+ESTIMATORS = (
+    "GINNLP", "NestedGINN", "Ensemble", "OperonRegressor", "GplearnRegressor", "SymbolicPursuit",
+)  # fmt: skip
 OPTIONAL_PACKAGES = {"OperonRegressor": "pyoperon", "GplearnRegressor": "gplearn"}
 STAGES = ("first", "secondary")
 
@@ -30,7 +22,7 @@ def make_model(name: str, entries: Mapping[str, Any], is_stage: bool = False) ->
     require_known("method", name, entries)
     entry = entries[name]
     estimator, parameters = entry["estimator"], entry.get("parameters", {})
-    require_known("estimator", estimator, ESTIMATOR_CODE)
+    require_known("estimator", estimator, ESTIMATORS)
     if package := OPTIONAL_PACKAGES.get(estimator):
         require_package(f"The method {name}", package, "peers")
     if parameters.get("solver") == "adam":
@@ -50,10 +42,6 @@ def make_model(name: str, entries: Mapping[str, Any], is_stage: bool = False) ->
     return model
 
 
-def parts(model: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-    return filter(None, (model, *map(model.get, STAGES)))
-
-
 def solver_of(model: Mapping[str, Any]) -> str | None:
     """GINN-LP's solver, if it has a part in the model."""
     if model["estimator"] not in ("GINNLP", "Ensemble"):
@@ -62,10 +50,8 @@ def solver_of(model: Mapping[str, Any]) -> str | None:
 
 
 def model_hash(model: Mapping[str, Any]) -> str:
-    code = (
-        ADAM_CODE
-        if part["parameters"].get("solver") == "adam"
-        else ESTIMATOR_CODE[part["estimator"]]
-        for part in parts(model)
-    )
-    return code_hash(*(place for places in code for place in places))
+    """A job finds its estimators by name, so its imports do not show them."""
+    parts = [model, *filter(None, map(model.get, STAGES))]
+    estimators = (f"lawsmith.{part['estimator']}" for part in parts)
+    uses_torch = any(part["parameters"].get("solver") == "adam" for part in parts)
+    return code_hash(f"{__package__}.fit", *estimators, with_torch=uses_torch)

@@ -10,6 +10,8 @@ import pandas as pd
 from lawsmith.benchmark.catalogue import problems
 from lawsmith.benchmark.summary import read_summary, with_recovered
 from lawsmith.pipeline.check import COLUMNS, unsolved
+from lawsmith.pipeline.files import read_rows
+from lawsmith.pipeline.records import read_records
 
 
 def gather(
@@ -35,4 +37,28 @@ def _is_current(path: Path) -> bool:
     if path.parts[1] != "checks" or not path.exists():
         return path.exists()
     fits = Path("results/fits", *path.parts[2:]).with_suffix(".jsonl")
-    return fits.exists() and fits.stat().st_mtime <= path.stat().st_mtime
+    if not fits.exists():
+        return False
+    return [row["equation"] for row in read_rows(path)] == [
+        r["equation"] for r in read_records(fits)
+    ]
+
+
+def gather_study(whole: str, parts: Sequence[str]) -> list[pd.DataFrame]:
+    """A table for each part that has been made. One that is gone may live on in the whole."""
+    summed = read_study(whole) if Path(whole).exists() else None
+    if not parts:
+        return [] if summed is None else [summed]
+    tables = []
+    for path in map(Path, parts):
+        if path.exists():
+            tables.append(read_study(path))
+        elif summed is not None:
+            is_own = (summed["table"] == path.stem) & (summed["black_box"] == path.parent.name)
+            tables += [summed[is_own]] * int(is_own.any())
+    return tables
+
+
+def read_study(path: str | Path) -> pd.DataFrame:
+    texts = dict.fromkeys(("feature", "table"), str)
+    return pd.read_csv(path, dtype=texts, keep_default_na=False, na_values="")

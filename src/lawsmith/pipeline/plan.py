@@ -25,6 +25,7 @@ class Plan:
     samples: dict[str, dict[str, str]]
     experiments: dict[str, dict[str, Any]]  # The `values` of each, and its `methods`' settings.
     srbench_results: str | None
+    pmlb: dict[str, str]  # Where its tables are kept, and where they come from.
     placement: Placement
 
     @property
@@ -150,6 +151,13 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
     published = settings["srbench_results"] and Path(settings["srbench_results"]).expanduser()
     if published and not published.is_file():
         raise ConfigError(f"srbench_results: there is no file {published.absolute()}.")
+    if published:  # Or a fault in it would show only at the end of the run.
+        from lawsmith.benchmark.srbench_results import read_srbench
+
+        try:
+            read_srbench(str(published))
+        except ValueError as error:
+            raise ConfigError(str(error)) from None
     has_laurent = not set(datasets).isdisjoint(suites()["feynman_laurent"])
     return Plan(
         list(dict.fromkeys(datasets)),
@@ -160,6 +168,7 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         make_samples(config["samples"]),
         _experiments(settings) if has_laurent else {},
         str(published) if published else None,
+        {"cache": settings["pmlb_cache"], "url": settings["pmlb_url"]},
         Placement(settings["gpu"] or "none", settings["cluster"], settings["job_minutes"]),
     )
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from lawsmith.benchmark.catalogue import problems
+from lawsmith.pipeline.code_hash import job_hash
 from lawsmith.pipeline.config_checks import (
     ConfigError,
-    code_hash,
     require_known,
     require_package,
     require_parameters,
@@ -67,7 +67,7 @@ def stages(
     require_parameters("SymbolicPursuit", parameters)
     if black_box == "torch_mlp":
         require_package("The black box torch_mlp", "torch", "torch")
-    code = code_hash("meijer", "pursuit")
+    code = job_hash("explain.pursue")  # So that no fit by other code is taken from a journal.
     return {
         "train": {"kind": black_box, "noise": noise, "seed": seed},
         "mix": {"points": parameters.get("n_points", DEFAULT_POINTS), "seed": seed},

@@ -5,15 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lawsmith.pipeline.files import require_known_format
-from lawsmith.writing import atomic
+from lawsmith.pipeline.files import require_known_format, write_text
 
 Record: TypeAlias = dict[str, Any]
 
 
 def write_records(path: str | Path, records: Iterable[Record]) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text("".join(json.dumps(r) + "\n" for r in records), encoding="utf-8")
+    write_text(path, "\n".join(map(json.dumps, records)))
 
 
 def read_records(path: str | Path) -> list[Record]:

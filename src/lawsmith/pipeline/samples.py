@@ -17,18 +17,20 @@ from lawsmith.inference.form_estimator import FormRegressor
 from lawsmith.inference.law import Law
 from lawsmith.inference.sides import solved_for
 from lawsmith.inference.storage import load
-from lawsmith.pipeline.files import join_tables, write_frame
+from lawsmith.pipeline.damage import seal
+from lawsmith.pipeline.files import join_tables, write_frame, write_text
 from lawsmith.pipeline.samples_plan import fit_arguments, parsed_options
-from lawsmith.table_predict import as_text
+from lawsmith.tables.predictions import as_text
 from lawsmith.tables.reader import read_table
-from lawsmith.writing import atomic
 
 
-def fit(output: str, file: str, target: str, options: str) -> None:
+def fit(outputs: Sequence[str], file: str, target: str, options: str) -> None:
     """Just as the command does it. The known law is not passed in."""
-    folder = f"--out={Path(output).parent}"
+    folder = f"--out={Path(outputs[0]).parent}"
     if status := run(["fit", folder, "--force", *fit_arguments(file, target, options)]):
         sys.exit(status)
+    for output in outputs:
+        seal(Path(output))
 
 
 def check(fits: str, output: str, dataset: str, sample: dict[str, str], seconds: float) -> None:
@@ -53,8 +55,7 @@ def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
         known = "" if pd.isna(form) else f"; {'has' if form else 'lacks'} the known law's form"
         lines.append(f"{path.parent.name} ({law.verdict}{known}):")
         lines.append(printable(f"  {law.target.name} = {shown(law, law.equation)}"))
-    with atomic(headline) as scratch:
-        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    write_text(headline, "\n".join(lines))
 
 
 def _known_law(law: Law, sample: dict[str, str]) -> Any:

@@ -1,7 +1,6 @@
 """Which of the workflow's jobs failed, why, and how to redo them."""
 
 import argparse
-import csv
 import json
 import re
 import shlex
@@ -13,10 +12,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from lawsmith.equation.names import printable
+from lawsmith.pipeline.damage import find_damage, once_damaged, require_sound
 from lawsmith.pipeline.devices import NO_GPU
-from lawsmith.pipeline.files import FORMAT_VERSION, require_known_format
-from lawsmith.pipeline.jobs import DONE
-from lawsmith.writing import atomic
+from lawsmith.pipeline.files import FORMAT_VERSION, read_rows, require_known_format, write_text
+from lawsmith.pipeline.jobs import DONE, FAILED
 
 RECORD, LOCK = "results/jobs.json", ".snakemake/lawsmith.lock"
 CLOCK_SLACK = 2  # Seconds by which a file system's clock may trail.
@@ -42,57 +41,70 @@ def record_jobs(jobs: Iterable[Any], program: str, options: Sequence[str]) -> No
                     [job.rule.name, *filter(None, map(job.wildcards_dict.get, _WHICH))]
                 ),
                 "output": str(job.output[0]),
+                "others": [str(output) for output in job.output[1:]],
                 "target": f"results/datasets/{dataset}.csv" if whole else str(job.output[0]),
                 "run": run,
             }
     record["runs"] = {job["run"]: record["runs"][job["run"]] for job in record["jobs"].values()}
-    with atomic(RECORD) as scratch:
-        scratch.write_text(json.dumps(record | {"format_version": FORMAT_VERSION}), "utf-8")
+    write_text(RECORD, json.dumps(record | {"format_version": FORMAT_VERSION}))
 
 
 def status(folder: Path, is_over: bool = False) -> str:
     if not (folder / RECORD).exists():
         raise ValueError(f"No workflow has run in {folder.absolute()}: it has no {RECORD}.")
-    record, running = _read(folder / RECORD), not is_over and _is_running(folder)
-    done, on_cpu, faults = 0, [], []
+    record, running = _read(folder / RECORD), not is_over and is_running(folder)
+    lost = (path for path in once_damaged(folder) if not (running or path.exists()))
+    damaged = {path: f"{path} was damaged, and is set aside." for path in lost} | find_damage(
+        folder
+    )
+    done, failed, on_cpu, faults = 0, 0, [], []
     for name, job in record["jobs"].items():
         log, output, run = folder / name, folder / job["output"], record["runs"][job["run"]]
         began = log.exists() and log.stat().st_mtime > float(job["run"]) - CLOCK_SLACK
         text = log.read_text("utf-8", "replace") if began else ""
         on_cpu += [log] * (NO_GPU in text)
-        if output.exists():
+        outputs = (output, *(folder / other for other in job.get("others", ())))
+        damage = [damaged.pop(path) for path in outputs if path in damaged]
+        cause = damage[0] if damage else None
+        has_stopped = began and not output.exists() and not text.rstrip().endswith(DONE)
+        if has_stopped and (_cause(text) != KILLED or not running):
+            cause = _cause(text)
+        if cause:
+            failed += 1
+            faults.append(_entry(job["name"], cause, log, _command(folder, run, job["target"])))
+        elif output.exists():
             done += 1
             for cause in _failed_rows(output):
                 fits = Path(str(log).replace("logs/check/", "logs/fit/"))
-                where = fits if "fit_failed" in cause else log
-                faults.append(_entry(job, cause, where, _command(folder, run, job, "--forceall")))
-        elif began and not text.rstrip().endswith(DONE) and (_cause(text) != KILLED or not running):
-            faults.append(_entry(job, _cause(text), log, _command(folder, run, job)))
-    failed = sum(not (folder / job["output"]).exists() for job, _ in faults)
+                redo = _command(folder, run, job["target"], "--forceall")
+                faults.append(
+                    _entry(job["name"], cause, fits if "fit_failed" in cause else log, redo)
+                )
     rest = f"{len(record['jobs']) - done - failed} {'running or waiting' if running else 'not run'}"
-    lines = [f"Jobs: {done} done, {failed} failed, {rest}.", *(text for _, text in faults)]
+    lines = [f"Jobs: {done} done, {failed} failed, {rest}.", *faults]
+    # What no recorded job made, such as the pictures of the target `figures`.
+    lines += [f"\n{printable(damage)} Run the workflow again." for damage in damaged.values()]
     if on_cpu:
         lines.append(f"\nJobs that asked for a GPU and found none: {len(on_cpu)}. See {on_cpu[0]}.")
     return "\n".join(lines)
 
 
-def _entry(job: dict[str, str], cause: str, log: Path, command: str) -> tuple[dict[str, str], str]:
-    lines = ["", job["name"], f"  why:  {cause[:400]}", f"  log:  {log}", f"  redo: {command}"]
-    return job, "\n".join(map(printable, lines))
+def _entry(job: str, cause: str, log: Path, command: str) -> str:
+    lines = ["", job, f"  why:  {cause[:400]}", f"  log:  {log}", f"  redo: {command}"]
+    return "\n".join(map(printable, lines))
 
 
 def _cause(log: str) -> str:
     if late := _TIMEOUT.search(log):
         return f"It ran past its time limit, {late[1]}. The config key job_minutes raises that."
     causes = _CAUSE.findall(log)
-    return causes[-1] if causes else KILLED
+    return causes[-1].removeprefix(f"{FAILED} ") if causes else KILLED
 
 
 def _failed_rows(output: Path) -> Iterator[str]:
     """A fit that raises does not fail its job: it is a row with that status."""
     if output.suffix == ".csv" and {"checks", "experiments", "scores"} & set(output.parts[-4:-2]):
-        with output.open(encoding="utf-8", newline="") as file:
-            rows = list(csv.DictReader(file))
+        rows = read_rows(output)
         if failed := [row for row in rows if row["status"].endswith("_failed")]:
             yield f"{len(failed)} of {len(rows)} are {failed[0]['status']}: {failed[0]['error']}"
 
@@ -119,17 +131,17 @@ def lasting_options(words: Sequence[str], root: Path, configs: Iterable[Path]) -
     return [word for name, values in given.items() if values for word in (f"--{name}", *values)]
 
 
-def _command(folder: Path, run: dict[str, Any], job: dict[str, str], *flags: str) -> str:
+def _command(folder: Path, run: dict[str, Any], *words: str) -> str:
     options = run["options"]
     if run["program"] != "snakemake":  # `lawsmith workflow` supplies the Snakefile itself.
         place = options.index("--snakefile")
         options = options[:place] + options[place + 2 :]
     stays = "--directory" in options or folder.resolve() == Path.cwd()
     move = "" if stays else f"cd {shlex.quote(str(folder))} && "
-    return f"{move}{run['program']} {shlex.join([job['target'], *flags, *options])}"
+    return f"{move}{run['program']} {shlex.join([*words, *options])}"
 
 
-def _is_running(folder: Path) -> bool:
+def is_running(folder: Path) -> bool:
     try:
         with FileLock(folder / LOCK, timeout=0):
             return False
@@ -140,6 +152,7 @@ def _is_running(folder: Path) -> bool:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    require_sound(path)
     record = json.loads(path.read_text("utf-8"))
     require_known_format(record.get("format_version"), path)
     return record

@@ -14,6 +14,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.benchmark import loss_surface, sampling
 from lawsmith.benchmark.catalogue import problems
 from lawsmith.benchmark.importances import importance_table, on_a_linear_function
+from lawsmith.benchmark.pmlb import read_pmlb
 from lawsmith.benchmark.sampling import Table, stream
 from lawsmith.benchmark.summary import fidelity_table
 from lawsmith.equation.evaluate import evaluate
@@ -21,13 +22,12 @@ from lawsmith.equation.names import identifiers
 from lawsmith.equation.parse import parse
 from lawsmith.fitting.score import r_squared
 from lawsmith.pipeline.explain import load_black_boxes, load_queries
-from lawsmith.pipeline.files import join_tables, write_frame
+from lawsmith.pipeline.files import join_tables, write_frame, write_text
 from lawsmith.pipeline.generate import load_trials, save_trials
 from lawsmith.pipeline.records import journal_of, read_records
 from lawsmith.pursuit.linear import linear_surrogate
 from lawsmith.tables.reader import read_table
 from lawsmith.tables.selection import select
-from lawsmith.writing import atomic
 
 TEST_SHARE = 0.2
 LAW_ROWS = 2000  # As many as the paper's largest table, roughly.
@@ -82,8 +82,7 @@ def score(
 
 def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
     join_tables(inputs, summary)
-    with atomic(headline) as scratch:
-        scratch.write_text(fidelity_table(pd.read_csv(summary)) + "\n", encoding="utf-8")
+    write_text(headline, fidelity_table(pd.read_csv(summary)))
 
 
 def linear_functions(output: str, count: int, lime: bool, seed: int) -> None:
@@ -112,8 +111,7 @@ def _read(name: str, source: dict[str, Any], seed: int) -> tuple[pd.DataFrame, V
         print(*chosen.notes, sep="\n")
         return chosen.X, chosen.y.to_numpy()
     if "pmlb" in source:
-        cache, way_out = Path(source["pmlb_cache"]), "name a file under `pursuit: files`"
-        frame = sampling.pmlb_frame(source["pmlb"], cache, way_out)
+        frame = read_pmlb(source["pmlb"], source["pmlb_cache"])
         return frame.drop(columns="target"), frame["target"].to_numpy(float)
     if name == "diabetes":
         X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)

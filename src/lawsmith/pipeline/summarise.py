@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from lawsmith.benchmark.summary import headline_table, read_summary
-from lawsmith.pipeline.files import join_tables
-from lawsmith.writing import atomic
+from lawsmith.pipeline.files import join_tables, write_text
 
 
 def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
     join_tables(inputs, summary)
-    with atomic(headline) as scratch:
-        scratch.write_text(headline_table(read_summary(summary)) + "\n", encoding="utf-8")
+    write_text(headline, headline_table(read_summary(summary)))

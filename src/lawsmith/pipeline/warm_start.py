@@ -8,42 +8,30 @@ import gc
 import json
 import os
 import select
-import shutil
-import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
-import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
+from pkgutil import iter_modules
+from socketserver import BaseRequestHandler, ForkingMixIn, UnixStreamServer
+from tempfile import TemporaryDirectory
 
-from lawsmith.pipeline.jobs import run_job
+import lawsmith
 
 ADDRESS_VARIABLE = "LAWSMITH_WARM_START"
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def start_server(adam: bool) -> subprocess.Popen[bytes]:
     """Serve the jobs of this process for as long as it holds on to the result."""
-    # The folder is private to the user, so nobody else can submit a job.
-    address = f"{tempfile.mkdtemp(prefix='lawsmith-', dir='/tmp')}/jobs"
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(address)
-        listener.listen(socket.SOMAXCONN)  # Jobs queue here while the server loads.
-        one_thread = dict.fromkeys(
-            ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
-        )
-        server = subprocess.Popen(
-            [sys.executable, "-m", __name__, str(listener.fileno()), *["adam"] * adam],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[listener.fileno()],
-            env=os.environ | one_thread,
-        )
-    os.environ[ADDRESS_VARIABLE] = address
+    line, pipe = [sys.executable, "-m", __name__, *["adam"] * adam], subprocess.PIPE
+    server = subprocess.Popen(
+        line, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=os.environ | ONE_THREAD
+    )
+    assert server.stdout
+    os.environ[ADDRESS_VARIABLE] = server.stdout.readline().decode().strip()
     return server
 
 
@@ -64,49 +52,43 @@ def submit(words: Sequence[str]) -> int | None:
     return 1
 
 
-def _serve(listener: socket.socket, adam: bool) -> None:
-    try:
-        for module in ("pipeline.draw", "pipeline.study", "ensemble", "pursuit.estimator"):
-            import_module(f"lawsmith.{module}")
-        import_module("lawsmith.pipeline.fit").load_kernels(adam)
-        gc.freeze()  # Or each job's collector would copy every shared page.
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        # Standard input closes when Snakemake ends, however it ends.
-        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-            with listener.accept()[0] as connection:
-                if os.fork() == 0:
-                    try:
-                        listener.close()
-                        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                        _work(connection)
-                    finally:
-                        os._exit(0)
-    finally:
-        shutil.rmtree(Path(listener.getsockname()).parent)
+class _Server(ForkingMixIn, UnixStreamServer):
+    max_children = request_queue_size = socket.SOMAXCONN  # Snakemake sets the real limit.
 
 
-def _work(connection: socket.socket) -> None:
-    def end_with_the_command() -> None:
-        connection.recv(1)
+class _Job(BaseRequestHandler):
+    def handle(self) -> None:
+        from lawsmith.pipeline.jobs import run_job
+
+        for stream, descriptor in enumerate(socket.recv_fds(self.request, 1, 2)[1], start=1):
+            os.dup2(descriptor, stream)
+        words = json.loads(self.request.makefile("rb").readline())
+        self.request.sendall(b".")
+        threading.Thread(target=self.end_with_the_command, daemon=True).start()
+        status = run_job(words)
+        sys.stdout.flush()
+        self.request.sendall(bytes([status]))
+
+    def end_with_the_command(self) -> None:
+        self.request.recv(1)
         os._exit(1)
 
-    for stream, descriptor in enumerate(socket.recv_fds(connection, 1, 2)[1], start=1):
-        os.dup2(descriptor, stream)
-    words = json.loads(connection.makefile("rb").readline())
-    connection.sendall(b".")
-    threading.Thread(target=end_with_the_command, daemon=True).start()
-    failed = False
-    try:
-        run_job(words)
-    except SystemExit:  # It has said why.
-        failed = True
-    except BaseException:
-        traceback.print_exc()
-        failed = True
-    sys.stdout.flush()
-    sys.stderr.flush()
-    connection.sendall(bytes([failed]))
+
+def _serve(adam: bool) -> None:
+    # The folder is private to the user, so nobody else can submit a job.
+    with TemporaryDirectory(dir="/tmp") as folder, _Server(f"{folder}/jobs", _Job) as server:
+        print(server.server_address, flush=True)  # Jobs queue there while the libraries load.
+        for module in iter_modules(import_module(__package__).__path__):
+            import_module(f".{module.name}", __package__)
+        for name in lawsmith.__all__:
+            getattr(lawsmith, name)
+        import_module(".fit", __package__).load_kernels(adam)
+        gc.freeze()  # Or each job's collector would copy every shared page.
+        # Standard input closes when Snakemake ends, however it ends.
+        while sys.stdin not in select.select([server, sys.stdin], [], [])[0]:
+            server.handle_request()
+            server.collect_children()
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), "adam" in sys.argv)
+    _serve("adam" in sys.argv)
