@@ -17,7 +17,6 @@ dependencies:
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
-      - pmlb==1.0.1.post3
       - pyarrow==27.0.0
       - pyoperon==0.6.2
       - rich==15.0.0
