@@ -5,7 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
+      - charset-normalizer==3.5.3
       - filelock==4.7.0
       - gplearn==0.4.3
       - jinja2==3.1.6

@@ -172,7 +172,8 @@ def test_a_doubtful_file_gets_a_message_with_the_place(tmp_path, text, message):
 
 @pytest.mark.parametrize(("decimal", "first"), [("point", 1234), ("comma", 1.234)])
 def test_the_decimal_mark_can_be_stated(tmp_path, decimal, first):
-    assert read(tmp_path, "x\ty\n1\t1,234\n2\t2,468\n3\t987\n", decimal=decimal).y[0] == first
+    text = "x\ty\n1\t1,234\n2\t2,468\n3\t987\n"
+    assert read(tmp_path, text, decimal=decimal).y.iloc[0] == first
 
 
 def test_a_slip_in_an_unused_column_does_no_harm(tmp_path):

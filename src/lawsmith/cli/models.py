@@ -27,7 +27,7 @@ def predict(
 
     from lawsmith.equation.names import printable
     from lawsmith.inference.storage import load
-    from lawsmith.table_predict import with_predictions
+    from lawsmith.tables.predictions import with_predictions
     from lawsmith.tables.reader import read_table
 
     law = load(model)

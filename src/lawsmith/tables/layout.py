@@ -2,17 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from pathlib import Path
 
-from lawsmith.tables.numbers import is_missing, is_number
-from lawsmith.tables.sources import SPACES, Line
+from lawsmith.tables.lines import SPACES, Line
+from lawsmith.tables.notation import UNIT, is_missing, is_number
 
-_UNIT = re.compile(
-    r"[\[(].*[\])]|.*[/°^²³%].*|-?|1|[kMGmcµμun]?(m|g|s|A|K|V|W|J|N|Pa|Hz|L|l|mol|eV)|min|h|deg|rad"
-)
+_UNIT = re.compile(rf"[\[(].*[\])]|.*[/°^²³%].*|-?|1|{UNIT}")
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,10 @@ def find_layout(
     body = [line.cells for line in head if not line.comment and any(map(is_number, line.cells))]
     if not body:
         raise ValueError(f"{path} has no rows of numbers.")
-    body = body[len(body) // 2 :]
+    # A line of settings has one number, and there may be more such lines than rows.
+    several = [cells for cells in body if sum(map(is_number, cells)) > 1]
+    is_table = len(several) > 2 and (several[-1] is body[-1] or len(several) > 4)
+    body = (several[len(several) // 2 :] if is_table else body[len(body) // 2 :])[-100:]
     width = Counter(map(len, body)).most_common(1)[0][0]
     columns = list(zip_longest(*body, fillvalue=""))
     numeric = [
@@ -43,7 +44,9 @@ def find_layout(
         for k, column in enumerate(columns)
         if 2 * sum(map(is_number, column)) >= max(sum(not is_missing(c) for c in column), 1)
     ]
-    start = _first_data(head, numeric, width if separator == SPACES else 2)
+    # A small number may be a column's place, and so shows no header.
+    wanted = {folded(name) for name in expected if not (name.isdecimal() and int(name) <= width)}
+    start = _first_data(head, numeric, width if separator == SPACES else 2, wanted)
     above = [_widened(line, width, separator, head[start]) for line in head[:start]]
     header = _header(above, numeric, width if separator == SPACES else None, expected)
     if header is None:
@@ -55,17 +58,33 @@ def find_layout(
             )
         notes = ["The file has no header, so its columns are column1, column2 and so on."]
         return Layout([""] * width, None, start, numeric, notes + _skipped(above, "the data"))
-    notes = _skipped([line for line in above if line.number < header.number], "the header")
+    names, used = _names(header, above, numeric, head[start : start + 2])
+    notes = _skipped([line for line in above if line.number < used[0]], "the header")
+    notes += [f"Read lines {used[0]} and {used[1]} as one header." for _ in used[1:]]
     notes += [
-        f"Skipped line {line.number}, under the header, as units: {excerpt(line)}"
+        f"Skipped line {line.number}, under the header, as units: {line.excerpt}"
         for line in above
-        if line.number > header.number and not line.comment
+        if line.number > used[-1] and not line.comment
     ]
     original = next(line for line in head if line.number == header.number)
-    return Layout([" ".join(c.split()) for c in header.cells], original, start, numeric, notes)
+    return Layout([" ".join(name.split()) for name in names], original, start, numeric, notes)
 
 
-def _first_data(head: Sequence[Line], numeric: list[int], least_width: int) -> int:
+def is_header(line: Line, numeric: list[int]) -> bool:
+    """Whether it has a word of its own over each column of numbers."""
+    cells = [line.cells[k] for k in numeric if k < len(line.cells)]
+    words = {cell for cell in cells if not (is_missing(cell) or is_number(cell))}
+    return len(words) >= max(len(numeric) - (not line.cells[0]), 1)
+
+
+def is_data(line: Line, numeric: list[int]) -> bool:
+    cells = [line.cells[k] for k in numeric if k < len(line.cells)]
+    return any(map(is_number, cells)) and all(is_number(c) or is_missing(c) for c in cells)
+
+
+def _first_data(
+    head: Sequence[Line], numeric: list[int], least_width: int, wanted: set[str]
+) -> int:
     def cells(line: Line) -> list[str]:
         return [line.cells[k] for k in numeric if k < len(line.cells)]
 
@@ -75,13 +94,34 @@ def _first_data(head: Sequence[Line], numeric: list[int], least_width: int) -> i
         return bool(words) and not others
 
     def is_clean(line: Line) -> bool:
-        own = cells(line)
         wide = len(line.cells) >= min(least_width, max(numeric, default=0) + 1)
-        fits = all(is_number(cell) or is_missing(cell) for cell in own)
-        return wide and fits and any(map(is_number, own))
+        return wide and is_data(line, numeric)
+
+    def hits(lines: Sequence[Line]) -> int:
+        own = (line for line in lines if line.comment or all(map(str.strip, cells(line)[1:])))
+        heads = (line for line in own if is_words(line) or line is lines[-1])
+        return max((len(wanted & set(map(folded, line.cells))) for line in heads), default=0)
 
     plain = [k for k, line in enumerate(head) if not line.comment]
     start = next((k for k in plain if is_clean(head[k])), plain[-1])
+    # Settings may look like a small table of their own, above the one that is meant.
+    for k in (k for k in range(start + 1, len(head) - 1) if is_header(head[k], numeric)):
+        if head[k].cells in [line.cells for line in head[:start]]:
+            continue
+        gain = hits(head[k : k + 1]) - hits(head[:start])
+        rows = [j for j in plain if j >= start and is_clean(head[j])]
+        before = sum(j < k and sum(map(is_number, head[j].cells)) >= len(numeric) for j in rows)
+        after = [j for j in rows if j > k]
+        is_longer = before < 3 <= len(after) and len(numeric) > 1 and not head[k].comment
+        if after and (gain > 0 or (gain == 0 and is_longer and not hits(head[:start]))):
+            start = after[0]
+            plain = [j for j in plain if j >= k]
+    # Names may be numbers, such as years.
+    named = [
+        k for k in plain if k <= start and wanted & {*map(folded, filter(is_number, head[k].cells))}
+    ]
+    if named and not hits(head[: named[0]]):
+        return next((k for k in plain if k > named[0] and not is_words(head[k])), start)
     # pandas heads unnamed columns 0, 1, 2, …, which is no row of data. A lone 0, 1 may well be.
     counted = [cell for cell in head[start].cells if cell]
     if start == 0 and len(head[0].cells) > 2 and counted == list(map(str, range(len(counted)))):
@@ -118,6 +158,35 @@ def _header(
     return full[-1] if full and (not full[-1].comment or full[-1] is above[-1]) else None
 
 
+def _names(
+    header: Line, above: list[Line], numeric: list[int], rows: Sequence[Line]
+) -> tuple[list[str], list[int]]:
+    """The names, and the lines that they are from: two, where groups span several columns."""
+    is_counted = [row.cells[0] for row in rows] in (["0", "1"], ["1", "2"])
+    needed = [k for k in numeric if k or not is_counted]
+
+    def is_complete(cells: list[str]) -> bool:
+        return len({cells[k].strip() for k in needed if k < len(cells)} - {""}) == len(needed)
+
+    place = above.index(header)
+    for pair in () if is_complete(header.cells) else (above[place:][:2], above[: place + 1][-2:]):
+        if len(pair) < 2 or sum(map(bool, pair[0].cells)) < 2:
+            continue
+        upper, lower = zip(*zip_longest(pair[0].cells, pair[1].cells, fillvalue=""), strict=True)
+        if all(_UNIT.fullmatch(cell.strip()) for cell in lower) and upper.count("") <= is_counted:
+            continue
+        groups: Iterator[str] = accumulate(upper, lambda last, cell: cell or last)
+        names = [
+            f"{group} {own}"
+            if own and lower.count(own) > 1
+            else own or top * (k in needed or k > 0)
+            for k, (group, top, own) in enumerate(zip(groups, upper, lower, strict=True))
+        ]
+        if is_complete(names):
+            return names, [line.number for line in pair]
+    return header.cells, [header.number]
+
+
 def _widened(line: Line, width: int, separator: str | None, first_row: Line) -> Line:
     """The line with one cell for each column, if another way to split it gives that."""
     if len(line.cells) == width or separator is None:
@@ -140,9 +209,4 @@ def _is_column_number(name: str) -> bool:
 
 def _skipped(lines: Sequence[Line], below: str) -> list[str]:
     count = f"{len(lines)} line{'s' * (len(lines) > 1)}"
-    return [f"Skipped {count} above {below}: {excerpt(lines[0])}"] if lines else []
-
-
-def excerpt(line: Line) -> str:
-    text = " ".join((line.text or " ".join(line.cells)).split())
-    return text if len(text) <= 50 else f"{text[:49]}…"
+    return [f"Skipped {count} above {below}: {lines[0].excerpt}"] if lines else []

@@ -1,26 +1,23 @@
 """A file as a `Table`."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from lawsmith.arrays import Vector
-from lawsmith.tables.layout import Layout, excerpt, find_layout, folded
-from lawsmith.tables.limits import require_bytes, require_shape
-from lawsmith.tables.numbers import CellError, Cells, is_missing, is_number
-from lawsmith.tables.sources import HEAD_LINES, SPACES, Line, text_source, workbook_source
-
-BLOCK_CELLS = 200_000
-FOOTER_LINES = 20
-_TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average|avg|median|std|stdev|sd):?", re.I)
+from lawsmith.tables.cells import CellError, Cells, marks_shown
+from lawsmith.tables.layout import folded
+from lawsmith.tables.limits import require_bytes
+from lawsmith.tables.notation import FRACTIONS
+from lawsmith.tables.rows import gather
+from lawsmith.tables.summaries import Rows, find_summaries
+from lawsmith.tables.text import text_source
+from lawsmith.tables.workbook import workbook_source
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,7 @@ class Table:
 
     @property
     def lines(self) -> pd.Index:
-        return next(iter(self.columns.values())).text.index
+        return next(iter(self.columns.values())).stored.index
 
     def find(self, name: str) -> str:
         """The column that a user means: by its name, in any letter case, or by its number."""
@@ -51,21 +48,57 @@ class Table:
 
     def values(self, name: str, optional: bool = False) -> Vector:
         """NaN where a cell is missing. An `optional` column is one that the user can leave out."""
-        try:
-            values = self.columns[name].values(self.decimal, self._kinds, self.separator == ";")
-        except CellError as error:
-            leave = f', or leave the column out with --ignore "{name}"' * optional
-            way_out = error.way_out or f"Correct it{leave}."
-            raise ValueError(f"{self.place(error.line, name)}: {error} {way_out}") from None
-        return np.where(np.isinf(values), np.nan, values)
+        leave = f', or leave the column out with --ignore "{name}"' * optional
+        return self._checked(self.columns[name], name, f"Correct it{leave}.")
+
+    def uncertainties(self, name: str) -> Vector | None:
+        """What follows ± in a column's cells."""
+        cells, errors = self.columns[name], self.columns[name].uncertainty
+        if errors is None or not errors.is_numeric:
+            return None
+        if errors.unit != cells.unit and ((cells.unit and errors.unit) or errors.unit in FRACTIONS):
+            line = errors.text.index[0]
+            raise ValueError(
+                f'{self.place(line, name)}: the two parts of "{cells.text[line]}" may differ in '
+                "unit. Write both in one, or give a column of uncertainties with --sigma."
+            )
+        return self._checked(replace(errors, unit=cells.unit), name, "Correct it.")
+
+    def notes_on(self, name: str) -> list[str]:
+        cells = self.columns[name]
+        if cells.unit:
+            how = (
+                f"as parts of {FRACTIONS[cells.unit]}" if cells.unit in FRACTIONS else "without it"
+            )
+            how = "as hundredths" if cells.unit == "%" else how
+            return [f'Read the numbers with {cells.unit} in "{name}" {how}.']
+        is_open = self.separator != "," and not (self.decimal or marks_shown(self.kinds))
+        return [
+            f'Read "{cell}" in "{name}" with a decimal point. If it marks thousands, give '
+            "--decimal comma."
+            for cell in cells.where("point or thousands").iloc[: int(is_open)]
+        ]
 
     def place(self, line: int, name: str) -> str:
         return f'{self.path}, {"line" if self.separator else "row"} {line}, column "{name}"'
 
     @cached_property
-    def _kinds(self) -> set[str]:
-        numeric = (cells for cells in self.columns.values() if cells.is_numeric)
-        return {kind for cells in numeric for kind in cells.kinds.unique()}
+    def kinds(self) -> set[str]:
+        """Of the numbers in all columns."""
+        numeric = [cells for cells in self.columns.values() if cells.is_numeric]
+        numeric += [cells.uncertainty for cells in numeric if cells.uncertainty]
+        return {kind for cells in numeric for kind in cells.kinds_met}
+
+    def unchecked(self, cells: Cells) -> Vector:
+        return cells.numbers(self.decimal or cells.mark(self.kinds))
+
+    def _checked(self, cells: Cells, name: str, way_out: str) -> Vector:
+        try:
+            cells.check(self.decimal, self.kinds, self.separator == ";")
+        except CellError as error:
+            place = self.place(error.line, name)
+            raise ValueError(f"{place}: {error} {error.way_out or way_out}") from None
+        return self.unchecked(cells)
 
 
 def read_table(
@@ -75,136 +108,73 @@ def read_table(
     if not path.exists() or path.is_dir():
         raise ValueError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}.")
     require_bytes(path, path.stat().st_size)
-    ending = path.suffix.lower()
+    ending, separator = path.suffix.lower(), None
     if ending in (".parquet", ".pq"):
-        return _table(path, *_parquet(path), [], decimal, None)
-    source = workbook_source(path, sheet) if ending in (".xlsx", ".xlsm") else text_source(path)
-    lines = (line for line in source.lines if "".join(line.cells).strip())
-    head = list(islice(lines, HEAD_LINES))
-    require_shape(path, 0, max((sum(map(bool, line.cells)) for line in head), default=0))
-    layout = find_layout(path, head, source.separator, expected)
-    notes = source.notes + layout.notes
-    rows = _data_lines(chain(head[layout.start :], lines), layout, notes)
-    names, texts = _columns(path, rows, layout, source.separator)
-    return _table(path, names, texts, notes, decimal, source.separator)
+        from lawsmith.tables.parquet import parquet_columns
 
-
-def _data_lines(lines: Iterator[Line], layout: Layout, notes: list[str]) -> Iterator[Line]:
-    """Without comments, repeats of the header, and totals or words under the table."""
-    waiting: list[Line] = []
-    skipped: Counter[str] = Counter()
-    header = layout.header.cells if layout.header else None
-    for line in lines:
-        if line.comment or line.cells == header:
-            skipped["comment line" if line.comment else "repeated header"] += 1
-            continue
-        waiting.append(line)
-        if len(waiting) > FOOTER_LINES:
-            yield waiting.pop(0)
-    notes += [f"Skipped {n} {what}{'s' * (n > 1)} among the rows." for what, n in skipped.items()]
-    footer: list[Line] = []
-    while len(waiting) > 1 and _is_footer(waiting[-1], layout):
-        footer.insert(0, waiting.pop())
-    notes += [f"Skipped line {line.number}, under the table: {excerpt(line)}" for line in footer]
-    yield from waiting
-
-
-def _is_footer(line: Line, layout: Layout) -> bool:
-    filled = [cell.strip() for cell in line.cells if not is_missing(cell)]
-    if not filled:
-        return False
-    if len(line.cells) != len(layout.names) and not is_number(filled[0]):
-        numbers = sum(map(is_number, filled))
-        if numbers < min(len(layout.numeric), 2):
-            return True
-    wordy = not any(map(is_number, filled)) and not re.match(r"[-+.]?\d", filled[0])
-    return wordy or _TOTAL.fullmatch(filled[0]) is not None
-
-
-def _columns(
-    path: Path, lines: Iterator[Line], layout: Layout, separator: str | None
-) -> tuple[list[str], list[pd.Series]]:
-    names = list(layout.names)
-    while len(names) - 1 > max(layout.numeric, default=0) and not names[-1] and layout.header:
-        names.pop()
-    width = len(names)
-    blocks: list[list[pa.Array]] = []
-    numbers: list[int] = []
-    while block := list(islice(lines, BLOCK_CELLS // width)):
-        numbers += [line.number for line in block]
-        require_shape(path, len(numbers), width)
-        rows = [
-            line.cells
-            if len(line.cells) == width
-            else _fitted(path, line, layout, width, separator)
-            for line in block
-        ]
-        blocks.append([pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)])
-    index = pd.Index(np.array(numbers))
-    arrays = (pa.chunked_array(parts) for parts in zip(*blocks, strict=True))
-    return names, [pd.Series(pd.arrays.ArrowStringArray(array), index) for array in arrays]
-
-
-def _fitted(path: Path, line: Line, layout: Layout, width: int, separator: str | None) -> list[str]:
-    """Cells may be left off the end of a row, unless that could hide a shift."""
-    extra = [cell for cell in line.cells[width:] if cell.strip()]
-    if separator is None:  # In a workbook nothing shifts, and remarks stand beside the table.
-        extra = []
-    if extra or (separator == SPACES and len(line.cells) <= max(layout.numeric, default=0)):
-        hint = " A number with a comma in it needs quotes." * (separator == ",")
-        raise ValueError(
-            f"{path}, line {line.number} has {len(line.cells)} cells, but the table has {width} "
-            f"columns.{hint or ' Mark a missing value with NA.' * (not extra)}"
+        names, columns, notes = parquet_columns(path)
+    else:
+        source = (
+            workbook_source(path, sheet)
+            if ending in (".xlsx", ".xlsm")
+            else text_source(path, decimal)
         )
-    return (line.cells + [""] * width)[:width]
+        (names, columns, notes), separator = gather(path, source, expected), source.separator
+        del source  # It holds the whole text.
+    if not (columns and len(columns[0].stored)):
+        raise ValueError(f"{path} has no rows of numbers.")
+    numbered = {str(k): cells for k, cells in enumerate(columns)}
+    columns = _without_summaries(Table(path, numbered, {}, notes, decimal, separator), notes)
+    positions = _positions(path, names, columns, notes)
+    named = {name: columns[position] for name, position in positions.items()}
+    return Table(path, named, positions, notes, decimal, separator)
 
 
-def _parquet(path: Path) -> tuple[list[str], list[pd.Series]]:
-    from pyarrow import parquet
+def _without_summaries(table: Table, notes: list[str]) -> list[Cells]:
+    columns = list(table.columns.values())
+    numbers = [table.unchecked(cells) for cells in columns if cells.is_numeric]
+    texts = [cells.text for cells in columns]
+    rows = Rows(numbers, texts, table.lines.to_numpy())
+    has_labels = any(cells.count("text") for cells in columns)
+    found, is_doubtful = find_summaries(rows, has_labels) if numbers else ({}, False)
+    if is_doubtful:
+        notes.append(
+            f"Line {table.lines[-1]} equals a statistic of the rows above, which may be chance. It "
+            "is kept; delete it if it is no measurement."
+        )
+    if not found:
+        return columns
+    listed = ", ".join(f"{line} ({what})" for line, what in islice(sorted(found.items()), 12))
+    notes.append(
+        f"Left out statistics of the other rows: line{'s' * (len(found) > 1)} {listed}"
+        f"{' and more' * (len(found) > 12)}."
+    )
+    return [cells.without(pd.Index(list(found))) for cells in columns]
 
-    try:
-        file = parquet.ParquetFile(path)
-        require_shape(path, file.metadata.num_rows, file.metadata.num_columns)
-        stored = file.read()
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{path} is not a Parquet file: {error}") from None
-    index, texts = pd.RangeIndex(1, stored.num_rows + 1), []
-    kept = [k for k, name in enumerate(stored.column_names) if not name.startswith("__index_level")]
-    for column in map(stored.column, kept):
-        try:
-            text = pd.Series(pd.arrays.ArrowStringArray(column.cast(pa.large_string())), index)
-        except pa.ArrowException:
-            text = pd.Series(str(column.type), index, "string[pyarrow]")
-        if pa.types.is_floating(column.type):  # With an exponent, it is not taken for thousands.
-            text = text.mask(text.str.fullmatch(r"-?\d+\.\d{3}", na=False), text + "e0")
-        texts.append(text.fillna(""))
-    return [stored.column_names[k] for k in kept], texts
 
-
-def _table(
-    path: Path,
-    names: list[str],
-    texts: list[pd.Series],
-    notes: list[str],
-    decimal: str | None,
-    separator: str | None,
-) -> Table:
-    columns: dict[str, Cells] = {}
+def _positions(
+    path: Path, names: list[str], columns: list[Cells], notes: list[str]
+) -> dict[str, int]:
+    """Of the columns that are kept, each under a name of its own."""
     positions: dict[str, int] = {}
-    for position, (name, text) in enumerate(zip(names, texts, strict=True)):
-        cells, unnamed = Cells.of(text), re.fullmatch(r"(Unnamed: [\d.]+)?", name)
-        if unnamed and cells.count("missing") == len(text):
-            continue
-        if unnamed and not columns and any(names) and cells.count("whole") == len(text):
-            notes.append("Left out the unnamed first column, as an index.")
-            continue
+    numeric = {name for name, cells in zip(names, columns, strict=True) if cells.is_numeric}
+    for position, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        if re.fullmatch(r"(Unnamed: [\d.]+)?", name):
+            if not (cells.is_numeric or cells.count("text")):
+                continue
+            is_whole = cells.count("whole") == len(cells.kinds) and not (cells.stored % 1).any()
+            if not positions and any(names) and is_whole:
+                notes.append("Left out the unnamed first column, as an index.")
+                continue
+        if name and not cells.is_numeric and (name in positions or name in numeric):
+            name = f"{name} (column {position + 1})"
         name = name or f"column{position + 1}"
-        if name in columns:
+        if name in positions:
             raise ValueError(
                 f'{path}: columns {positions[name] + 1} and {position + 1} are both named "{name}".'
                 " Rename one."
             )
-        columns[name], positions[name] = cells, position
-    if not (columns and len(texts[0])):
+        positions[name] = position
+    if not positions:
         raise ValueError(f"{path} has no rows of numbers.")
-    return Table(path, columns, positions, notes, decimal, separator)
+    return positions

@@ -4,7 +4,8 @@ import csv
 import io
 from pathlib import Path
 
-from lawsmith.tables.sources import read_text, workbook_source
+from lawsmith.tables.text import read_text
+from lawsmith.tables.workbook import workbook_rows
 
 REQUIRED = {"file", "target"}
 
@@ -14,7 +15,7 @@ def read_sheet(path: Path) -> dict[str, dict[str, str]]:
     if not path.is_file():
         raise ValueError(f"The sample sheet {path} does not exist.")
     if path.suffix.lower() == ".xlsx":
-        readings = [[line.cells for line in workbook_source(path, None).lines]]
+        readings = [[["" if c is None else str(c) for c in row] for row in workbook_rows(path)[0]]]
     else:
         text = read_text(path)
         readings = [list(csv.reader(io.StringIO(text, newline=""), delimiter=d)) for d in ",;\t"]

@@ -1,22 +1,27 @@
 """Choose the target, the features and the rows of a table."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
+from lawsmith.tables.cells import NO_VALUE, RECALCULATE
 from lawsmith.tables.dependence import without_copies
 from lawsmith.tables.layout import folded
+from lawsmith.tables.notation import UNCALCULATED
 from lawsmith.tables.reader import Table
 
 MIN_ROWS = 3
+_UNITS = re.compile(r"(.*[ _])?(units?|unité|unidade?|einheit)($| \(column)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    X: pd.DataFrame
+    X: pd.DataFrame  # Indexed by the file's lines, as is `y`.
     y: pd.Series
     sigma: Vector | None
     positions: dict[str, int]  # Of each column in the file.
@@ -44,7 +49,9 @@ def select(
         names = [name for name in names if table.columns[name].is_numeric]
     values = {name: table.values(name, name in names) for name in (*special, *names)}
     if not names:
-        raise ValueError(f'{table.path} has no column of numbers to explain "{target}" with.')
+        why = "".join(f" {note}" for note in notes if NO_VALUE in note)
+        raise ValueError(f'{table.path} has no column of numbers to explain "{target}" with.{why}')
+    _require_one_unit(table, values, ignored)
 
     gaps = {name: np.isnan(column) for name, column in values.items()}
     kept = ~np.any(list(gaps.values()), axis=0)
@@ -57,17 +64,23 @@ def select(
     if dropped := int((~kept).sum()):
         notes.append(f"Left out {dropped:,} of {len(kept):,} rows for missing values: {where}.")
         values = {name: column[kept] for name, column in values.items()}
-    if sigma and (bad := values[special[1]] <= 0).any():
-        place = table.place(table.lines[kept][bad][0], special[1])
-        raise ValueError(f"{place}: an uncertainty must be above zero.")
-    notes += [
-        f'Read the percentages of "{name}" as hundredths.'
-        for name in values
-        if table.columns[name].text.iloc[:100].str.endswith("%").any()
-    ]
-    X = pd.DataFrame({name: values[name] for name in names})
-    y = pd.Series(values[target], name=target)
-    return Selection(X, y, values[special[1]] if sigma else None, table.positions, notes)
+    errors = values[special[1]] if sigma else table.uncertainties(target)
+    errors = errors if sigma or errors is None else errors[kept]
+    lines = table.lines[kept] if dropped else table.lines
+    if errors is not None and (bad := ~(errors > 0)).any():
+        raise ValueError(
+            f"{table.place(lines[bad][0], special[-1])}: an uncertainty must be "
+            + ("above zero." if sigma else "given after ±, as in the other rows, and above zero.")
+        )
+    for name in values:
+        notes += table.notes_on(name)
+        if table.columns[name].uncertainty:
+            use = "is its uncertainty" if name == target and not sigma else "is not used"
+            notes.append(f'What follows ± in "{name}" {use}.')
+    X = pd.DataFrame({name: values[name] for name in names}, lines, copy=False)
+    return Selection(
+        X, pd.Series(values[target], lines, name=target, copy=False), errors, table.positions, notes
+    )
 
 
 def independent(selection: Selection) -> Selection:
@@ -83,7 +96,21 @@ def _named(table: Table, words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(table.find(n.strip()) for part in parts for n in part if n.strip()))
 
 
+def _require_one_unit(table: Table, used: Collection[str], ignored: Collection[str]) -> None:
+    """A column of units, beside the numbers that it belongs to, must not change."""
+    for name, beside in pairwise(table.columns):
+        if name in used and beside not in ignored and _UNITS.match(beside):
+            units = table.columns[beside].where("text").drop_duplicates()
+            if len(units) > 1:
+                raise ValueError(
+                    f'{table.place(units.index[1], name)}: the unit changes from "{units.iloc[0]}" '
+                    f'to "{units.iloc[1]}". Convert to one unit, or give --ignore "{beside}".'
+                )
+
+
 def _left_out(table: Table, name: str) -> str:
     text = table.columns[name].where("text")
     reason = f'holds text or dates, such as "{text.iloc[0][:30]}"' if len(text) else "is empty"
+    if (text == UNCALCULATED).any():
+        return f'Left out the column "{name}", which holds {NO_VALUE}. {RECALCULATE}'
     return f'Left out the column "{name}", which {reason}.'

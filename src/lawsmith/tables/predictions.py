@@ -5,7 +5,7 @@ from contextlib import suppress
 import pandas as pd
 
 from lawsmith.inference.law import Law
-from lawsmith.tables.numbers import KINDS
+from lawsmith.tables.notation import KINDS
 from lawsmith.tables.reader import Table
 
 ENDINGS = ("predicted", "lower", "upper")
@@ -18,6 +18,7 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
         raise ValueError(f'{table.path} has a column "{taken[0]}" already. Rename it.')
     X = pd.DataFrame({c.name: table.values(table.find(c.name)) for c in law.used}, table.lines)
     complete, notes = X.dropna(), list(table.notes)
+    notes += [note for column in law.used for note in table.notes_on(table.find(column.name))]
     if gaps := len(X) - len(complete):
         notes.append(f"{gaps:,} of {len(X):,} rows lack a value, and have no prediction.")
     for column in law.used:
@@ -36,12 +37,17 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
 def _as_written(table: Table, name: str) -> pd.Series:
     """Numbers get a decimal point, as the output is plain CSV. All else keeps its spelling."""
     cells = table.columns[name]
+    text = cells.text.str.replace("−", "-", regex=False)
+    is_text = text.index.isin(cells.where("text").index) | bool(cells.uncertainty)
+    text, numbers = as_text(text).where(is_text, text), cells.stored
     is_plain = cells.count("whole", "point", "point or thousands") == cells.count(*KINDS)
-    if cells.is_numeric and not (is_plain and table.separator in (",", "\t", " ")):
+    is_plain &= table.separator != ";" and (table.decimal or cells.mark(table.kinds)) == "point"
+    is_label = cells.count("whole") == cells.count(*KINDS)
+    if cells.is_numeric and not (is_plain or is_label or cells.uncertainty):
         with suppress(ValueError):  # A column with a slip in it keeps its spelling too.
-            texts = [repr(value).removesuffix(".0") for value in table.values(name).tolist()]
-            return pd.Series(texts, table.lines).where(cells.kinds != "missing", cells.text)
-    return as_text(cells.text).where(cells.kinds == "text", cells.text)
+            numbers = pd.Series(table.values(name), table.lines)
+    written = numbers.astype(str).str.removesuffix(".0")
+    return written.where(numbers.notna(), text.reindex(table.lines, fill_value=""))
 
 
 def as_text(texts: pd.Series) -> pd.Series:
