@@ -106,6 +106,10 @@ def test_a_median_that_is_no_repeat_of_a_row_is_left_out(read):
     assert len(read([*labelled(body), summary("Médiane", body)]).y) == len(X)
 
 
+def test_a_blank_above_the_sum_is_kept(read):
+    assert list(read([*labelled(), ["blank", 0, 0], summary("Somme")]).y) == [*BODY[:, 1], 0]
+
+
 def test_a_doubtful_row_is_kept_and_named(read):
     notes = read([["x", "y"], *([x, 2 * x] for x in (1, 2, 3, 4, 10))]).notes
     assert "Line 6 equals a statistic" in notes[0]

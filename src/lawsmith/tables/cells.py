@@ -68,14 +68,16 @@ class Cells:
         return cls(stored, text, bare, kinds, unit, uncertainty, assumed)
 
     def without(self, lines: pd.Index) -> "Cells":
-        kept = ~self.text.index.isin(lines)
+        kept, errors = ~self.text.index.isin(lines), self.uncertainty
         return replace(
             self,
             stored=self.stored.drop(lines),
             text=self.text[kept],
             bare=self.bare[kept],
             kinds=self.kinds[kept],
-            uncertainty=self.uncertainty and self.uncertainty.without(lines),
+            uncertainty=errors.without(lines)
+            if errors and not errors.text.index.isin(lines).all()
+            else None,
         )
 
     @property

@@ -54,7 +54,7 @@ def find_layout(
         if plain and separator == SPACES and not any(map(_is_column_number, expected)):
             raise ValueError(
                 f"{path}, line {plain[-1].number}: the header has {len(plain[-1].cells)} names, "
-                f"but the rows have {width} cells. Put names with spaces in quotes."
+                f"but the rows have {width} cells. Put what has spaces in quotes, or use tabs."
             )
         notes = ["The file has no header, so its columns are column1, column2 and so on."]
         return Layout([""] * width, None, start, numeric, notes + _skipped(above, "the data"))
@@ -113,7 +113,7 @@ def _first_data(
         before = sum(j < k and sum(map(is_number, head[j].cells)) >= len(numeric) for j in rows)
         after = [j for j in rows if j > k]
         is_longer = before < 3 <= len(after) and len(numeric) > 1 and not head[k].comment
-        if after and (gain > 0 or (gain == 0 and is_longer and not hits(head[:start]))):
+        if after and (gain > 0 or (gain == 0 and is_longer)):
             start = after[0]
             plain = [j for j in plain if j >= k]
     # Names may be numbers, such as years.
@@ -144,11 +144,14 @@ def _header(
         return enough and len(line.cells) == (exact_width or len(line.cells))
 
     wanted = {folded(name) for name in expected}
-    full = [line for line in above if is_full(line)]
+    # What stands above a row of settings is their header, not the table's.
+    ends = [k for k, line in enumerate(above[:-1]) if not line.comment and is_data(line, numeric)]
+    full = [line for line in above[max(ends, default=-1) + 1 :] if is_full(line)]
 
-    def hits(line: Line) -> tuple[int, bool, int]:
+    def hits(line: Line) -> tuple[int, bool, int, int]:
         filled = sum(bool(cell.strip()) for cell in line.cells)
-        return len(wanted & set(map(folded, line.cells))), not line.comment, filled
+        words = filled - sum(map(is_number, line.cells))
+        return len(wanted & set(map(folded, line.cells))), not line.comment, filled, words
 
     if (best := max(full[-4:], key=hits, default=None)) and hits(best)[0]:
         return best

@@ -30,7 +30,7 @@ FRACTIONS = {"%": 100, "‰": 1000}
 # A unit needs a space before it, as 2A is more often a label.
 AFFIXED = (
     rf"(?P<sign>[-+(]?)(?P<before>{CURRENCY}|){_GAP}*(?P<bare>{_BARE})"
-    rf"(?P<after>{_GAP}*(?:[%‰]|°[CF]?|{CURRENCY})|{_GAP}+(?:{UNIT})|)(?P<close>\)?)"
+    rf"(?P<after>{_GAP}*(?:[%‰]|°[CF]?|{CURRENCY})|{_GAP}+(?:{UNIT})(?:[/·](?:{UNIT}))*[²³]?|)(?P<close>\)?)"
 )
 PLUS_MINUS = rf"{_GAP}*(?:±|\+/?-){_GAP}*"
 _AFFIXED, _USUAL = re.compile(AFFIXED), re.compile(r"-?[0-9]+(\.[0-9]+)?")

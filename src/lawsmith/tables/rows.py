@@ -19,6 +19,7 @@ from lawsmith.tables.lines import FOOTER_LINES, SPACES, Block, Line, Source, wit
 from lawsmith.tables.notation import is_missing, is_number
 
 BLOCK_CELLS = 200_000
+_END = re.compile(r"\W*end([ _]?(of )?data)?\W*", re.IGNORECASE)
 # These are summaries even where they no longer add up. Others are told by their arithmetic.
 _TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average|avg|median|std|stdev|sd):?", re.I)
 
@@ -108,22 +109,22 @@ def _end(lines: list[Line], layout: Layout) -> int:
     """Where the table ends among its last lines."""
     end = len(lines)
     for k in range(len(lines) - 1, 0, -1):
-        line, is_apart = lines[k], lines[k].number > lines[k - 1].number + 1
-        is_apart |= _is_remark(lines[k - 1], layout)
+        line, rows = lines[k], sum(is_data(own, layout.numeric) for own in lines[k:end])
+        is_apart = line.number > lines[k - 1].number + 1 or _is_remark(lines[k - 1], layout)
         names = {" ".join(cell.split()) for cell in line.cells} - {""}
-        # A table of results may follow, under names of its own.
-        is_other = (
-            len(names) > 1 and not names & set(layout.names) and not any(map(is_number, names))
-        )
-        if is_apart and is_other and is_header(line, layout.numeric[: len(names)]) and end - k <= k:
+        is_new = len(names) > 1 and not (names & set(layout.names) or any(map(is_number, names)))
+        is_label = 0 in layout.numeric and line.cells[0][:1].isalpha()
+        if (
+            (
+                _is_remark(line, layout)
+                and (k + 1 == end or not (rows or any(map(is_number, line.cells))))
+            )
+            or (is_apart and is_label and not rows)
+            or (_END.fullmatch(line.excerpt) and rows < 3)
+            # A table of results, under names of its own.
+            or (is_apart and is_new and is_header(line, layout.numeric[: len(names)]) and rows < k)
+        ):
             end = k
-        elif _is_remark(line, layout):
-            rest = lines[k + 1 : end]
-            is_marker = re.fullmatch(r"\W*end\b.*", line.excerpt, re.IGNORECASE)
-            if not rest or not any(
-                is_data(own, layout.numeric) for own in rest[: 1 if is_marker else None]
-            ):
-                end = k if not rest or not any(map(is_number, line.cells)) else end
     return end
 
 

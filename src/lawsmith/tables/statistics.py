@@ -10,7 +10,7 @@ import numpy as np
 
 from lawsmith.arrays import Mask, Matrix, Vector
 
-ODDS_IF_APART, ODDS = 50, 5000
+ODDS_IF_APART, ODDS = 75, 5000
 USUAL = ("sum", "mean", "minimum", "maximum", "median")
 OTHERS = 20  # About so many other statistics are tried, so they need odds as much higher.
 SHOWN_ROWS = 200  # These show how labels and digits are written.
@@ -58,16 +58,16 @@ class Statistics:
             return True
         same = self.body == row
         is_new, step = ~same.any(axis=0), np.minimum(last_digit(row), self.digit)
+        n, width = len(self.body), np.maximum(2 * miss, step)
         if not is_trusted:
             is_new &= ~self.is_symmetric | (name == "sum")
-            odds = np.where(is_new, self._own_spread / np.maximum(2 * miss, step), 1)
+            odds = np.where(is_new, self._own_spread / width, 1)
         elif name == "mean" and (miss <= 1e-9 * self.spread)[fits].all():
-            odds = len(self.body) * self.spread / step
+            odds = n * self.spread / step
         else:
-            is_repeat = same.all(axis=1).any() or name not in USUAL
-            odds = np.where(
-                is_new, self.spread / np.maximum(2 * miss, step), 1 if is_repeat else self.levels
-            )
+            # A median is some row's value, which is rare for a measurement if none repeats.
+            is_rare = (self.levels == n).all() and name in USUAL and not same.all(axis=1).any()
+            odds = np.where(is_new, self.spread / width / 2, n if is_rare else 1)
         needed = (ODDS_IF_APART if is_trusted else ODDS) * (1 if name in USUAL else OTHERS)
         return bool(np.fmax(odds, 1)[fits].prod() >= needed)
 
@@ -86,6 +86,7 @@ class Statistics:
         found = [*zip(USUAL, (mean * count, mean, low, high, median), strict=True)]
         found += [("count", count), ("range", high - low), ("quartile", lower), ("quartile", upper)]
         found += [("geometric mean", np.exp(np.nanmean(np.log(self.body), axis=0)))]
+        found += [("root mean square", np.hypot(mean, self.spread))]
         for deviation in (self.spread * np.sqrt(count / (count - 1)), self.spread):
             found += [("standard deviation", deviation), ("variance", deviation**2)]
             found += [("standard error", deviation / np.sqrt(count))]

@@ -50,7 +50,9 @@ def find_summaries(rows: Rows, has_labels: bool) -> tuple[dict[int, str], bool]:
         if among := _subtotals(rows) if has_labels and len(rows) <= MAX_GROUPED_ROWS else {}:
             rows = rows[~np.isin(rows.lines, list(among))]
         below, is_doubtful = _at_the_end(rows)
-        return among | (below or _at_the_end(rows[::-1])[0]), is_doubtful
+        above = {} if below else _at_the_end(rows[::-1])[0]
+        # A first row is often a reference, and the least of each column.
+        return among | below | (above if {"sum", "mean"} & {*above.values()} else {}), is_doubtful
 
 
 def _at_the_end(rows: Rows) -> tuple[dict[int, str], bool]:
@@ -73,7 +75,8 @@ def _at_the_end(rows: Rows) -> tuple[dict[int, str], bool]:
             not labelled.any()
             and _is_near(tail[k:], sums[k], means[k], 1e-4 if start else 0.01).any()
         )
-        if not (labelled[0] or has_gap or is_near):
+        # A blank's row of zeros changes no sum, so it would pass for part of the block under it.
+        if not (labelled[0] or has_gap or is_near) or (tail[k] == 0).all():
             continue
         statistics = Statistics(rows[:cut].matrix)
         names, sure = zip(*map(statistics.judge, tail[k:], labelled | has_gap), strict=True)
