@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pkgutil import iter_modules
 from socketserver import BaseRequestHandler, ForkingMixIn, UnixStreamServer
@@ -79,7 +80,8 @@ def _serve(adam: bool) -> None:
     with TemporaryDirectory(dir="/tmp") as folder, _Server(f"{folder}/jobs", _Job) as server:
         print(server.server_address, flush=True)  # Jobs queue there while the libraries load.
         for module in iter_modules(import_module(__package__).__path__):
-            import_module(f".{module.name}", __package__)
+            with suppress(ImportError):  # The jobs that need it will say so.
+                import_module(f".{module.name}", __package__)
         for name in lawsmith.__all__:
             getattr(lawsmith, name)
         import_module(".fit", __package__).load_kernels(adam)
