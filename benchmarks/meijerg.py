@@ -13,16 +13,18 @@ from lawsmith.meijer.parameters import Family, Parameters
 from lawsmith.pursuit.g_shapes import FAMILIES
 
 POINTS = 10_000
+# How far b₂ − b₁ is from a whole number. None leaves it to chance.
+GAPS = (None, 0, 1e-7, 1e-3, 0.02)
 
 
 def measure(
-    family: Family, coinciding: bool, stride: int, rng: np.random.Generator
+    family: Family, gap: float | None, stride: int, rng: np.random.Generator
 ) -> tuple[float, float]:
     m, _, p, q = family
     values = rng.uniform(-1, 2, p + q).round(2)
     values[:p] += 0.005  # G is undefined where an a exceeds a b by a whole number.
-    if coinciding:
-        values[p : p + 2] = 0.5, rng.integers(3) - 0.5
+    if gap is not None:
+        values[p : p + 2] = 0.5, rng.integers(3) - 0.5 + gap
     a, b = Parameters.of(family, values.tolist()).nested
     unbounded = p > q or values[p : p + m].min() <= 0
     z = np.linspace(0.05 if unbounded else 1 / POINTS, 1, POINTS)
@@ -41,12 +43,14 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=9, help="random parameter sets for each row")
     options, rng, rows = parser.parse_args(), np.random.default_rng(0), []
     for family in FAMILIES:
-        for coinciding in (False, True)[: family[0] or 1]:
-            runs = [measure(family, coinciding, options.stride, rng) for _ in range(options.sets)]
+        for gap in GAPS if family[0] > 1 else GAPS[:1]:
+            runs = [measure(family, gap, options.stride, rng) for _ in range(options.sets)]
             errors, ratios = np.array(runs).T
             speeds = round(np.median(ratios)), round(ratios.min())
-            rows.append((family, coinciding, f"{errors.max():.0e}", *speeds))
-    columns = ["family", "coinciding poles", "worst error", "times faster, median", "at least"]
+            rows.append(
+                (family, "any" if gap is None else f"{gap:g}", f"{errors.max():.0e}", *speeds)
+            )
+    columns = ["family", "gap between poles", "worst error", "times faster, median", "at least"]
     print(pd.DataFrame(rows, columns=columns).to_string(index=False))
 
 

@@ -73,6 +73,32 @@ def test_coinciding_poles_match_mpmath(family, gap):
     assert_matches_mpmath(parameters, np.array([1e-6, 0.05, 0.5, 1]))
 
 
+@given(
+    st.sampled_from([f for f in FAMILIES if f[0] == 2]),
+    st.sampled_from([1e-7, -1e-7, 1e-4]),
+    st.integers(0, 10**6),
+)
+def test_poles_that_nearly_coincide_match_mpmath(family, gap, seed):
+    rng = np.random.default_rng(seed)
+    parameters = Parameters.of(family, rng.uniform(-1, 2, family[2] + family[3]).tolist())
+    first = parameters.beta[0]
+    assert_matches_mpmath(parameters._replace(beta=(first, first + rng.integers(-1, 2) + gap)), Z)
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).eps > 1e-18, reason="long doubles are floats here")
+@pytest.mark.parametrize("gap", [1e-7, 1.001, 0.37])
+def test_terms_that_grow_quickly_are_summed_without_mpmath(monkeypatch, gap):
+    monkeypatch.delattr("lawsmith.meijer.function.precise_values")
+    parameters, z = (
+        Parameters((-0.9, -0.6), (-0.1,), (0.5, 0.5 + gap), (1.1,)),
+        np.linspace(0.1, 1, 901),
+    )
+    expected = reference(parameters, z[::150])
+    assert meijerg(*parameters.nested, z)[::150] == pytest.approx(
+        expected, abs=1e-10 * max(abs(expected))
+    )
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_large_arguments_are_right_point_by_point(family):
     z = np.linspace(1, 25, 400)

@@ -10,8 +10,8 @@ from scipy.special import gamma, rgamma
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.meijer.parameters import Family, Parameters
-from lawsmith.meijer.precise import precise_values
-from lawsmith.meijer.series import expand
+from lawsmith.meijer.precise import interpolated, precise_values
+from lawsmith.meijer.series import Series, expand
 
 MAX_ARGUMENT = 1000.0  # Beyond it the entire families overflow, or need hundreds of digits.
 MAX_PARAMETER = 100.0
@@ -118,15 +118,26 @@ def _scaled_derivative(parameters: Parameters, x: Vector, order: int, r: float) 
 
 
 def _summed(parameters: Parameters, size: Vector, negative: bool, order: int, r: float) -> Vector:
-    series = expand(parameters.family, np.array([parameters.flat]), size.max(), negative)
-    series = series.differentiated(order, r)
+    """In floats; where those cancel, in long doubles; and what is then left, with mpmath."""
+
+    def series(kind: type) -> Series:
+        sets: Matrix = np.array([parameters.flat], kind)
+        return expand(parameters.family, sets, size.max(), negative).differentiated(order, r)
+
+    def trusted(x: Vector, values: Vector, errors: Vector, nearby: Vector) -> Vector:
+        # Up to 1, an error may also be small beside the largest value there.
+        allowed = TOLERANCE * np.where(x <= 1, np.maximum(nearby, largest), nearby)
+        return np.where(errors <= allowed, values, np.nan).astype(float)
+
+    quick = series(float)
     blocks = np.array_split(size, math.ceil(len(size) / BLOCK_POINTS))
-    values, errors, nearby = np.concatenate([series.checked(block) for block in blocks], axis=1)
-    # Up to 1, an error may also be small beside the largest value there.
-    inner = size <= 1
-    nearby[inner] = np.maximum(nearby[inner], np.abs(values[inner]).max(initial=0))
-    doubtful = ~(errors <= TOLERANCE * nearby) | ~np.isfinite(values)
-    if doubtful.any():
+    found = np.concatenate([quick.checked(block) for block in blocks], axis=1)
+    largest = np.abs(found[0, size <= 1]).max(initial=0)
+    values = trusted(size, *found)
+    if quick.accelerated and (doubtful := ~np.isfinite(values)).any():
+        longer = series(np.longdouble)
+        values[doubtful] = interpolated(lambda x: trusted(x, *longer.checked(x)), size[doubtful])
+    if (doubtful := ~np.isfinite(values)).any():
         values[doubtful] = precise_values(parameters, size[doubtful], negative, order, r)
     return values
 

@@ -39,21 +39,25 @@ def precise_values(
     def at(x: float) -> float:
         return float(mpmath.diff(lambda z: g(x * z**r), 1, order) if order else g(x))
 
-    distinct, places = np.unique(size, return_inverse=True)
     try:
         with mpmath.workdps(digits):
-            return _interpolated(at, distinct)[places]
+            return interpolated(lambda x: np.array([at(point) for point in x]), size)
     except (mpmath.libmp.NoConvergence, ZeroDivisionError, ValueError) as error:
         raise ValueError(f"G cannot be evaluated accurately here: {error}") from None
 
 
-def _interpolated(function: Callable[[float], float], x: Vector) -> Vector:
-    """The function at sorted points, from far fewer calls wherever it is smooth in log x."""
+def interpolated(function: Callable[[Vector], Vector], x: Vector) -> Vector:
+    """The function at `x`, from its values at far fewer points wherever it is smooth in log x."""
+    distinct, places = np.unique(x, return_inverse=True)
+    return _interpolated(function, distinct)[places]
+
+
+def _interpolated(function: Callable[[Vector], Vector], x: Vector) -> Vector:
     if len(x) <= 2 * NODES:
-        return np.array([function(point) for point in x])
+        return function(x)
     logs = np.log(x)
     nodes = logs[0] + (logs[-1] - logs[0]) * (chebpts1(NODES) + 1) / 2
-    values = np.array([function(point) for point in np.exp(nodes)])
+    values = function(np.exp(nodes))
     if np.isfinite(values).all() and nodes[-1] - nodes[0] > 1e-9:
         curve = Chebyshev.fit(nodes, values, NODES - 1, domain=[logs[0], logs[-1]])
         smallest = maximum_filter1d(np.abs(values), 5).min()

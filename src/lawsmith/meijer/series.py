@@ -21,7 +21,7 @@ COINCIDENT = 0.01
 HALF_CIRCLE = np.exp(1j * np.pi * (np.arange(6) + 0.5) / 6)
 CIRCLE_RADIUS = 0.03
 
-ACCELERATED_TERMS = 32  # Each gains a factor 5.8.
+ACCELERATED_TERMS, LONG_TERMS = 32, 34  # For floats and long doubles. Each gains a factor 5.8.
 SLOW_TERMS = 200  # For p = q with terms of one sign, which reach about x = 0.85.
 ROUNDING = 2 * np.finfo(float).eps
 NEGLIGIBLE = 1e-20
@@ -58,26 +58,37 @@ class Series:
 
     def checked(self, size: Vector) -> tuple[Vector, Vector, Vector]:
         """The first set's values, their errors, and the function's size near each point."""
-        exponents, terms = self.exponents[:1], self.coefficients[:1]
+        exponents, terms = self.exponents[0], self.coefficients[0]
         tapered = self._tapered(terms)
-        slope = self._tapered(self.differentiated(1).coefficients[:1])
-        bounds = ROUNDING * np.abs(tapered).max(axis=1, keepdims=True)
-        wanted = [tapered, slope]
+        wanted = [tapered, self._tapered(self.differentiated(1).coefficients[0])]
+        bounds = 2 * np.finfo(terms.dtype).eps * np.abs(tapered).max(axis=0)
         if self.accelerated:
-            wanted.append(tapered - terms * _taper(ACCELERATED_TERMS - 1))
-        else:
-            bounds[..., -1] *= SLOW_TERMS / ROUNDING  # The last term stands for those left out.
-        around, slopes, *misses = self._sums(exponents, np.concatenate(wanted), size)
-        error = self._sums(exponents[:, :1].real, bounds, size)[0, 0]
-        error += sum(np.abs(miss.real.mean(axis=0)) for miss in misses)
-        if len(around) > 1:  # The highest harmonic shows what the circle does not resolve.
-            error += np.abs((HALF_CIRCLE @ around).real) / len(around)
-        values = around.real.mean(axis=0)
-        nearby = np.abs(values) + np.abs(slopes.real.mean(axis=0))
-        return values, error, nearby
+            wanted.append(tapered - self._tapered(terms, 1))
+        else:  # The last term stands for those left out.
+            bounds[:, -1] *= SLOW_TERMS / ROUNDING
+        logs, centres = np.log(size), exponents.real.mean(axis=0)
+        powers = _powers(size.astype(bounds.dtype) / self.reach, terms.shape[-1])
+        factors = np.exp(centres[:, None] * logs)  # [h, point]
+        error = np.einsum("hp,hp->p", bounds @ powers, factors)
+        if bounds.dtype != float:  # The gamma functions in front are still floats.
+            error += ROUNDING * (np.abs(tapered[0] @ powers) * factors).sum(axis=0)
+        if len(terms) > 1:  # The highest harmonic shows what the circle does not resolve.
+            wanted.append(tapered * HALF_CIRCLE[:, None, None])
+        means = np.mean(wanted, axis=1).real  # [wanted, h, k]
+        if len(terms) > 1:
+            # x^δ is a series in log x, so the mean over the circle can be taken before any x.
+            count = int(13 + 5 * CIRCLE_RADIUS * np.abs(logs).max())
+            turns = np.cumprod(HALF_CIRCLE / np.arange(1, count)[:, None], axis=0) / len(terms)
+            means = np.concatenate([means, (turns @ np.array(wanted)[:, :, 0]).real], axis=1)
+            factors = np.vstack([factors, factors[0] * _powers(CIRCLE_RADIUS * logs, count)[1:]])
+        sums = (means.reshape(-1, len(powers)) @ powers).reshape(len(means), *factors.shape)
+        values, slopes, *misses = np.einsum("whp,hp->wp", sums, factors)
+        return values, error + sum(map(np.abs, misses)), np.abs(values) + np.abs(slopes)
 
-    def _tapered(self, coefficients: NDArray[Any]) -> NDArray[Any]:
-        return coefficients * _taper(ACCELERATED_TERMS) if self.accelerated else coefficients
+    def _tapered(self, coefficients: NDArray[Any], fewer: int = 0) -> NDArray[Any]:
+        if not self.accelerated:
+            return coefficients
+        return coefficients * _taper(coefficients.shape[-1], fewer).astype(coefficients.real.dtype)
 
     def _sums(
         self, exponents: NDArray[Any], coefficients: NDArray[Any], size: Vector
@@ -104,23 +115,23 @@ def expand(family: Family, sets: Matrix, reach: float, negative: bool = False) -
     for_a, for_b = gaps[..., :p], gaps[..., p:]
     # A whole negative gap gives 0 × ∞ below. Its limit is a nudge away.
     zeros = for_b[..., m:]
-    zeros += np.where((zeros.real < 0) & (zeros == zeros.real.round()), 4e-15 * abs(zeros), 0)
+    is_whole = (zeros.real < 0) & (abs(zeros - zeros.real.round()) < ROUNDING * abs(zeros))
+    zeros[is_whole] = (zeros.real.round().astype(float) * (1 - 4e-15))[is_whole]
 
-    leading = (
-        gamma(np.eye(m) - for_b[..., :m]).prod(axis=-1)
-        * gamma(1 + for_a[..., :n]).prod(axis=-1)
-        * rgamma(1 + zeros).prod(axis=-1)
-        * rgamma(-for_a[..., n:]).prod(axis=-1)
+    leading = _leading(
+        family,
+        sets.astype(float),
+        gaps.astype(complex if np.iscomplexobj(gaps) else float),
+        negative,
     )
-    if around.shape[1] > 1:
-        centre = gamma(1 + sets[:, p, None] - sets[:, :n])[:, None, :]
-        leading = leading * (centre * rgamma(1 + for_a[:, :, 0, :n])).prod(axis=-1, keepdims=True)
-    if negative:
-        leading = leading * np.cos(np.pi * for_b[..., 0])
     sign = (-1) ** (p - m - n + negative)
     accelerated = p == q and sign < 0
     if p == q:
-        count = ACCELERATED_TERMS if accelerated else SLOW_TERMS
+        count = (
+            (ACCELERATED_TERMS if sets.dtype == float else LONG_TERMS)
+            if accelerated
+            else SLOW_TERMS
+        )
     else:
         count = int(20 + 3.6 * reach ** (1 / (q - p)) + np.abs(gaps).max(initial=0))
     k = np.arange(1, count)
@@ -134,9 +145,25 @@ def expand(family: Family, sets: Matrix, reach: float, negative: bool = False) -
     return Series(exponents, coefficients, reach, accelerated)
 
 
+def _leading(family: Family, sets: Matrix, gaps: NDArray[Any], negative: bool) -> NDArray[Any]:
+    """c_h0, as [set, point of the circle, h]."""
+    m, n, p, _ = family
+    for_a, for_b = gaps[..., :p], gaps[..., p:]
+    leading = (
+        gamma(np.eye(m) - for_b[..., :m]).prod(axis=-1)
+        * gamma(1 + for_a[..., :n]).prod(axis=-1)
+        * rgamma(1 + for_b[..., m:]).prod(axis=-1)
+        * rgamma(-for_a[..., n:]).prod(axis=-1)
+    )
+    if gaps.shape[1] > 1:
+        centre = gamma(1 + sets[:, p, None] - sets[:, :n])[:, None, :]
+        leading = leading * (centre * rgamma(1 + for_a[:, :, 0, :n])).prod(axis=-1, keepdims=True)
+    return leading * np.cos(np.pi * for_b[..., 0]) if negative else leading
+
+
 def _powers(x: Vector, count: int) -> Matrix:
     """[k, point], by doubling."""
-    powers, filled = np.empty((count, len(x))), 1
+    powers, filled = np.empty((count, len(x)), x.dtype), 1
     powers[0] = 1
     while filled < count:
         more = min(filled, count - filled)
@@ -146,8 +173,9 @@ def _powers(x: Vector, count: int) -> Matrix:
 
 
 @cache
-def _taper(terms: int) -> Vector:
+def _taper(count: int, fewer: int) -> Vector:
     """Weights that sum an alternating series quickly (Cohen, Rodriguez Villegas and Zagier)."""
-    parts = [terms / (terms + j) * math.comb(terms + j, 2 * j) * 4.0**j for j in range(terms + 1)]
-    tails = np.cumsum(parts[::-1])[::-1]
-    return np.pad(tails[1:] / tails[0], (0, ACCELERATED_TERMS - terms))
+    terms = count - fewer
+    parts = [terms * math.comb(terms + j, 2 * j) * 4**j // (terms + j) for j in range(terms + 1)]
+    tails = np.cumsum(np.array([str(part) for part in parts[::-1]], np.longdouble))[::-1]
+    return np.pad(tails[1:] / tails[0], (0, fewer))
