@@ -5,7 +5,6 @@ As a rule's parameter it reruns the rule when any of that changes. Sources are r
 
 import ast
 import hashlib
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -98,14 +97,17 @@ def _data_of(module: Path) -> set[Path]:
     return owned
 
 
-def _data_in(folder: Path) -> Iterator[Path]:
+@cache
+def _data_in(folder: Path) -> list[Path]:
+    found = []
     for path in folder.iterdir():
         if path.name.startswith((".", "__", "#")) or path.name.endswith(("~", ".py", ".typed")):
             continue
         if path.is_file():
-            yield path
+            found.append(path)
         elif not (path / "__init__.py").exists():
-            yield from _data_in(path)
+            found += _data_in(path)
+    return found
 
 
 @cache
@@ -114,6 +116,8 @@ def _read(path: Path) -> _Source:
 
     def visit(node: ast.AST, imports: set[str]) -> None:
         match node:
+            case ast.Name():  # Most nodes are, and have nothing in them.
+                return
             case ast.Import(names=aliases):
                 imports.update(alias.name for alias in aliases)
             case ast.ImportFrom(module=module, names=aliases, level=level):
