@@ -11,10 +11,10 @@ import torch
 
 from lawsmith import GINNLP, compare
 from lawsmith.adam import epochs, training
-from lawsmith.adam.together import fit_together
-from lawsmith.benchmark.catalogue import problems, suites
-from lawsmith.benchmark.sampling import add_noise, generate, stream
-from lawsmith.equation.parse import parse
+from lawsmith.estimators.ginnlp import fit_together
+from lawsmith.expression.symbolic import parse
+from lawsmith.research.benchmark.catalogue import problems, suites
+from lawsmith.research.benchmark.sampling import add_noise, generate, stream
 
 
 def monomials(expression: sympy.Expr) -> set[sympy.Expr]:

@@ -9,7 +9,7 @@ import sympy
 from scipy.special import j0, stdtrit
 
 from lawsmith import Ensemble, FormRegressor
-from lawsmith.inference.law import Law
+from lawsmith.law.law import Law
 
 
 def covered(law: Law, truths: list[float]) -> list[bool]:

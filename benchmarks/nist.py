@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith import Ensemble, FormRegressor
-from lawsmith.equation.symbolic import complexity
+from lawsmith.expression.symbolic import complexity
 
 
 def digits(found: pd.Series, certified: pd.Series) -> float:

@@ -14,8 +14,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from lawsmith import GINNLP, OperonRegressor, compare
-from lawsmith.benchmark.catalogue import problems, suites
-from lawsmith.benchmark.sampling import Table, generate, stream
+from lawsmith.research.benchmark.catalogue import problems, suites
+from lawsmith.research.benchmark.sampling import Table, generate, stream
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:

@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lawsmith.benchmark.verdicts import compare
-    from lawsmith.ensemble import Ensemble
-    from lawsmith.ginn.estimator import GINNLP
-    from lawsmith.inference.form_estimator import FormRegressor
-    from lawsmith.inference.storage import load
+    from lawsmith.estimators.ensemble import Ensemble
+    from lawsmith.estimators.form import FormRegressor
+    from lawsmith.estimators.ginnlp import GINNLP
+    from lawsmith.estimators.nested import NestedGINN
+    from lawsmith.estimators.peers.gplearn import GplearnRegressor
+    from lawsmith.estimators.peers.operon import OperonRegressor
+    from lawsmith.law.loading import load
     from lawsmith.meijer.function import meijerg
-    from lawsmith.nested.estimator import NestedGINN
-    from lawsmith.peers.gplearn import GplearnRegressor
-    from lawsmith.peers.operon import OperonRegressor
     from lawsmith.pursuit.estimator import SymbolicPursuit
     from lawsmith.pursuit.mixing import mixup
+    from lawsmith.research.benchmark.verdicts import compare
 
 __all__ = [
     "GINNLP",
@@ -35,17 +35,17 @@ __all__ = [
 
 # Imported on first use: a workflow job that needs none of them starts a second sooner.
 _HOMES = {
-    "GINNLP": "lawsmith.ginn.estimator",
-    "Ensemble": "lawsmith.ensemble",
-    "NestedGINN": "lawsmith.nested.estimator",
-    "GplearnRegressor": "lawsmith.peers.gplearn",
-    "OperonRegressor": "lawsmith.peers.operon",
+    "GINNLP": "lawsmith.estimators.ginnlp",
+    "Ensemble": "lawsmith.estimators.ensemble",
+    "NestedGINN": "lawsmith.estimators.nested",
+    "GplearnRegressor": "lawsmith.estimators.peers.gplearn",
+    "OperonRegressor": "lawsmith.estimators.peers.operon",
     "SymbolicPursuit": "lawsmith.pursuit.estimator",
     "meijerg": "lawsmith.meijer.function",
     "mixup": "lawsmith.pursuit.mixing",
-    "FormRegressor": "lawsmith.inference.form_estimator",
-    "load": "lawsmith.inference.storage",
-    "compare": "lawsmith.benchmark.verdicts",
+    "FormRegressor": "lawsmith.estimators.form",
+    "load": "lawsmith.law.loading",
+    "compare": "lawsmith.research.benchmark.verdicts",
 }
 
 

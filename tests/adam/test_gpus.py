@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lawsmith import GINNLP
-from lawsmith.pipeline.devices import NO_GPU, device_for
+from lawsmith.research.pipeline.devices import NO_GPU, device_for
 
 torch = pytest.importorskip("torch")
 

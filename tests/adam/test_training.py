@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lawsmith import GINNLP, Ensemble, NestedGINN
 
@@ -14,8 +15,8 @@ from lawsmith.adam import epochs, training  # noqa: E402
 from lawsmith.adam.network import PowerTermNetwork  # noqa: E402
 from lawsmith.adam.readout import equation_of  # noqa: E402
 from lawsmith.adam.recipe import Recipe  # noqa: E402
-from lawsmith.adam.together import fit_together  # noqa: E402
-from lawsmith.equation.symbolic import to_sympy  # noqa: E402
+from lawsmith.estimators.ginnlp import fit_together  # noqa: E402
+from lawsmith.expression.symbolic import to_sympy  # noqa: E402
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 
@@ -128,3 +129,9 @@ def test_the_papers_gate_passes_on_only_exponents_that_are_not_whole(X):
 def test_what_it_cannot_fit_gets_a_reason(X, settings, shift, scale, message):
     with pytest.raises(ValueError, match=message):
         adam(**settings).fit(X + shift, scale * X.a)
+
+
+@pytest.mark.filterwarnings("ignore:The equation is undefined", "ignore:.*rows with a zero")
+@parametrize_with_checks([GINNLP(solver="adam", epochs=3, n_instances=1)])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)

@@ -12,7 +12,8 @@ import sympy
 from scipy.special import j0
 
 from lawsmith import load
-from lawsmith.nested.search import Search
+from lawsmith.search import workers
+from lawsmith.search.state import load_state
 
 
 def table(rng, law, names="a b", rows=60, low=1, high=5):
@@ -126,13 +127,13 @@ def in_the_foreground():
 
 @pytest.mark.usefixtures("in_the_foreground")
 def test_ctrl_c_gives_the_best_so_far(fitted, rng, monkeypatch):
-    rounds, original = [], Search._round
+    rounds, original = [], workers.play
 
     def interrupted(*arguments):
         rounds.append(os.kill(os.getpid(), signal.SIGINT))
         return original(*arguments)
 
-    monkeypatch.setattr(Search, "_round", interrupted)
+    monkeypatch.setattr(workers, "play", interrupted)
     result = fitted(table(rng, j0, "x", 200, 0.1, 8))
     assert len(rounds) == 1
     assert result["r2"] > 0.5
@@ -170,6 +171,8 @@ def test_a_form_may_have_a_left_side_and_is_never_snapped(fitted, rng):
         (["--features", "c"], '"c" is not among the columns'),
         (["--time-limit", "0"], "positive"),
         (["--noise", "pink"], "pink"),
+        (["--effort", "0"], "positive"),
+        (["--resume"], "needs --out"),
         (["--out", "t.csv/inside"], "cannot be written"),
     ],
 )
@@ -191,6 +194,41 @@ def test_nothing_is_overwritten_unasked(lawsmith, rng):
     assert str(load("m.json").equation) == "a*b"
 
 
+@pytest.mark.parametrize(
+    ("x", "slope", "noise"),
+    [
+        (250_001 + 3 * np.arange(25), 0.7, 0.1),
+        (1_600_000_000 + np.arange(40), 2.3, 0.4),
+        (1_600_000_000 + np.cumsum(np.arange(40) % 7 + 1), 2.3, 0.2),
+        (np.arange(400_000, 406_000) / 1000, 3100, 0.2),
+    ],
+    ids=["settings", "clock seconds", "uneven seconds", "an even grid"],
+)
+def test_noise_is_not_put_down_to_the_rounding_of_a_setting(fitted, rng, x, slope, noise):
+    y = (5000 + slope * (x - x[0]) + rng.normal(0, noise, len(x))).round(3)
+    result = fitted(pd.DataFrame({"x": x, "y": y}))
+    assert result["verdict"] == "consistent"
+    assert float(sympy.sympify(result["equation"]).diff("x")) == pytest.approx(slope, rel=0.02)
+
+
+def test_resume_goes_on_with_the_same_rows_only(lawsmith, rng):
+    (frame := table(rng, j0, "x", 200, 0.1, 8)).to_csv("t.csv", index=False)
+    words = ["fit", "t.csv", "--target", "y", "--out", "m", "--effort", 0.01, "--jobs", 1]
+    assert "starts afresh" in lawsmith(*words, "--resume").err
+    before = load_state(Path("m/search.json")).outcomes
+    assert lawsmith(*words, "--resume").status == 0
+    after = load_state(Path("m/search.json")).outcomes
+    assert after[: len(before)] == before != after
+
+    frame[1:].to_csv("t.csv", index=False)
+    kept = Path("m/model.json").read_text()
+    assert "other rows" in lawsmith(*words, "--resume").err
+    Path("m/search.json").write_text("{")
+    assert "is damaged" in lawsmith(*words, "--resume").err
+    assert Path("m/model.json").read_text() == kept
+    assert lawsmith(*words, "--force").status == 0
+
+
 def test_help_imports_no_scientific_library():
     code = "import sys; from lawsmith.cli.main import run; run(['--help']); print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
@@ -201,8 +239,8 @@ def test_help_imports_no_scientific_library():
 @pytest.mark.parametrize(
     ("name", "options", "form"),
     [
-        ("kepler", ["--target", "P"], "a**(3/2)*c1"),
-        ("hubble", ["--target", "v"], "D*c1"),
+        ("kepler", ["--target", "P"], "c1*a**(3/2)"),
+        ("hubble", ["--target", "v"], "c1*D"),
         ("firas", ["--target", "intensity", "--sigma", "sigma"], "c1*nu**3/(exp(c2*nu) - 1)"),
     ],
 )

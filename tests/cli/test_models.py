@@ -53,6 +53,12 @@ def test_the_spreadsheet_formula_points_at_the_files_columns(lawsmith, model):
         ({"format_version": 99}, "Upgrade Lawsmith"),
         ({"format": None}, "not a Lawsmith model"),
         ({"features": 3}, "is damaged"),
+        ({"rows": float("inf")}, '"rows" cannot be inf'),
+        ({"rows": -4}, '"rows" cannot be -4'),
+        ({"noise": {"kind": "absolute", "scale": -1, "floor": 0}}, "its noise"),
+        ({"equation": "2.6*b*log(flow_rate)"}, "equation and its form disagree"),
+        ({"form": "k*b*flow_rate"}, "equation and its form disagree"),
+        ({"left": "log(y)"}, "equation and its form disagree"),
     ],
 )
 def test_a_doctored_model_is_refused(lawsmith, model, change, message):

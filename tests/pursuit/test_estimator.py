@@ -11,8 +11,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lawsmith import SymbolicPursuit
-from lawsmith.equation.parse import parse
-from lawsmith.equation.symbolic import to_text
+from lawsmith.expression.symbolic import parse, to_text
 from lawsmith.pursuit.g_shapes import FAMILIES
 from lawsmith.pursuit.training import train_black_box
 

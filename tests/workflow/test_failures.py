@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lawsmith.benchmark.catalogue import problems
-from lawsmith.benchmark.sampling import generate
-from lawsmith.pipeline.status import status
+from lawsmith.research.benchmark.catalogue import problems
+from lawsmith.research.benchmark.sampling import generate
+from lawsmith.research.pipeline.status import status
 
 GOOD, CRASHES, HANGS, KILLED = (f"feynman_I_{n}" for n in ("12_1", "12_5", "14_3", "25_13"))
 CONFIG = [

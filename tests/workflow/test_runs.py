@@ -7,6 +7,8 @@ import time
 import pandas as pd
 import pytest
 
+from lawsmith.search.state import load_state
+
 
 @pytest.fixture(scope="module")
 def finished(snakemake, tmp_path_factory):
@@ -106,9 +108,9 @@ def test_a_sample_sheet_sends_tables_through_the_workflow(root, snakemake, tmp_p
     (tmp_path / "my data").mkdir()
     shutil.copy(root / "examples/decay.csv", tmp_path / "my data/a (b) $c.csv")
     (tmp_path / "my data/sheet.csv").write_text(
-        "My tables\nFile;Target;Options;Law\n"
+        "My tables\nFile;Target;Options;Law;Searches\n"
         "a (b) $c.csv;Activity;--sigma error --form 'A*exp(-k*t)';A*exp(-t/tau)\n"
-        f"{root}/examples/spring.csv;period;--ignore amplitude;mass/stiffness\n"
+        f"{root}/examples/spring.csv;period;--ignore amplitude;mass/stiffness;2\n"
     )
     run = snakemake(tmp_path, config=["samples=my data/sheet.csv"])
     assert run.returncode == 0, run.stdout
@@ -118,6 +120,8 @@ def test_a_sample_sheet_sends_tables_through_the_workflow(root, snakemake, tmp_p
         ["spring", "consistent", False],
     ]
     assert (tmp_path / "results/tables/spring/report.html").exists()
+    searches = sorted(tmp_path.glob("results/tables/*/searches/*/search.json"))
+    assert [load_state(path).seed for path in searches] == [0, 1]
     assert not (tmp_path / "results/fits/ginnlp").exists()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lawsmith.pipeline.status import status
+from lawsmith.research.pipeline.status import status
 
 WITH_SLURM = Path(__file__).with_name("with-slurm")
 DATASET = "feynman_I_12_1"

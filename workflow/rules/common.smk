@@ -10,14 +10,14 @@ import yaml
 from filelock import FileLock, Timeout
 
 import lawsmith
-from lawsmith.benchmark.pmlb import pmlb_path
-from lawsmith.pipeline.code_hash import code_hash
-from lawsmith.pipeline.config_checks import ConfigError
-from lawsmith.pipeline.jobs import CLOCK
-from lawsmith.pipeline.placement import Work
-from lawsmith.pipeline.plan import make_plan
-from lawsmith.pipeline.status import LOCK, lasting_options, record_jobs, status
-from lawsmith.pipeline.warm_start import start_server
+from lawsmith.research.benchmark.pmlb import pmlb_path
+from lawsmith.research.pipeline.code_hash import code_hash
+from lawsmith.research.pipeline.config_checks import ConfigError
+from lawsmith.research.pipeline.jobs import CLOCK
+from lawsmith.research.pipeline.placement import Work
+from lawsmith.research.pipeline.plan import make_plan
+from lawsmith.research.pipeline.status import LOCK, lasting_options, record_jobs, status
+from lawsmith.research.pipeline.warm_start import start_server
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "envs/lawsmith.yaml")
@@ -78,7 +78,17 @@ def check_work(wildcards):
 def table_work(wildcards):
     """A table takes eight times its size in memory; a packed one takes more."""
     size = Path(plan.sample(wildcards.dataset)["file"]).stat().st_size
-    return Work(seconds_each=120 + size / 1e6, extra_mb=size // 50_000)
+    options = plan.table_options(wildcards.dataset)
+    seconds = 120 * max(options["effort"], 1) + size / 1e6
+    return Work(seconds_each=seconds, extra_mb=size // 50_000 + 100 * (options["jobs"] or 0))
+
+
+def table_threads(wildcards):
+    return plan.table_options(wildcards.dataset)["jobs"] or 1
+
+
+def table_searches(wildcards):
+    return expand(rules.search_table.output, dataset=wildcards.dataset, part=plan.searches(wildcards.dataset))
 
 
 def method_group(wildcards):

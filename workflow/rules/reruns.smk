@@ -7,9 +7,9 @@ from pathlib import Path
 from snakemake.io import apply_wildcards
 from snakemake.logging import logger
 
-from lawsmith.pipeline.code_hash import job_hash
-from lawsmith.pipeline.damage import find_damage, once_damaged, set_aside
-from lawsmith.pipeline.status import is_running
+from lawsmith.research.pipeline.code_hash import job_hash
+from lawsmith.research.pipeline.damage import find_damage, once_damaged, set_aside
+from lawsmith.research.pipeline.status import is_running
 
 DAMAGE_TIMES = {}
 if workflow.is_main_process and not is_running(Path()):

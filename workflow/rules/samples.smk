@@ -1,7 +1,28 @@
 # Users' own tables, from the sample sheet.
+rule search_table:
+    input:
+        table=lambda wildcards: plan.sample(wildcards.dataset)["file"],
+        compiled=ancient(rules.compile_kernels.output),
+    output:
+        r"results/tables/{dataset}/searches/{part,\d+}/search.json",
+    log:
+        "results/logs/search_table/{dataset}/{part}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=as_json(lambda wildcards: plan.fit_settings_for(wildcards.dataset)),
+    threads: table_threads
+    resources:
+        **needs(table_work),
+    shell:
+        "run_job samples.fit --settings {params.settings:q} --outputs {output} --part {wildcards.part}"
+        " --threads {threads} --minutes {resources.runtime} &> {log}"
+
+
 rule fit_table:
     input:
         table=lambda wildcards: plan.sample(wildcards.dataset)["file"],
+        searches=table_searches,
         compiled=ancient(rules.compile_kernels.output),
     output:
         model="results/tables/{dataset}/model.json",
@@ -12,11 +33,12 @@ rule fit_table:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.fit_settings_for(wildcards.dataset)),
+    threads: table_threads
     resources:
         **needs(table_work),
     shell:
         "run_job samples.fit --settings {params.settings:q} --outputs {output}"
-        " --minutes {resources.runtime} &> {log}"
+        " --inputs {input.searches} --threads {threads} --minutes {resources.runtime} &> {log}"
 
 
 rule check_table:

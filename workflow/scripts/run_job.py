@@ -2,11 +2,11 @@
 
 import sys
 
-from lawsmith.pipeline.warm_start import submit
+from lawsmith.research.pipeline.warm_start import submit
 
 status = submit(sys.argv[1:])
 if status is None:
-    from lawsmith.pipeline.jobs import run_job
+    from lawsmith.research.pipeline.jobs import run_job
 
     status = run_job(sys.argv[1:])
 sys.exit(status)

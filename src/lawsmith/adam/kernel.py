@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from lawsmith.compiling import kernel
 
 # Sums may be reordered, so that they vectorise. NaN must still spread: it marks a lost instance.
-_compiled: Any = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_compiled: Any = kernel(fastmath={"reassoc", "contract"})
 _ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
 _TINY = np.float32(1e-18)  # Below it a square is subnormal, and a hundred times slower.
 

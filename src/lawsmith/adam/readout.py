@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.constants import ratio
-from lawsmith.equation.structure import Power, Sum, Term
+from lawsmith.expression.constants import ratio
+from lawsmith.expression.structure import Power, Sum, Term
 
 
 def rounded(values: Matrix, precision: float) -> Matrix:

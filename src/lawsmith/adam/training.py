@@ -17,8 +17,8 @@ from lawsmith.adam.probe import gpu_fault
 from lawsmith.adam.readout import equation_of, rounded
 from lawsmith.adam.recipe import AUTHORS_SMALL_ERROR, Recipe
 from lawsmith.arrays import Mask, Matrix, Vector
-from lawsmith.equation.structure import Sum
-from lawsmith.equation.symbolic import complexity, to_sympy
+from lawsmith.expression.structure import Sum
+from lawsmith.expression.wording import printed_size
 from lawsmith.fitting.budget import Budget
 
 
@@ -85,7 +85,7 @@ def _train_batch(
     best: list[Trained | None] = [None] * len(tasks)
     for (fit, instance), weights in kept.items():
         equation = equation_of(*weights, recipe.precision)
-        size = complexity(to_sympy(equation, [f"x{j}" for j in range(exponents.shape[-1])]))
+        size = printed_size(equation)
         error = float(errors[fit, instance] + recipe.complexity_weight * size)
         if (rival := best[fit]) is None or error < rival.error:
             network = PowerTermNetwork(*(rows.y.new_tensor(part) for part in weights))

@@ -13,7 +13,8 @@ from lawsmith.cli import options
 from lawsmith.writing import require_writable, write_new
 
 if TYPE_CHECKING:
-    from lawsmith.inference.law import Law
+    from lawsmith.inference.data import Data
+    from lawsmith.law.law import Law
     from lawsmith.tables.selection import Selection
 
 OVERWRITE = "Pass --force to replace it."
@@ -45,9 +46,15 @@ def fit(
     ] = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
+    effort: Annotated[float, Option(metavar="N", help="Search this many times as long.")] = 1.0,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with the search that --out holds.")
+    ] = False,
+    merge: Annotated[list[Path] | None, Option(hidden=True)] = None,  # The workflow's searches.
     jobs: Annotated[
-        int, Option(min=1, metavar="N", help="Threads. The result is the same for any number.")
-    ] = 1,
+        int | None,
+        Option(min=1, metavar="N", help="Cores to use; by default, all. The result is the same."),
+    ] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     out: options.Out = None,
@@ -55,30 +62,48 @@ def fit(
     json: options.Json = False,
 ) -> None:
     """Find the equation of a column, with error bars and a verdict."""
+    if (start and form is None) or (form is not None and (functions is not None or resume)):
+        raise BadParameter(
+            "--start needs --form; --functions and --resume are for a search without one."
+        )
+    if not 0 < effort < math.inf:
+        raise BadParameter(f"--effort must be a positive number, not {effort}.")
+    saved = None if out is None or form is not None else _state_file(out)
+    if resume and not saved:
+        raise BadParameter("--resume needs --out, with the folder of the earlier search.")
+    earlier = [saved] if saved and saved.exists() and (resume or not force) else []
+    force = force or bool(resume and earlier)
     deadline, paths = _deadline(time_limit, out), _outputs(out, force, file)
-    if (start and form is None) or (form is not None and functions is not None):
-        raise BadParameter("--start needs --form, and --functions is for a search without one.")
+    if earlier and not resume:
+        raise FileExistsError(
+            f"{saved} exists. Pass --resume to go on with it, or --force to start afresh."
+        )
+    if resume and not earlier:
+        print(f"There is no {saved} to go on from, so the search starts afresh.", file=sys.stderr)
     begin = _start(start or "")
     selection = _read(file, target, features, ignore, sigma, decimal, sheet, jobs)
 
+    from lawsmith.cli.laws import data_of, search_deadline, search_law
     from lawsmith.cli.progress import live
-    from lawsmith.fitting.watching import INTERRUPTED, watched
-    from lawsmith.table_fit import form_law, search_law
+    from lawsmith.fitting.budget import INTERRUPTED, watched
+    from lawsmith.law.analysis import form_law
+    from lawsmith.search.workers import usable_cores
     from lawsmith.tables.selection import independent
 
-    if form is None:
-        selection = independent(selection)
-    with live("Fitting", list(selection.X)) as show, watched(show) as watcher:
+    selection = independent(selection) if form is None else selection
+    data = data_of(selection, noise)
+    with live("Fitting", data.names) as show, watched(show) as watcher:
         if form is None:
-            law = search_law(selection, noise, _functions(functions), deadline, seed, jobs)
+            how = seed, 0.0 if merge else effort, jobs or usable_cores(), merge or earlier, saved
+            law = search_law(data, _functions(functions), deadline, *how)
         else:
             try:
-                law = form_law(selection, form, begin, noise, deadline, seed, jobs)
+                law = form_law(form, begin, data, search_deadline(deadline, data), seed)
             except ValueError as error:
                 raise ValueError(f"{file}: {error}") from None
-    if watcher.interrupted:
-        law = law.noted(INTERRUPTED)
-    _deliver(law, selection, file, paths, force, json)
+    _deliver(
+        law, selection, data, file, paths, force, json, [INTERRUPTED] * bool(watcher.interrupted)
+    )
 
 
 def explain(
@@ -108,18 +133,20 @@ def explain(
     ignore = [*(ignore or []), *([target] if predictions and target else [])]
     selection = _read(file, explained, features, ignore, None, decimal, sheet, 1)
 
+    from lawsmith.cli.laws import data_of
     from lawsmith.cli.progress import live
-    from lawsmith.fitting.watching import watched
-    from lawsmith.table_explain import explain_table
+    from lawsmith.cli.surrogates import explain_table
+    from lawsmith.fitting.budget import watched
     from lawsmith.tables.selection import independent
 
     selection, kind = independent(selection), None if predictions else black_box
+    data = data_of(selection)
     with live("Explaining") as show, watched(show):
         try:
-            law, pursuit = explain_table(selection, kind, max_terms, deadline, seed)
+            law, pursuit = explain_table(data, kind, max_terms, deadline, seed)
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
-    _deliver(law, selection, file, paths, force, json, pursuit.plot)
+    _deliver(law, selection, data, file, paths, force, json, [], pursuit.plot)
 
 
 def _read(
@@ -130,17 +157,17 @@ def _read(
     sigma: str | None,
     decimal: str | None,
     sheet: str | None,
-    threads: int,
+    threads: int | None,
 ) -> "Selection":
     import pyarrow
 
     from lawsmith.tables.reader import read_table
     from lawsmith.tables.selection import select
 
-    pyarrow.set_cpu_count(threads)
+    pyarrow.set_cpu_count(threads or pyarrow.cpu_count())
     table = read_table(file, [target, *(features or [])], decimal, sheet)
     selection = select(table, target, features or [], ignore or [], sigma)
-    del table  # Its text is several times the size of its numbers.
+    del table
     pyarrow.default_memory_pool().release_unused()
     return selection
 
@@ -148,18 +175,22 @@ def _read(
 def _deliver(
     law: "Law",
     selection: "Selection",
+    data: "Data",
     file: Path,
     paths: list[Path],
     force: bool,
     json: bool,
+    notes: list[str],
     terms: Any = None,
 ) -> None:
-    from lawsmith.inference.storage import to_json
+    from lawsmith.cli.laws import in_file
+    from lawsmith.law.saving import to_json
 
+    law = in_file(law, selection).noted(*notes)
     if paths:
         from lawsmith.report.page import render
 
-        texts = to_json(law), render(law, selection, file.name, terms)
+        texts = to_json(law), render(law, data, file.name, terms)
         write_new(dict(zip(paths, texts, strict=True)), force, OVERWRITE)
     print(to_json(law).rstrip() if json else law, flush=True)
     if paths:
@@ -169,7 +200,7 @@ def _deliver(
 def _outputs(out: Path | None, force: bool, file: Path) -> list[Path]:
     if out is None:
         return []
-    if out.suffix.lower() in (".json", ".html") and not out.is_dir():
+    if _names_a_file(out):
         paths = [out.with_suffix(".json"), out.with_suffix(".html")]
     else:
         paths = [out / "model.json", out / "report.html"]
@@ -177,6 +208,14 @@ def _outputs(out: Path | None, force: bool, file: Path) -> list[Path]:
         raise BadParameter(f"--out would replace the table {file}.")
     require_writable(paths, force, OVERWRITE)
     return paths
+
+
+def _names_a_file(out: Path) -> bool:
+    return out.suffix.lower() in (".json", ".html") and not out.is_dir()
+
+
+def _state_file(out: Path) -> Path:
+    return out.with_suffix(".search.json") if _names_a_file(out) else out / "search.json"
 
 
 def _deadline(seconds: float | None, out: Path | None) -> float | None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from lawsmith.cli import fitting, models, workflow
-from lawsmith.equation.names import printable
+from lawsmith.expression.names import printable
 
 app = typer.Typer(
     help="Turn a table of numbers into an equation, with error bars and a verdict.",

@@ -25,8 +25,8 @@ def predict(
     """Add predictions and their intervals to a table, as CSV."""
     require_writable([out] if out else [], force, OVERWRITE)
 
-    from lawsmith.equation.names import printable
-    from lawsmith.inference.storage import load
+    from lawsmith.expression.names import printable
+    from lawsmith.law.loading import load
     from lawsmith.tables.predictions import with_predictions
     from lawsmith.tables.reader import read_table
 
@@ -52,7 +52,7 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Write a model as LaTeX, a NumPy or C function, or a spreadsheet formula."""
-    from lawsmith.inference.storage import load
+    from lawsmith.law.loading import load
 
     text = load(model).export(format)
     if out:

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from lawsmith.equation.names import printable
-from lawsmith.equation.structure import Sum
-from lawsmith.equation.symbolic import short_text, to_sympy
-from lawsmith.fitting.watching import Progress
+from lawsmith.expression.names import printable
+from lawsmith.expression.structure import Sum
+from lawsmith.expression.text import short_text
+from lawsmith.expression.wording import to_formula
+from lawsmith.fitting.budget import Progress
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def live(activity: str, names: Sequence[str] = ()) -> Iterator[Progress]:
         task = display.add_task(activity, total=None)
 
         def show(best: Sum, share: float) -> None:
-            text = printable(short_text(to_sympy(best, names)))
+            text = printable(short_text(to_formula(best, names)))
             display.update(task, description=f"Ctrl-C takes: {text}", completed=share, total=1)
 
         yield show

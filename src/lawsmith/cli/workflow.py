@@ -1,6 +1,7 @@
 """The commands `workflow` and `status`."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -39,6 +40,9 @@ def status(
     folder: Annotated[Path, typer.Argument(help="Where the workflow ran.")] = Path(),
 ) -> None:
     """List the workflow's jobs that failed: why, their logs, and how to redo them."""
-    from lawsmith.pipeline.status import status as describe
-
-    print(describe(folder))
+    # The workflow builds on the command, so it is started as a program of its own, as above.
+    words = [sys.executable, "-X", "utf8", "-m", "lawsmith.research.pipeline.status", str(folder)]
+    answer = subprocess.run(words, capture_output=True, encoding="utf-8")
+    if answer.returncode:
+        raise ValueError(answer.stderr.strip().rpartition("\n")[2].partition(": ")[2])
+    print(answer.stdout, end="")

@@ -1,110 +1,118 @@
 """What is left after a fit: how its size varies over the rows, and whether it is just noise."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
+import pandas as pd
+from scipy.special import chdtrc, ndtr
 
 from lawsmith.arrays import Indices, Matrix, Vector
-from lawsmith.equation.structure import features
-from lawsmith.fitting.least_squares import Fit, predictions, refine, residuals
-from lawsmith.fitting.sample import Sample
+from lawsmith.expression.program import INDEX, KIND, PARENT, POWER, Program
+from lawsmith.fitting.least_squares import Fit, tangent_basis
+from lawsmith.fitting.objective import VALUE, Objective
 
 # Errors are taken to be of one size unless growing with the target explains them this many
 # nats better.
 RELATIVE_NOISE_COST = 8.0
-NEIGHBOUR_ROWS = 2000  # Enough to see a smooth residual in ten dimensions.
-STRUCTURE_SIGMAS = 4.5  # Pure noise passes this in about 1 look in 300,000.
-MAX_RATIOS = 8
+FLOORS = (0.9, 0.5, 0.1, 0.0)  # Quantiles of the target below which its errors may level off.
+NEIGHBOUR_ROWS = 1500  # Enough to see a smooth residual in ten dimensions.
+NEIGHBOURS, DEGREE, MAX_RATIOS = 3, 6, 8
 
 
-def tempered(sample: Sample, size: Vector, quantile: float) -> Sample:
-    """Weights for errors that grow with `size`, and level off below a quantile of it."""
-    size = np.abs(size)
-    positive = size[size > 0]
-    if not positive.size:
-        return sample
-    floor = float(np.quantile(positive, quantile))
-    stated = floor * float(sample.scales[-1]) if quantile else 0.0
-    return replace(sample.weighted(sample.weights / np.hypot(size, floor)), noise_floor=stated)
-
-
-def exact_on(fit: Fit, sample: Sample) -> Fit | None:
-    """An exact fit to some rows, refitted to all of `sample`; None unless it stays exact.
+def exact_on(fit: Fit, objective: Objective) -> Fit | None:
+    """An exact fit to some rows, refitted to all of `objective`; None unless it stays exact.
 
     The weights are relative, or a term could hide in the rounding of the largest targets.
     """
     if not fit.is_exact:
         return None
-    confirmed = refine(fit.equation, tempered(sample, sample.y, 0.5), iterations=5)
+    confirmed = Fit(fit.program, objective.tempered(0.5), iterations=5)
     return confirmed if confirmed.is_exact else None
 
 
-def under_best_noise_model(fit: Fit, sample: Sample) -> Fit:
-    """Refit on `sample`, with the weights that make the equation's errors likeliest.
+def likeliest_floor(fit: Fit, objective: Objective) -> tuple[Fit, float | None]:
+    """Refit under the weights that make the errors likeliest; and their quantile, if relative.
 
     Errors may be absolute, relative, or absolute for small values and relative for large ones.
     Digits lost in a file are relative errors too.
     """
-    plain = refine(fit.equation, sample)
-    if sample.noise_is_given or not math.isfinite(plain.loss):
-        return plain
-    size = predictions(fit.equation, sample)
-    rivals = [refine(fit.equation, tempered(sample, size, q)) for q in (0.9, 0.5, 0.1, 0.0)]
-    relative = min(rivals, key=_length_in_target_units)
-    gain = _length_in_target_units(plain) - _length_in_target_units(relative)
-    return relative if gain > RELATIVE_NOISE_COST else plain
+
+    def length(rival: Fit) -> float:
+        return rival.length - float(np.log(rival.objective.weights).sum())
+
+    plain = Fit(fit.program, objective, 8)
+    if objective.noise_is_given or not math.isfinite(plain.loss):
+        return plain, None
+    size = objective.values(fit.program)
+    rivals = [(Fit(fit.program, objective.tempered(q, size), 4), q) for q in FLOORS]
+    best = min(rivals, key=lambda rival: length(rival[0]))
+    return best if length(plain) - length(best[0]) > RELATIVE_NOISE_COST else (plain, None)
 
 
-def _length_in_target_units(fit: Fit) -> float:
-    return fit.length - float(np.log(fit.sample.weights).sum())
+def has_pattern(
+    program: Program, objective: Objective, false_alarms: float, least: float = 0.0
+) -> bool:
+    """The one noise test: whether the residuals show a pattern that noise would not.
 
-
-def leaves_structure(fit: Fit, rng: np.random.Generator) -> bool:
-    """Whether rows with similar inputs have similar residuals, which noise would not give."""
-    if fit.is_exact:
+    Noise fails with the chance `false_alarms`. A pattern
+    must hold the share `least` of the residuals' variance.
+    """
+    values = objective.values(program)
+    residuals = objective.residuals(values)
+    if objective.rows < 6 or not np.ptp(residuals) > 0:
         return False
-    sample = fit.sample.draw(NEIGHBOUR_ROWS, rng)
-    residual = residuals(refine(fit.equation, sample))
-    # Ranks, so that a few wild rows neither make nor hide a pattern.
-    ranked, inputs = ranks(residual[None])[0], ranks(sample.x)
-    spaces = {tuple(features(fit.equation)), sample.varying}
-    if any(
-        _agreement(ranked, *near_pairs(inputs[list(s)])) > STRUCTURE_SIGMAS for s in spaces if s
-    ):
-        return True
     # A good approximation leaves fast ripples, too fine for neighbours in many dimensions. They
     # run along one input, or along the ratio of two of its terms.
-    terms = np.array([predictions((term,), sample) for term in fit.equation[:MAX_RATIOS]])
-    ripples = ranks(residual[None] * np.sign(terms[:1]))[0] if len(terms) else ranked
-    lines = [(x, r) for x in inputs[list(sample.varying)] for r in (ranked, ripples)]
-    lines += [(term / terms[0], ripples) for term in terms[1:]]
-    shuffled = rng.permutation(sample.rows)  # Rows come sorted by target: break ties otherwise.
-    orders = ((shuffled[np.argsort(x[shuffled], kind="stable")], r) for x, r in lines)
-    return any(_agreement(r, order[1:], order[:-1]) > STRUCTURE_SIGMAS for order, r in orders)
+    tops = np.flatnonzero(program.nodes[:, PARENT] < 0)[:MAX_RATIOS]
+    terms = objective.linearised(program)[0][VALUE, tops] if len(tops) > 1 else values[None]
+    varying = list(objective.varying)
+    ripples = [residuals * np.sign(terms[0])] * bool(terms[0].min() < 0 < terms[0].max())
+    lines = [*objective.x[varying], values, *np.nan_to_num(terms[1:] / terms[:1])]
+    # Shuffled, so that the order of the rows breaks no ties. Ranks, against wild rows.
+    order = np.random.default_rng(0).permutation(objective.rows)
+    table = pd.DataFrame(np.array([residuals, *ripples, *lines])[:, order].T, copy=False)
+    ranks = (table.rank().to_numpy().T - 0.5) / objective.rows - 0.5
+    ranked, ranks = np.split(ranks, [1 + len(ripples)])
+    used = program.nodes[program.nodes[:, KIND] == POWER, INDEX]
+    spaces = {tuple(np.flatnonzero(np.isin(varying, used))), tuple(range(len(varying)))}
+    inputs = [ranks[list(space), :NEIGHBOUR_ROWS] for space in sorted(spaces) if len(space) > 1]
+    along = [line for line in ranks if np.ptp(line)]
+    tests = len(along) * (1 + len(ranked)) + len(inputs)
+    return any(
+        p * tests < false_alarms and share > least for p, share in _patterns(ranked, along, inputs)
+    )
 
 
-def ranks(values: Matrix) -> Matrix:
-    """For each row of `values`: ranks from -1/2 to 1/2, equal for equal values."""
-    ordered = np.sort(values)
-    doubled = [
-        np.searchsorted(o, v, "left") + np.searchsorted(o, v, "right")
-        for o, v in zip(ordered, values, strict=True)
-    ]
-    return np.array(doubled) / (2 * values.shape[1]) - 0.5
+def _patterns(
+    ranked: Matrix, lines: list[Vector], spaces: list[Matrix]
+) -> Iterator[tuple[float, float]]:
+    """For each kind, the quick first: the chance that noise shows it so strongly, and its share."""
+
+    def agreement(residual: Vector, first: Indices, second: Indices) -> tuple[float, float]:
+        mean = np.mean(residual[first] * residual[second]) / np.var(residual) + 1 / len(residual)
+        return float(ndtr(-mean * np.sqrt(len(first)))), float(mean)
+
+    for line in lines:
+        order = np.argsort(line, kind="stable")
+        yield from (agreement(residual, order[1:], order[:-1]) for residual in ranked)
+        basis = tangent_basis(np.vander(2 * line, DEGREE + 1, increasing=True).T)
+        explained = np.sum((basis[1:] @ ranked[0]) ** 2) / np.var(ranked[0])
+        yield float(chdtrc(max(len(basis) - 1, 1), explained)), float(explained / len(line))
+    for space in spaces:
+        yield agreement(ranked[0], *_near_pairs(space))
 
 
-def near_pairs(inputs: Matrix) -> tuple[Indices, Indices]:
-    """Each row with its three nearest neighbours, every pair once."""
+def _near_pairs(inputs: Matrix) -> tuple[Indices, Indices]:
+    """Each row with its nearest neighbours, every pair once."""
     rows = inputs.shape[1]
-    points = inputs.T + np.random.default_rng(0).uniform(0, 1e-9, inputs.T.shape)  # Breaks ties.
-    _, nearest = KDTree(points).query(points, k=min(4, rows), eps=0.5)
-    ends = np.broadcast_arrays(np.arange(rows)[:, None], nearest[:, 1:])
-    return np.divmod(np.unique(np.minimum(*ends) * rows + np.maximum(*ends)), rows)
-
-
-def _agreement(residual: Vector, first: Indices, second: Indices) -> float:
-    """The correlation between the residuals of paired rows, in standard errors."""
-    products = residual[first] * residual[second]
-    return float(products.sum() / max(float(np.linalg.norm(products)), 1e-300))
+    points = inputs + np.random.default_rng(0).uniform(0, 1e-2, inputs.shape)  # Breaks ties.
+    points, own, pairs = points.astype(np.float32), np.arange(rows), []
+    nearness = points.T @ points.copy()
+    nearness -= 0.5 * nearness.diagonal().copy()
+    nearest = own
+    for _ in range(NEIGHBOURS):
+        nearness[own, nearest] = -np.inf
+        nearest = nearness.argmax(axis=1)
+        pairs.append(np.minimum(own, nearest) * rows + np.maximum(own, nearest))
+    return np.divmod(np.unique(pairs), rows)

@@ -7,10 +7,12 @@ import math
 from functools import cache
 
 import numpy as np
+from numba.extending import register_jitable
 
 from lawsmith.arrays import Vector
-from lawsmith.equation.constants import Exact
-from lawsmith.equation.structure import FUNCTIONS, ID, LOG, PLAIN, Sum
+from lawsmith.expression.constants import Exact
+from lawsmith.expression.operators import OPERATORS
+from lawsmith.expression.structure import ID, LOG, PLAIN, Sum
 
 # A relative RMS error of 1e-13 is rounding: below it, a lower error earns nothing.
 EXACT_LOSS = 1e-26
@@ -19,10 +21,12 @@ TERM_COST = 2.0
 FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
 UNUSUAL_POWER_COST = 3.0
 SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
-# By function, from how common each is in laws. The first is a plain power of a sum.
-FACTOR_COSTS = tuple(
-    {"id": 1.0, "exp": 3.0, "log": 3.5, "sin": 4.0, "cos": 4.0}.get(name, 5.5) for name in FUNCTIONS
-)
+FACTOR_COSTS = np.array([op.cost or np.inf for op in OPERATORS])
+# For the size of an equation that is not yet snapped. Many coefficients will snap once the form is
+# right. A sine of free frequency and phase can imitate any bend; one of a plain angle cannot.
+LIKELY_COEFFICIENT_COST, PLAIN_ANGLE_COST, FREE_ANGLE_COST = 2.0, -1.5, 2.0
+# By denominator, and for each unit by which a free exponent misses the fraction.
+RARITIES, MISS_COST = np.array([0.0, 0.0, 2.0, 4.5, 5.5]), 20.0
 
 
 def description_length(loss: float, rows: float, free: int, structure: float) -> float:
@@ -60,21 +64,23 @@ def structure_cost(equation: Sum, n_features: int) -> float:
             cost += feature_cost(n_features) + exponent_cost(exponent)
             cost += SIGN_COST * (sign != PLAIN)
         for function, argument, exponent in factors:
-            cost += factor_cost(function, exponent) + exponent_cost(exponent)
+            cost += factor_cost(function, exponent, type(exponent) is Exact)
+            cost += exponent_cost(exponent)
             cost += structure_cost(argument, n_features)
     return cost
 
 
-def factor_cost(function: int, exponent: float) -> float:
+@register_jitable
+def factor_cost(function: int, exponent: float, is_fixed: bool) -> float:
     """Laws seldom raise a sum to a high whole power, or a function to any power but 1 and 2.
 
     Imitations often do: (1 + x/8)⁸ passes for many a curve, and so does 1/log(50x).
     """
     if function == ID:
-        unusual = type(exponent) is Exact and abs(exponent) > 2.5
+        unusual = is_fixed and abs(exponent) > 2.5
     else:
         unusual = exponent != 1 and (function == LOG or exponent != 2)
-    return FACTOR_COSTS[function] + UNUSUAL_POWER_COST * unusual
+    return float(FACTOR_COSTS[function]) + UNUSUAL_POWER_COST * unusual
 
 
 @cache
@@ -83,24 +89,33 @@ def feature_cost(n_features: int) -> float:
 
 
 def exponent_cost(exponent: float) -> float:
-    if type(exponent) is not Exact:
-        return FREE_EXPONENT_COST
-    return _fraction_cost(exponent.numerator, exponent.denominator)
+    return _known_cost(exponent) if type(exponent) is Exact else FREE_EXPONENT_COST
 
 
-def likely_exponent_cost(exponent: float, presence: float) -> float:
+@register_jitable
+def likely_exponent_cost(exponent: float, is_fixed: bool, presence: float) -> float:
     """What an exponent may cost once snapped, with `presence` added unless it would vanish."""
-    if type(exponent) is Exact:
-        return exponent_cost(exponent) + presence if exponent else 0.0
+    if is_fixed:
+        return _fraction_cost(exponent) + presence if exponent else 0.0
     if not abs(exponent) < 100:
         return 100.0
-    whole, halves = round(exponent), round(2 * exponent)
-    as_whole = (presence + _fraction_cost(whole, 1) if whole else 0.0) + 20 * abs(exponent - whole)
-    as_half = _fraction_cost(halves, 2) + 20 * abs(exponent - halves / 2)
+    whole, half = float(round(exponent)), round(2 * exponent) / 2
+    as_whole = MISS_COST * abs(exponent - whole) + (
+        presence + _fraction_cost(whole) if whole else 0
+    )
+    as_half = (
+        MISS_COST * abs(exponent - half) + _fraction_cost(half) + RARITIES[2] * (half == whole)
+    )
     return min(as_whole, presence + min(as_half, 2.5 * FREE_EXPONENT_COST))
 
 
-@cache
-def _fraction_cost(numerator: int, denominator: int) -> float:
-    rarity = {1: 0.0, 2: 2.0, 3: 4.5, 4: 5.5}.get(denominator, 6.0 * math.log(denominator))
-    return 0.5 + 0.3 * (numerator < 0) + 1.3 * math.log(max(abs(numerator), 1)) + rarity
+@register_jitable
+def _fraction_cost(value: float) -> float:
+    below = 1
+    while below < 1000 and abs(value * below - round(value * below)) > 1e-9:
+        below += 1
+    rarity = RARITIES[below] if below < len(RARITIES) else 6.0 * math.log(below)
+    return 0.5 + 0.3 * (value < 0) + 1.3 * math.log(max(abs(value * below), 1.0)) + float(rarity)
+
+
+_known_cost = cache(_fraction_cost)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.constants import ONE, ZERO, Exact, ratio, simple_numbers
-from lawsmith.equation.structure import PLAIN, Factor, Node, Power, Sum, Term, nodes
+from lawsmith.expression.constants import ONE, ZERO, Exact, ratio, simple_numbers
+from lawsmith.expression.structure import PLAIN, Factor, Node, Power, Sum, Term, nodes
 from lawsmith.fitting.gauge import normalise
-from lawsmith.fitting.least_squares import Fit, refine
+from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import (
     EXACT_LOSS,
     FREE_EXPONENT_COST,
@@ -55,7 +55,7 @@ def snap(
     fit: Fit,
     options: Options,
     is_better: Callable[[Fit, Fit], bool] = lambda trial, best: trial.length < best.length,
-    solve: Callable[[Sum, Fit], Fit] = lambda equation, fit: refine(equation, fit.sample),
+    solve: Callable[[Sum, Fit], Fit] = lambda equation, fit: Fit(equation, fit.objective),
     rows: float | None = None,
 ) -> Fit:
     """Take `options`, the surest first, for as long as the refitted equation `is_better`.
@@ -67,18 +67,18 @@ def snap(
         for reach in (0.1, 0.01):
             changes = nearly_whole(fit, reach)
             if changes and math.isfinite(fit.loss):
-                trial = solve(normalise(set_constants(fit, changes), fit.sample), fit)
+                trial = solve(normalise(set_constants(fit, changes), fit.objective), fit)
                 if is_better(trial, fit):
                     fit = trial
                     break
     refused: set[int] = set()
     while len(refused) < REFUSALS and math.isfinite(fit.loss):
-        plan = _plan(fit, options, refused, rows or fit.sample.rows)
+        plan = _plan(fit, options, refused, rows or fit.objective.rows)
         if not plan:
             break
         count = len(plan)
         while count:
-            trial = solve(normalise(set_constants(fit, plan[count - 1][1]), fit.sample), fit)
+            trial = solve(normalise(set_constants(fit, plan[count - 1][1]), fit.objective), fit)
             if is_better(trial, fit):
                 fit, refused = trial, set()
                 break
@@ -112,7 +112,7 @@ def set_constants(fit: Fit, changes: dict[int, float]) -> Sum:
             powers, shift = [], 0.0
             for feature, old, sign in term.powers:
                 exponent = changes.get(next(numbers), old)
-                shift += (old - exponent) * fit.sample.log_scales[feature]
+                shift += (old - exponent) * fit.objective.log_scales[feature]
                 powers.append(Power(feature, exponent, sign))
             if type(coefficient) is not Exact:
                 coefficient *= math.exp(min(max(shift, -600), 600))
@@ -123,12 +123,12 @@ def set_constants(fit: Fit, changes: dict[int, float]) -> Sum:
             terms.append(Term(coefficient, tuple(powers), tuple(factors)))
         return tuple(terms)
 
-    return visit(fit.equation, iter(range(len(fit.constants))))
+    return visit(fit.equation, iter(range(len(fit.program.nodes))))
 
 
 def covariance(fit: Fit, rows: float) -> Matrix:
     """Of the free constants; relative for coefficients. Redundant ones get a huge variance."""
-    variance = max(fit.loss, EXACT_LOSS) * fit.sample.rows / max(rows - fit.free, 1)
+    variance = max(fit.loss, EXACT_LOSS) * fit.objective.rows / max(rows - fit.free, 1)
     information = np.nan_to_num(fit.information, nan=0.0, posinf=0.0, neginf=0.0)
     norms = np.sqrt(np.maximum(information.diagonal(), 1e-200))
     strengths, directions = np.linalg.eigh(information / norms / norms[:, None])
@@ -142,13 +142,13 @@ def is_well_determined(fit: Fit) -> bool:
 
     A series can also reach rounding error, but its last terms then fade into the rounding.
     """
-    return not fit.free or covariance(fit, fit.sample.rows).diagonal().max() < LAW_PRECISION**2
+    return not fit.free or covariance(fit, fit.objective.rows).diagonal().max() < LAW_PRECISION**2
 
 
 def structural_options(node: Node, error: float, fit: Fit) -> list[Option]:
     """Zero for a coefficient; zero, whole numbers and simple fractions for an exponent."""
-    digits = constant_cost(fit.loss, fit.sample.rows)
-    n_features = len(fit.sample.varying)
+    digits = constant_cost(fit.loss, fit.objective.rows)
+    n_features = len(fit.objective.varying)
     if isinstance(node, Term):
         free = sum(type(_constant(part)) is not Exact for part in nodes((node,)))
         return [Option(ZERO, structure_cost((node,), n_features) + free * digits)]

@@ -1,1 +1,1 @@
-"""What can be said of an equation: its constants' errors, its rivals, and a verdict."""
+"""What the rows say of an equation: its standard errors, its rivals and the verdict."""

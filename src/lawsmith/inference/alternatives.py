@@ -1,16 +1,14 @@
 """From the equations that a search met: simpler ones, richer ones, and rivals."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
-import sympy
 
-from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.structure import Sum, Term, form
-from lawsmith.equation.symbolic import complexity, to_sympy
-from lawsmith.fitting.least_squares import Fit, predictions, refine
-from lawsmith.fitting.sample import make_sample
+from lawsmith.expression.structure import Sum, Term, form
+from lawsmith.expression.wording import printed_size
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import EXACT_LOSS
 
 SIMPLER, RICHER, RIVALS = 3, 2, 3
@@ -20,22 +18,15 @@ RICHER_GAIN = 0.999
 
 
 def alternatives(
-    chosen: Sum,
-    size: int,
-    met: Iterable[Sum],
-    X: Matrix,
-    y: Vector,
-    weights: Vector,
-    names: Sequence[str],
-) -> list[tuple[str, sympy.Expr]]:
-    """`size` is the chosen equation's as it is printed. `weights` multiply the residuals."""
-    sample = make_sample(X, y, (weights / weights.max()) ** 2)
-    best = refine(chosen, sample, 5)
+    chosen: Sum, size: int, met: Iterable[Sum], rows: Objective
+) -> list[tuple[str, Sum]]:
+    """`size` is the chosen equation's as it is printed."""
+    best = Fit(chosen, rows, 5)
     pool = {form(equation): equation for equation in (*_neighbours(chosen), *met)}
     pool.pop(form(chosen), None)
-    looks = sorted((refine(e, sample, 0) for e in pool.values()), key=lambda fit: fit.length)
-    wanted = [*(fit.start for fit in looks[:POOL]), *_neighbours(chosen)]
-    fits = [refine(equation, sample, 8) for equation in {form(e): e for e in wanted}.values()]
+    looks = sorted((Fit(e, rows, 0) for e in pool.values()), key=lambda fit: fit.length)
+    wanted = [*(fit.equation for fit in looks[:POOL]), *_neighbours(chosen)]
+    fits = [Fit(equation, rows, 8) for equation in {form(e): e for e in wanted}.values()]
     fits = [fit for fit in fits if math.isfinite(fit.length) and _differs(fit, best)]
     fits = [fit for fit in fits if any(term.coefficient for term in fit.equation)]
 
@@ -56,11 +47,10 @@ def alternatives(
     places = np.unique(np.linspace(0, len(worse) - 1, min(SIMPLER, len(worse))).round())
     found += [("simpler", worse[int(place)]) for place in places]
     found += [("richer", fit) for fit in front if fit.loss < best.loss][:RICHER]
-    worded = ((kind, to_sympy(fit.equation, names)) for kind, fit in found)
     return [
-        (kind, expression)
-        for kind, expression in worded
-        if kind == "rival" or (complexity(expression) <= size) == (kind == "simpler")
+        (kind, fit.equation)
+        for kind, fit in found
+        if kind == "rival" or (printed_size(fit.equation) <= size) == (kind == "simpler")
     ]
 
 
@@ -74,12 +64,12 @@ def _neighbours(equation: Sum) -> list[Sum]:
 
 def _differs(fit: Fit, other: Fit) -> bool:
     """Whether they are different functions, and not one function written in two ways."""
-    gap = predictions(fit.equation, fit.sample) - predictions(other.equation, fit.sample)
-    return bool(np.mean((fit.sample.weights * gap) ** 2) > 1e-4 * other.loss + EXACT_LOSS)
+    gap = fit.objective.weights * (fit.values - other.values)
+    return bool(np.mean(gap**2) > 1e-4 * other.loss + EXACT_LOSS)
 
 
 def _fits_as_well(fit: Fit, best: Fit) -> bool:
-    return fit.sample.rows / 2 * math.log((fit.loss + EXACT_LOSS) / (best.loss + EXACT_LOSS)) < 3
+    return fit.objective.rows / 2 * math.log((fit.loss + EXACT_LOSS) / (best.loss + EXACT_LOSS)) < 3
 
 
 def _extends(fit: Fit, best: Fit) -> bool:

@@ -1,15 +1,18 @@
-"""Name the constants of an equation, and say how well the rows fix each."""
+"""How well the rows fix each constant."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import count
+from fractions import Fraction
 
 import numpy as np
-import sympy
 
 from lawsmith.arrays import Matrix
-from lawsmith.equation.symbolic import short_text
-from lawsmith.inference.curve import Curve, Rows, inverse_root, norm
+from lawsmith.expression import formula
+from lawsmith.expression.formula import Formula, call, name, negated, number, powers_of, quotient
+from lawsmith.expression.operators import BY_NAME
+from lawsmith.expression.text import short_text
+from lawsmith.fitting.objective import norm
+from lawsmith.inference.curve import Curve, inverse_root
 
 
 @dataclass(frozen=True)
@@ -22,91 +25,89 @@ class Constant:
     snapped_to: str | None = None
 
 
-def with_named_constants(equation: sympy.Expr, taken: Collection[str]) -> Curve:
-    """Each float becomes c1, c2, …. Floats of one size are one constant that stands twice."""
-    names = (name for k in count(1) if (name := f"c{k}") not in taken)
-    symbols: dict[float, tuple[str, float]] = {}
-    replacements = {}
-    for number in _floats(equation):
-        if abs(float(number)) not in symbols:
-            symbols[abs(float(number))] = next(names), float(number)
-        name, value = symbols[abs(float(number))]
-        replacements[number] = sympy.Symbol(name) * (1 if float(number) == value else -1)
-    constants = np.array([value for _, value in symbols.values()])
-    return Curve(equation.xreplace(replacements), tuple(n for n, _ in symbols.values()), constants)
-
-
-def free_constants(curve: Curve, triangle: Matrix, scale: float) -> tuple[list[Constant], Matrix]:
+def free_constants(curve: Curve, scale: float) -> tuple[list[Constant], Matrix]:
     """And the root of their covariance. `scale` is the standard deviation of a residual."""
-    inverse, undetermined = inverse_root(triangle[:-1, :-1])
-    errors = np.where(undetermined, np.inf, [scale * norm(row) for row in inverse])
-    listed = zip(curve.names, curve.constants.tolist(), errors.tolist(), strict=True)
-    return [Constant(*entry) for entry in listed], scale * inverse
+    if not curve.constants:
+        return [], np.zeros((0, 0))
+    inverse, undetermined = inverse_root(curve.triangle()[:-1, :-1])
+    errors = np.where(undetermined, np.inf, [scale * norm(row) for row in inverse]).tolist()
+    listed = zip(curve.constants.items(), errors, strict=True)
+    return [Constant(*entry, error) for entry, error in listed], scale * inverse
 
 
-def snapped_constants(curve: Curve, rows: Rows, known_scale: float | None) -> list[Constant]:
+def snapped_constants(curve: Curve, known_scale: float | None) -> list[Constant]:
     """One linearisation serves them all, since each lies within a few errors of its free value."""
-    freed = _Freed(curve)
-    if not freed.labels or len(rows) <= len(curve.names) + 1:
+    freed = _Freed(curve.form, curve.constants)
+    if not freed.numbers or curve.freedom <= 1:
         return []
-    values = np.array([float(number) for number in freed.numbers])
-    names = (*curve.names, *(f"snapped {k}" for k in range(len(values))))
-    triangle = Curve(freed.form, names, np.concatenate([curve.constants, values])).triangle(rows)
-    free, found = list(range(len(curve.names))), []
-    for k, (label, number) in enumerate(zip(freed.labels, freed.numbers, strict=True)):
+    values = {label: formula.constant(exact) for label, exact in freed.numbers.items()}
+    triangle = Curve.of(
+        freed.form, curve.constants | values, curve.symbols, curve.objective
+    ).triangle()
+    free, found = list(range(len(curve.constants))), []
+    for k, (label, exact) in enumerate(freed.numbers.items()):
         columns = triangle[:, [*free, len(free) + k]]
         inverse, undetermined = inverse_root(columns)
         if not undetermined[-1]:  # Otherwise it only sets a scale, as the 1 in c1/(1 + c2·x) does.
             step = inverse @ triangle[:, -1]
-            left = norm(triangle[:, -1] - columns @ step) / np.sqrt(len(rows) - len(step))
-            error = (known_scale or left) * norm(inverse[-1])
-            found.append(Constant(label, float(values[k] + step[-1]), float(error), str(number)))
+            left = norm(triangle[:, -1] - columns @ step) / np.sqrt(curve.freedom - 1)
+            error = float((known_scale or left) * norm(inverse[-1]))
+            found.append(Constant(label, values[label] + float(step[-1]), error, short_text(exact)))
     return found
 
 
-def _floats(expression: sympy.Expr) -> Iterator[sympy.Float]:
-    """In the order of reading."""
-    if expression.is_Float:
-        yield expression
-    for part in expression.as_ordered_terms() if expression.is_Add else expression.args:
-        yield from _floats(part)
-
-
 class _Freed:
-    """A form with a symbol for each exact coefficient, and each exact exponent but ±1."""
+    """A form with a name for each exact coefficient, and each exact exponent but ±1."""
 
-    def __init__(self, curve: Curve) -> None:
-        self.free = {sympy.Symbol(name) for name in curve.names}
-        self.labels: list[str] = []
-        self.numbers: list[sympy.Expr] = []
-        self.form = self._sum(curve.form)
+    def __init__(self, form: Formula, free: Collection[str]) -> None:
+        self.free, self.numbers = free, dict[str, Formula]()
+        self.form = self._sum(form)
 
-    def _sum(self, expression: sympy.Expr) -> sympy.Expr:
-        return sympy.Add(*map(self._term, sympy.Add.make_args(expression)), evaluate=False)
+    def _sum(self, node: Formula) -> Formula:
+        return formula.total(map(self._term, node.parts if node.kind == "sum" else (node,)))
 
-    def _term(self, term: sympy.Expr) -> sympy.Expr:
-        number, rest = term.as_independent(*term.free_symbols, as_Add=False)
-        if self.free.isdisjoint(sympy.Mul.make_args(rest)):
-            label = "constant term" if rest == 1 else f"coefficient of {short_text(rest)}"
-            number = self._symbol(label, number)
-        return sympy.Mul(number, *map(self._factor, sympy.Mul.make_args(rest)), evaluate=False)
+    def _term(self, term: Formula) -> Formula:
+        powers = list(powers_of(term))
+        varying = [(base, w) for base, w in powers if base.names]
+        coefficient = _product([(base, w) for base, w in powers if not base.names])
+        if not any(base.kind == "name" and base.value in self.free for base, _ in varying):
+            label = (
+                f"coefficient of {short_text(_product(varying))}" if varying else "constant term"
+            )
+            coefficient = self._name(label, coefficient)
+        return quotient([coefficient, *(self._factor(*power) for power in varying)])
 
-    def _factor(self, factor: sympy.Expr) -> sympy.Expr:
-        if factor.is_Atom or isinstance(factor, sympy.Abs | sympy.sign):
-            return factor
-        if factor.is_Add:
-            return self._sum(factor)
-        if factor.is_Mul:
-            return sympy.Mul(*map(self._factor, factor.args), evaluate=False)
-        if not factor.is_Pow:
-            return factor.func(*map(self._sum, factor.args), evaluate=False)
-        base, exponent = factor.args
-        if exponent.is_number and exponent != -1:
-            exponent = self._symbol(f"exponent of {short_text(base)}", exponent)
-        return sympy.Pow(self._factor(base), exponent, evaluate=False)
+    def _factor(self, base: Formula, exponent: float) -> Formula:
+        height = _fraction(exponent)
+        if abs(exponent) != 1:
+            height = self._name(f"exponent of {short_text(base)}", height)
+        if base.kind == "sum":
+            base = self._sum(base)
+        elif base.kind in BY_NAME and base.kind not in ("abs", "sign", "pow"):
+            base = call(base.kind, *map(self._sum, base.parts))
+        return call("pow", base, height)
 
-    def _symbol(self, label: str, number: sympy.Expr) -> sympy.Symbol:
-        copies = sum(known.split(" (#")[0] == label for known in self.labels)
-        self.labels.append(f"{label} (#{copies + 1})" if copies else label)
-        self.numbers.append(number)
-        return sympy.Symbol(f"snapped {len(self.numbers) - 1}")
+    def _name(self, label: str, exact: Formula) -> Formula:
+        copies = sum(known.split(" (#")[0] == label for known in self.numbers)
+        label = f"{label} (#{copies + 1})" if copies else label
+        self.numbers[label] = exact
+        return name(label)
+
+
+def _fraction(value: float) -> Formula:
+    above, below = Fraction(value).limit_denominator(10**6).as_integer_ratio()
+    return quotient([number(above)], [number(below)] * (below > 1))
+
+
+def _product(powers: list[tuple[Formula, float]]) -> Formula:
+    def raised(base: Formula, w: float) -> Formula:
+        return (
+            base if w == 1 else call("sqrt", base) if w == 0.5 else call("pow", base, _fraction(w))
+        )
+
+    signs = sum(base == number(-1) for base, _ in powers)
+    kept = [(base, w) for base, w in powers if base not in (number(-1), number(1))]
+    result = quotient(
+        [raised(b, w) for b, w in kept if w > 0], [raised(b, -w) for b, w in kept if w < 0]
+    )
+    return negated(result) if signs % 2 else result

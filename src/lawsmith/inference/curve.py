@@ -1,99 +1,110 @@
-"""A formula with named constants, fitted to rows by least squares."""
+"""A formula with named constants, on its rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
-import sympy
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.evaluate import evaluate
-from lawsmith.inference.slopes import value_and_slopes
+from lawsmith.expression.formula import Formula, name, negated, without_sign
+from lawsmith.expression.program import Program, of_formula
+from lawsmith.fitting.kernels.solver import WHOLE_ROWS
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import Objective, norm
 
-BLOCK_ROWS = 50_000
 RANK_TOLERANCE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    columns: Mapping[str, Vector]
-    y: Vector
-    weights: Vector  # Multiply the residuals.
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def take(self, rows: Any) -> "Rows":
-        columns = {name: column[rows] for name, column in self.columns.items()}
-        return Rows(columns, self.y[rows], self.weights[rows])
-
-    def at_most(self, count: int) -> "Rows":
-        if len(self) <= count:
-            return self
-        return self.take(np.sort(np.random.default_rng(0).choice(len(self), count, replace=False)))
-
-    def blocks(self) -> Iterator["Rows"]:
-        return (self.take(slice(k, k + BLOCK_ROWS)) for k in range(0, len(self), BLOCK_ROWS))
-
-
-@dataclass(frozen=True, eq=False)
 class Curve:
-    form: sympy.Expr
-    names: tuple[str, ...]
-    constants: Vector
+    form: Formula
+    symbols: Sequence[str]  # Of the objective's features.
+    program: Program
+    objective: Objective
+
+    @classmethod
+    def of(
+        cls,
+        form: Formula,
+        constants: Mapping[str, float],
+        symbols: Sequence[str],
+        objective: Objective,
+    ) -> "Curve":
+        return cls(form, symbols, of_formula(form, symbols, constants), objective)
 
     @property
-    def equation(self) -> sympy.Expr:
-        pairs = zip(self.names, self.constants.tolist(), strict=True)
-        return self.form.xreplace({sympy.Symbol(name): sympy.Float(value) for name, value in pairs})
+    def constants(self) -> dict[str, float]:
+        return self.program.constants
 
-    def at(self, constants: Vector) -> "Curve":
-        return replace(self, constants=constants)
+    @property
+    def used(self) -> list[int]:
+        names = self.form.names
+        return [j for j, symbol in enumerate(self.symbols) if symbol in names]
 
-    def values(self, columns: Mapping[str, Vector], rows: int) -> Vector:
-        return evaluate(self.form, self.bound(columns), rows)
+    @property
+    def freedom(self) -> int:
+        return self.objective.rows - len(self.program.parameters)
 
-    def slopes(self, columns: Mapping[str, Vector], rows: int) -> tuple[Vector, Matrix]:
-        return value_and_slopes(self.form, self.bound(columns), self.names, rows)
+    @cached_property
+    def values(self) -> Vector:
+        """Divided by the target's scale."""
+        return self.objective.values(self.program)
 
-    def bound(self, columns: Mapping[str, Vector]) -> dict[str, Any]:
-        return {**columns, **dict(zip(self.names, self.constants, strict=True))}
-
-    def residuals(self, rows: Rows) -> Vector:
-        return rows.weights * (rows.y - self.values(rows.columns, len(rows)))
-
-    def misfit(self, rows: Rows) -> float:
+    @cached_property
+    def misfit(self) -> float:
         """The norm of the residuals; infinite if the formula is undefined on a row."""
-        return norm(self.residuals(rows))
+        return norm(self.objective.residuals(self.values))
 
-    def triangle(self, rows: Rows) -> Matrix:
-        """R of the QR factors of [Jacobian, residuals]: all that least squares needs of them."""
-        size = len(self.names) + 1
+    def on(self, objective: Objective) -> "Curve":
+        return self if objective is self.objective else replace(self, objective=objective)
+
+    def fitted(self, iterations: int = 12) -> "Curve":
+        fit = Fit(self.program, self.objective, iterations, 1e-10 / self.objective.rows)
+        return replace(self, program=fit.program) if fit.loss < np.inf else self
+
+    def weighted(self, plain: Objective, noise_floor: float | None) -> "Curve":
+        """On `plain`, with errors that grow with the curve beyond `noise_floor`, if there is one."""
+        return self.on(
+            plain if noise_floor is None else plain.relative(noise_floor, self.on(plain).values)
+        )
+
+    def triangle(self) -> Matrix:
+        """R of the QR factors of [Jacobian, residuals]: all that inference needs of them."""
+        size = len(self.program.parameters) + 1
         triangle: Any = np.zeros((size, size))
-        for block in rows.blocks():
-            values, slopes = self.slopes(block.columns, len(block))
-            stacked = np.vstack([slopes, block.y - values]) * block.weights
-            triangle = np.linalg.qr(np.vstack([triangle, stacked.T]), mode="r")
+        for start in range(0, self.objective.rows, WHOLE_ROWS):
+            values, slopes = self.objective.slopes(self.program, start, start + WHOLE_ROWS)
+            residuals = self.objective.residuals(values, slice(start, start + WHOLE_ROWS))
+            triangle = np.linalg.qr(np.hstack([triangle.T, np.vstack([slopes, residuals])]).T, "r")
         return triangle
 
 
-def polished(curve: Curve, rows: Rows, steps: int = 12) -> Curve:
-    """Gauss–Newton, for constants that are close to their best already."""
-    misfit = curve.misfit(rows)
-    for _ in range(steps if curve.names and np.isfinite(misfit) else 0):
-        triangle = curve.triangle(rows)
-        step = inverse_root(triangle[:-1, :-1])[0] @ triangle[:-1, -1]
-        for share in (1, 0.3, 0.05):
-            trial = curve.at(curve.constants + share * step)
-            if (lower := trial.misfit(rows)) < misfit:
-                break
-        else:
-            break
-        curve, gain, misfit = trial, 1 - lower / misfit, lower
-        if gain * len(rows) < 1e-8:
-            break
-    return curve
+def with_named_constants(
+    equation: Formula, taken: Collection[str]
+) -> tuple[Formula, dict[str, float]]:
+    """Each float becomes c1, c2, …, sign and all. Floats of one size are one constant."""
+    names = (word for k in count(1) if (word := f"c{k}") not in taken)
+    found: dict[float, tuple[str, float]] = {}
+
+    def named(node: Formula, sign: int = 1) -> Formula | None:
+        if type(node.value) is float:
+            if node.value not in found:
+                found[node.value] = next(names), sign * node.value
+            word, value = found[node.value]
+            return name(word) if value == sign * node.value else negated(name(word))
+        first, *others = node.parts if node.kind == "product" else (node,)
+        if type(first.value) is float and others:
+            return Formula(
+                "product", (named(first, sign) or first, *(p.mapped(named) for p in others))
+            )
+        if sign > 0 and (rest := without_sign(node)):
+            return named(rest, -1)
+        return None
+
+    return equation.mapped(named), dict(found.values())
 
 
 def inverse_root(columns: Matrix) -> tuple[Matrix, Any]:
@@ -107,11 +118,3 @@ def inverse_root(columns: Matrix) -> tuple[Matrix, Any]:
     kept = strengths > RANK_TOLERANCE * strengths[0]
     inverse = (right[kept].T / strengths[kept]) @ left[:, kept].T / scales[:, None]
     return inverse, (np.abs(right[~kept]) > 1e-4).any(axis=0)
-
-
-def norm(values: Vector) -> float:
-    """Safe from overflow at any scale; infinite if a value is undefined."""
-    largest = float(np.abs(values).max(initial=0))
-    if not np.isfinite(largest):
-        return np.inf
-    return largest and largest * float(np.linalg.norm(values / largest))

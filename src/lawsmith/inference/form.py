@@ -1,21 +1,23 @@
 """Read a form of the user's own, such as log(y) = b1 - b2*x."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import sympy
-
-from lawsmith.equation.parse import parse
-from lawsmith.inference.sides import solved_for
+from lawsmith.arrays import Vector
+from lawsmith.expression import formula
+from lawsmith.expression.formula import Formula, call, name, negated, number, quotient, total
+from lawsmith.expression.operators import BY_NAME
+from lawsmith.expression.parse import read
 
 MAX_LENGTH, MAX_DEPTH, MAX_CONSTANTS = 2000, 40, 50
 
 
 @dataclass(frozen=True)
 class Form:
-    left: sympy.Expr
-    right: sympy.Expr
+    left: Formula
+    right: Formula
     constants: tuple[str, ...]
 
 
@@ -28,10 +30,11 @@ def read_form(text: str, names: Sequence[str], symbols: Sequence[str]) -> Form:
         raise ValueError(f"The form {text!r} has more than one = sign.")
     target = symbols[-1]
     # E is far likelier an energy than Euler's number.
-    left, right = (parse(side, [*symbols, "E"], MAX_DEPTH) for side in [*(sides or [target]), last])
-    if right.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.meijerg):
+    left, right = (read(side, [*symbols, "E"], MAX_DEPTH) for side in [*(sides or [target]), last])
+    fixed = [node for node in right.walk() if not node.names]
+    if any(node.kind == "list" or not math.isfinite(formula.constant(node)) for node in fixed):
         raise ValueError(f"The form {text!r} is not a real, finite formula of known functions.")
-    in_left, in_right = ({symbol.name for symbol in side.free_symbols} for side in (left, right))
+    in_left, in_right = left.names, right.names
     if target in in_right:
         raise ValueError(f"The target {target} may only stand on the left of the form {text!r}.")
     if unknown := in_left - set(symbols):
@@ -49,13 +52,57 @@ def read_form(text: str, names: Sequence[str], symbols: Sequence[str]) -> Form:
     return Form(left, right, tuple(constants))
 
 
+def solved_for(left: Formula, target: str, right: Formula) -> Formula:
+    """The target, from left = right. Roots and inverse functions take their principal branch."""
+    while left != name(target):
+        holding = [k for k, part in enumerate(left.parts) if target in part.names]
+        if len(holding) != 1:
+            raise ValueError(f"The left-hand side must hold {target} exactly once.")
+        others = [part for k, part in enumerate(left.parts) if k != holding[0]]
+        match left.kind:
+            case "sum":
+                right = total([right, *map(negated, others)])
+            case "minus":
+                right = negated(right)
+            case "over":
+                right = quotient([], [right])
+            case "product":
+                above = [part.parts[0] for part in others if part.kind == "over"]
+                right = quotient([right, *above], [p for p in others if p.kind != "over"])
+            case "pow" if holding == [1]:
+                right = quotient([call("log", right)], [call("log", *others)])
+            case "pow":
+                is_square = others == [number(2)]
+                right = (
+                    call("sqrt", right) if is_square else call("pow", right, quotient([], others))
+                )
+            case "sqrt" | "log10":
+                right = call(
+                    "pow", *((right, number(2)) if left.kind == "sqrt" else (number(10), right))
+                )
+            case kind if inverse := BY_NAME[kind].inverse:
+                right = call(inverse, right)
+            case kind:
+                raise ValueError(f"The left-hand side cannot be solved for {target}: {kind}.")
+        left = left.parts[holding[0]]
+    return right
+
+
+def target_values(
+    left: Formula, target: str, sides: Vector, columns: Mapping[str, Vector]
+) -> Vector:
+    """The target on each row, where the left-hand side has the values `sides`."""
+    solved = solved_for(left, target, name("left side"))
+    return formula.values(solved, {**columns, "left side": sides}, len(sides))
+
+
 def with_symbols(text: str, symbol_of: Mapping[str, str]) -> str:
     """A column whose name is no identifier is written in quotes or backticks."""
-    for name in sorted(symbol_of, key=len, reverse=True):
+    for column in sorted(symbol_of, key=len, reverse=True):
         for quote in "\"'`":
-            text = text.replace(f"{quote}{name}{quote}", f" {symbol_of[name]} ")
+            text = text.replace(f"{quote}{column}{quote}", f" {symbol_of[column]} ")
     return text
 
 
-def _naturally(name: str) -> list[tuple[str, int]]:
-    return [(word, int(number or -1)) for word, number in re.findall(r"(\D+)(\d*)", name)]
+def _naturally(text: str) -> list[tuple[str, int]]:
+    return [(word, int(digits or -1)) for word, digits in re.findall(r"(\D+)(\d*)", text)]

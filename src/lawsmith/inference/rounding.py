@@ -3,43 +3,62 @@
 import numpy as np
 
 from lawsmith.arrays import Vector
-from lawsmith.inference.curve import Curve, Rows, norm, polished
-from lawsmith.inference.slopes import value_and_slopes
+from lawsmith.expression.formula import values
+from lawsmith.fitting.objective import norm, quantile_of
+from lawsmith.inference.curve import Curve
 
 ARITHMETIC = 1e-12  # Relative: what floating point leaves, with room for cancellation.
-# A coarser column is as likely a list of settings, or of rough readings, as a rounded one.
+# Of a column's size and of its range. A coarser one is as likely a list of settings, or of rough
+# readings, as a rounded one.
 ROUNDED_SHARE = 2e-4
+# Of the bounds, the most and the least that rounding fills: errors are uniform within them.
+WIDEST, FULLEST, EMPTIEST = 1.5, 0.75, 0.1
 ROWS = 2000
 
 
-def only_rounding_is_left(curve: Curve, rows: Rows) -> bool:
+def only_rounding_is_left(curve: Curve) -> bool:
     """Rounding is bounded, so every row must be within its bound, and not just most."""
-    values = curve.values(rows.columns, len(rows))
-    sizes = np.abs(rows.y) + np.median(np.abs(rows.y))
-    if not norm(rows.y - values) <= 10 * ROUNDED_SHARE * norm(rows.y):
+    rows, scale = curve.objective, curve.objective.scales[-1]
+    y = rows.target() / scale
+    arithmetic = ARITHMETIC * (np.abs(y) + quantile_of(np.abs(y), 0.5)) + 1e-300
+    if not norm(y - curve.values) <= 10 * ROUNDED_SHARE * norm(y):
         return False
-    if (np.abs(rows.y - values) <= ARITHMETIC * sizes).all():
+    if (np.abs(y - curve.values) <= arithmetic).all():
         return True
-    names = sorted({symbol.name for symbol in curve.form.free_symbols} & set(rows.columns))
-    bounds = []
-    for block in rows.blocks():
-        slopes = value_and_slopes(curve.form, curve.bound(block.columns), names, len(block))[1]
-        steps = [last_digit(block.columns[name]) for name in names]
-        bounds.append(
-            last_digit(block.y) + (np.abs(slopes) * np.reshape(steps, slopes.shape)).sum(axis=0)
-        )
-    bound = np.concatenate(bounds) / 2 + ARITHMETIC * sizes + 1e-300
-    # The constants were fitted with other weights than these, which may have cost a little.
-    from_bounds = Rows(rows.columns, rows.y, 1 / bound)
-    misses = np.abs(polished(curve, from_bounds, 2).residuals(from_bounds))
-    return bool(misses.max() <= 1.5 and norm(misses) <= 0.75 * np.sqrt(len(rows)))
+
+    def filled(bound: Vector) -> float:
+        # The constants were fitted with other weights than these, which may have cost a little.
+        shares = np.abs(y - curve.on(rows.weighted(1 / bound)).fitted(2).values) / bound
+        return norm(shares) / np.sqrt(len(y)) if shares.max() <= WIDEST else np.inf
+
+    own = last_digit(rows.target()) / (2 * scale) + arithmetic
+    if filled(own) <= FULLEST:
+        return True
+    columns = {curve.symbols[j]: rows.x[j] * rows.scales[j] for j in curve.used}
+    inherited = np.zeros(len(y))
+    for symbol, x in columns.items():
+        if not _holds_settings(x):
+            moved = columns | {symbol: x + last_digit(x) / 2}
+            shifted = values(curve.form.at(curve.constants), moved, len(y)) / scale
+            inherited += np.nan_to_num(np.abs(shifted - curve.values))
+    # An input whose rounding would leave far more than is left was not rounded.
+    return bool(inherited.any() and EMPTIEST <= filled(own + inherited) <= FULLEST)
+
+
+def _holds_settings(column: Vector) -> bool:
+    """Whole numbers, such as counts and clock seconds, and even steps were chosen, not rounded."""
+    gaps = np.diff(np.unique(column))
+    is_even = len(gaps) > 2 and np.mean(gaps < 1.001 * gaps.min()) > 0.5
+    return bool(
+        is_even
+        or ((column % 1 == 0).all() and (np.abs(column) < 1e15).all() and (column % 10).any())
+    )
 
 
 def last_digit(column: Vector) -> Vector:
     """The unit of the last digit that each value was stored with; zero if it seems unrounded."""
-    seen = np.abs(column[:: len(column) // ROWS + 1])
-    seen = seen[seen > 0]
-    if not len(seen):
+    seen = column[:: len(column) // ROWS + 1]
+    if not len(seen := np.abs(seen[seen != 0])):
         return np.zeros(len(column))
     parts = [np.format_float_scientific(value, trim="-").split("e") for value in seen]
     digits = np.array([len(mantissa.replace(".", "")) for mantissa, _ in parts])
@@ -49,4 +68,5 @@ def last_digit(column: Vector) -> Vector:
     # A file keeps either so many decimals or so many significant digits; the coarser applies.
     by_digits = 10.0 ** (np.floor(np.log10(np.abs(column))) - digits.max() + 1)
     steps = np.maximum(10.0 ** (leading - digits + 1).min(), by_digits)
-    return steps if np.median(steps) <= ROUNDED_SHARE * np.median(seen) else 0 * steps
+    is_fine = quantile_of(steps, 0.5) <= ROUNDED_SHARE * min(np.median(seen), 10 * np.ptp(column))
+    return steps * is_fine

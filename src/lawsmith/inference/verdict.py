@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from lawsmith.equation.symbolic import complexity
+from lawsmith.expression.formula import size
+from lawsmith.fitting.noise import has_pattern
+from lawsmith.fitting.objective import norm
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.curve import Curve, Rows, norm
-from lawsmith.inference.patterns import has_pattern
+from lawsmith.inference.curve import Curve
 from lawsmith.inference.rounding import only_rounding_is_left
 
 MEANINGS = {
@@ -22,14 +23,14 @@ MEANINGS = {
 CHANCE = 0.003  # An equation must beat the mean by more than noise does this often.
 NATS_PER_NODE = 1.0  # Each node of a found equation multiplies the forms that it was picked from.
 SIGMA_CHANCE = 0.001
-PATTERN_CELLS = 500_000
+PATTERN_CELLS = 200_000
+FALSE_ALARMS = 0.003  # The share of pure-noise residuals that are said to have a pattern.
 STEP_LEVELS = 5
 
 
 @dataclass(frozen=True)
 class Evidence:
     curve: Curve
-    rows: Rows
     constants: Sequence[Constant]
     held_out_gain: bool  # Whether it predicts held-out rows better than their mean does.
     searched: bool  # Whether the form was found on these rows, and not given.
@@ -37,60 +38,45 @@ class Evidence:
 
 
 def judge(evidence: Evidence) -> tuple[str, list[str]]:
-    curve, rows = evidence.curve, evidence.rows
-    freedom = len(rows) - len(curve.names)
-    notes = []
-    if len(rows) < 2 * len(evidence.constants) + 4 and np.ptp(rows.y):
+    curve, rows, notes = evidence.curve, evidence.curve.objective, []
+    if rows.rows < 2 * len(evidence.constants) + 4 and np.ptp(rows.target()):
         notes.append(
-            f"{len(rows)} rows are too few to justify this form; others may fit them as well."
+            f"{rows.rows} rows are too few to justify this form; others may fit them as well."
         )
-    if freedom >= 2 and only_rounding_is_left(curve, rows):
+    if curve.freedom >= 2 and only_rounding_is_left(curve):
         doubt = _doubt_about_exactness(evidence)
         return ("approximate", [*notes, doubt]) if doubt else ("exact", notes)
     if not _beats_the_mean(evidence):
         return "none", notes
-    if evidence.sigma_known and (ratio := excess_over_sigma(curve, rows)):
+    if evidence.sigma_known and (ratio := excess_over_sigma(curve)):
         notes.append(
             f"The residuals are {ratio:.3g} times the stated uncertainties, so the standard errors "
             "are widened by that factor."
         )
         return "approximate", notes
-    few = rows.at_most(PATTERN_CELLS // max(len(rows.columns), 5))
-    fitted, names = curve.values(few.columns, len(few)), _used(evidence)
-    used, others = (
-        np.reshape([x for n, x in few.columns.items() if (n in names) == side], (-1, len(few)))
-        for side in (True, False)
-    )
-    patterned = has_pattern(curve.residuals(few), fitted, used, others)
+    few = rows.at_most(PATTERN_CELLS // max(len(rows.x), 5))
+    patterned = has_pattern(curve.program, few, FALSE_ALARMS)
     return "approximate" if patterned or _is_a_step(evidence) else "consistent", notes
 
 
-def excess_over_sigma(curve: Curve, rows: Rows) -> float | None:
+def excess_over_sigma(curve: Curve) -> float | None:
     """The residuals' size in units of sigma, if that is too large to be chance."""
-    misfit, freedom = min(curve.misfit(rows), 1e150), max(len(rows) - len(curve.names), 1)
+    misfit, freedom = min(curve.misfit * curve.objective.unit, 1e150), max(curve.freedom, 1)
     return misfit / math.sqrt(freedom) if chdtrc(freedom, misfit**2) < SIGMA_CHANCE else None
 
 
-def weighted_mean(rows: Rows) -> float:
-    shares = (rows.weights / rows.weights.max()) ** 2
-    return float(rows.y @ (shares / shares.sum()))
-
-
-def _used(evidence: Evidence) -> set[str]:
-    return {symbol.name for symbol in evidence.curve.form.free_symbols} - set(evidence.curve.names)
-
-
 def _beats_the_mean(evidence: Evidence) -> bool:
-    curve, rows = evidence.curve, evidence.rows
-    freedom, extra = len(rows) - len(curve.names), max(len(curve.names) - 1, 1)
-    if not (_used(evidence) and evidence.held_out_gain and freedom > 0):
+    curve, rows = evidence.curve, evidence.curve.objective
+    freedom, extra = curve.freedom, max(len(curve.constants) - 1, 1)
+    if not (curve.used and evidence.held_out_gain and freedom > 0):
         return False
-    spread = norm(rows.weights * (rows.y - weighted_mean(rows)))
-    ratio = min(spread / max(curve.misfit(rows), 1e-300), 1e100) ** 2
+    ratio = min(norm(rows.residuals(rows.mean())) / max(curve.misfit, 1e-300), 1e100) ** 2
     chance = fdtrc(extra, freedom, max(ratio - 1, 0) * freedom / extra)
     if evidence.searched:
-        forms = NATS_PER_NODE * max(complexity(curve.form) - 3, 0)
-        chance *= math.exp(min(forms, 500)) * len(rows.columns) ** len(_used(evidence))
+        forms = NATS_PER_NODE * max(size(curve.form) - 3, 0) + len(curve.used) * math.log(
+            len(rows.x)
+        )
+        chance *= math.exp(min(forms, 500))
     return bool(chance < CHANCE)
 
 
@@ -98,9 +84,7 @@ def _doubt_about_exactness(evidence: Evidence) -> str | None:
     if _is_a_step(evidence):
         return "The target moves in steps, and no rows can show just where a step lies."
     # The constants of a law come out about as fine as the data. Those of a series fade.
-    error = evidence.curve.misfit(evidence.rows) / (
-        norm(evidence.rows.weights * evidence.rows.y) or 1
-    )
+    error = evidence.curve.misfit / math.sqrt(evidence.curve.objective.rows)
     fine = 3 * math.sqrt(max(error, 1e-16))
     if evidence.searched and any(c.stderr > fine * abs(c.value) for c in evidence.constants):
         return (
@@ -111,7 +95,7 @@ def _doubt_about_exactness(evidence: Evidence) -> str | None:
 
 
 def _is_a_step(evidence: Evidence) -> bool:
-    few = evidence.rows.at_most(5000)
-    levels = len(np.unique(few.y))
-    settings = max((len(np.unique(few.columns[name])) for name in _used(evidence)), default=0)
+    few = evidence.curve.objective.at_most(5000)
+    levels = len(np.unique(few.target()))
+    settings = max((len(np.unique(few.x[j])) for j in evidence.curve.used), default=0)
     return 1 < levels <= min(STEP_LEVELS, settings / 4)

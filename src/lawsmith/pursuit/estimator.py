@@ -14,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sympy import Add, Expr, Symbol
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.symbolic import short_text
-from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.regressor import checked_table, column_names, quiet_arithmetic
+from lawsmith.estimators.base import Typeset, checked_data, column_names
+from lawsmith.expression.symbolic import from_sympy
+from lawsmith.expression.text import short_text
+from lawsmith.fitting.budget import Budget, deadline_in
+from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.fitting.score import r_squared
-from lawsmith.inference.face import Typeset
 from lawsmith.pursuit import local
 from lawsmith.pursuit.black_box import query
 from lawsmith.pursuit.fitting import Points, Settings, fit_terms
@@ -147,8 +148,11 @@ class SymbolicPursuit(RegressorMixin, Typeset):
         """The compact formula to four digits, and how faithful it is."""
         pairs = list(zip(self._variables(), self.terms_, strict=True))
         lines = [f"f = {self.intercept_:.4g}"]
-        lines += [f"  + {short_text(term.curve(z))}".replace("+ -", "- ", 1) for z, term in pairs]
-        lines += [f"{z} = {short_text(term.variable())}" for z, term in pairs]
+        lines += [
+            f"  + {short_text(from_sympy(term.curve(z)))}".replace("+ -", "- ", 1)
+            for z, term in pairs
+        ]
+        lines += [f"{z} = {short_text(from_sympy(term.variable()))}" for z, term in pairs]
         lines.append(
             f"Fidelity on held-out points: R² = {self.fidelity_:.4f}; "
             f"a linear surrogate has {self.linear_fidelity_:.4f}."
@@ -190,8 +194,12 @@ class SymbolicPursuit(RegressorMixin, Typeset):
     def _fit(
         self, X: Any, y: Any, rows: Matrix | None, settings: Settings, seeds: np.random.RandomState
     ) -> Self:
-        inputs, target, _ = checked_table(self, X, y, None, MAX_FEATURES)
-        budget, rng = Budget(seconds=self.time_limit), np.random.default_rng(seeds.randint(2**31))
+        data = checked_data(self, X, y, None, MAX_FEATURES)
+        inputs, target = data.X, data.y
+        budget, rng = (
+            Budget(deadline_in(self.time_limit)),
+            np.random.default_rng(seeds.randint(2**31)),
+        )
         order = rng.permutation(len(target))
         count = min(round((1 - HELD_OUT_SHARE) * len(target)), MAX_FITTED_POINTS)
         # A handful of rows cannot spare any.

@@ -11,7 +11,7 @@ import sympy
 from scipy import special
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.evaluate import evaluate
+from lawsmith.expression.symbolic import evaluate
 
 STARTS = 256  # Random curves of a shape, from which the closest begins a fit.
 GRID = np.linspace(1e-3, 1, 96)

@@ -10,7 +10,7 @@ import pandas as pd
 import sympy
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.equation.evaluate import evaluate
+from lawsmith.expression.symbolic import evaluate
 from lawsmith.meijer.parameters import Family
 from lawsmith.pursuit.backfitting import Ridge
 from lawsmith.pursuit.g_shapes import GShape

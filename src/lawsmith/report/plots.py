@@ -5,12 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lawsmith.arrays import Vector
-from lawsmith.equation.evaluate import evaluate
-from lawsmith.equation.names import printable
-from lawsmith.equation.symbolic import complexity
-from lawsmith.figures.style import OUR_COLOURS
-from lawsmith.inference.curve import Rows
-from lawsmith.inference.law import Law
+from lawsmith.expression.formula import values
+from lawsmith.expression.names import printable
+from lawsmith.inference.data import Data
+from lawsmith.law.law import Law
+from lawsmith.report.style import OUR_COLOURS
 
 DATA, FIT = OUR_COLOURS[:2]
 SHOWN_ROWS, RESIDUAL_PANELS = 3000, 6
@@ -18,8 +17,8 @@ LOG_SPAN = 100  # Positive values that span this factor get a logarithmic axis.
 KINDS = {"simpler": "v", "chosen": "*", "rival": "D", "richer": "^"}
 
 
-def data_and_fit(law: Law, rows: Rows) -> Figure:
-    """`rows` are by symbol. With one feature the fit is a curve; otherwise it is an axis."""
+def data_and_fit(law: Law, rows: Data) -> Figure:
+    """With one feature the fit is a curve; otherwise it is an axis."""
     figure = Figure(figsize=(7.5, 4), layout="constrained")
     axes = figure.subplots()
     single = law.used if len(law.used) == 1 else law.features if len(law.features) == 1 else ()
@@ -52,7 +51,7 @@ def data_and_fit(law: Law, rows: Rows) -> Figure:
     return figure
 
 
-def residuals(law: Law, rows: Rows) -> Figure:
+def residuals(law: Law, rows: Data) -> Figure:
     fitted = _fitted(law, rows)
     misses, label = rows.y - fitted, "Residual"
     if law.noise.kind == "sigma":
@@ -80,7 +79,7 @@ def error_against_size(law: Law) -> Figure:
     figure = Figure(figsize=(7.5, 3), layout="constrained")
     axes = figure.subplots()
     points = [(each.kind, each.complexity, each.rmse) for each in law.alternatives]
-    points.append(("chosen", complexity(law.equation), law.rmse))
+    points.append(("chosen", law.complexity, law.rmse))
     errors = [error for *_, error in points if 0 < error < np.inf]
     floor = min(errors, default=1.0) * 1e-3  # Where an error of zero is drawn.
     for kind, marker in KINDS.items():
@@ -96,13 +95,13 @@ def error_against_size(law: Law) -> Figure:
     return figure
 
 
-def _fitted(law: Law, rows: Rows) -> Vector:
-    return evaluate(law.equation, rows.columns, len(rows))
+def _fitted(law: Law, rows: Data) -> Vector:
+    return values(law.formula, rows.columns, len(rows.y))
 
 
-def _is_wide(values: Vector) -> bool:
-    return bool(values.min() > 0 and np.median(values) < 0.15 * values.max()) and bool(
-        values.max() > LOG_SPAN * values.min()
+def _is_wide(column: Vector) -> bool:
+    return bool(column.min() > 0 and np.median(column) < 0.15 * column.max()) and bool(
+        column.max() > LOG_SPAN * column.min()
     )
 
 

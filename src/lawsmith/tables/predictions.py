@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from lawsmith.inference.law import Law
+from lawsmith.law.law import Law
 from lawsmith.tables.notation import KINDS
 from lawsmith.tables.reader import Table
 

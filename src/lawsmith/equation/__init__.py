@@ -1,1 +1,0 @@
-"""The one model type, and its passage to and from SymPy."""

@@ -1,0 +1,172 @@
+"""What the estimators share."""
+
+import time
+from abc import ABC, abstractmethod
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+from sympy import Expr
+
+from lawsmith.arrays import Vector
+from lawsmith.expression.export.latex import as_latex
+from lawsmith.expression.formula import nan_where_undefined, values
+from lawsmith.expression.symbolic import from_sympy, to_sympy
+from lawsmith.expression.text import short_text
+from lawsmith.expression.wording import to_formula
+from lawsmith.inference.data import Data
+from lawsmith.law.analysis import found_law
+from lawsmith.law.description import DIGITS
+from lawsmith.law.law import Law
+from lawsmith.search.problem import Result
+
+NOISE_MODELS = ("auto", "absolute", "relative")
+MIN_ROWS = 3  # Any two rows lie on a line, so they are no evidence of a law.
+MAX_FEATURES = 500  # Candidate terms grow with the square of this.
+# Kept back from a time limit, for the last fit to every row.
+CLOSING_SECONDS, CLOSING_SECONDS_PER_ROW = 0.05, 1e-6
+
+
+def column_names(estimator: Any) -> list[str]:
+    default = [f"x{feature}" for feature in range(estimator.n_features_in_)]
+    return list(getattr(estimator, "feature_names_in_", default))
+
+
+def seed_of(random_state: Any) -> int:
+    drawn = check_random_state(random_state)
+    return int(random_state if isinstance(random_state, Integral) else drawn.randint(2**31))
+
+
+def checked_data(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    max_features: int = MAX_FEATURES,
+) -> Data:
+    """A copy of the rows that have any weight, or an error that says what is wrong with them."""
+    limit, noise = estimator.time_limit, getattr(estimator, "noise", "auto")
+    if not (limit is None or (isinstance(limit, Real) and float(limit) > 0)):
+        raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
+    if noise not in NOISE_MODELS:
+        raise ValueError(f"noise must be one of {NOISE_MODELS}, not {noise!r}.")
+    inputs, target = validate_data(
+        estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
+    )
+    target = check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
+    if inputs.shape[1] > max_features:
+        raise ValueError(f"X has {inputs.shape[1]} columns; the limit is {max_features}.")
+    given: Any = 1.0 if sample_weight is None else sample_weight
+    weights = np.full(len(target), float(given)) if isinstance(given, Real) else given
+    weights = check_array(
+        weights, ensure_2d=False, dtype=float, input_name="sample_weight", ensure_non_negative=True
+    )
+    if weights.shape != target.shape:
+        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {target.shape}!")
+    if not (kept := weights > 0).any():
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
+    return Data(
+        inputs[kept], target[kept], np.sqrt(weights[kept]), column_names(estimator), name, noise
+    )
+
+
+class Typeset(BaseEstimator):
+    """In a notebook, a fitted estimator shows as its equation."""
+
+    def _repr_latex_(self) -> str | None:
+        if not self._has_equation():
+            return None
+        return f"${as_latex(from_sympy(self.sympy()), {}, digits=DIGITS)}$"
+
+    def _repr_html_(self) -> str | None:  # A notebook would prefer it to the mathematics.
+        return None if self._has_equation() else super()._repr_mimebundle_().get("text/html")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        if not self._has_equation():
+            return super()._repr_mimebundle_(**options)
+        text = short_text(from_sympy(self.sympy()), DIGITS)
+        return {"text/plain": text, "text/latex": self._repr_latex_()}
+
+    def _has_equation(self) -> bool:
+        try:
+            check_is_fitted(self)
+        except ValueError:
+            return False
+        return True
+
+
+class Explained(RegressorMixin, Typeset, ABC):
+    @property
+    @abstractmethod
+    def law_(self) -> Law:
+        """The `Law`: the equation with its errors and alternatives, to print, save or export."""
+
+    @property
+    def verdict_(self) -> str:
+        """One of "exact", "consistent", "approximate" and "none"."""
+        return self.law_.verdict
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        """`name`, `value`, `stderr` and `snapped_to` for each constant."""
+        columns = ["name", "value", "stderr", "snapped_to"]
+        return pd.DataFrame(list(self.law_.constants), columns=columns)
+
+
+class EquationRegressor(Explained):
+    """A regressor whose model is one equation. A method fills in `_search`."""
+
+    time_limit: float | None
+    random_state: int | np.random.RandomState | None
+
+    @abstractmethod
+    def _search(self, data: Data, deadline: float | None, **stage: Any) -> Result:
+        """The equation for the training rows."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the equation. A row's `sample_weight` multiplies its squared error."""
+        return self.fit_as_stage(X, y, sample_weight)
+
+    def fit_as_stage(
+        self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None, **stage: Any
+    ) -> Self:
+        """For `Ensemble`, which tells a method what comes before or after it."""
+        started = time.monotonic()
+        data, deadline = checked_data(self, X, y, weights), None
+        if self.time_limit is not None:
+            reserve = CLOSING_SECONDS + CLOSING_SECONDS_PER_ROW * len(data.y)
+            deadline = started + max(self.time_limit - reserve, self.time_limit / 2)
+        return self.adopt(data, self._search(data, deadline, **stage))
+
+    def adopt(self, data: Data, result: Result) -> Self:
+        self.data_, self.result_ = data, result
+        self._law: Law | None = None
+        return self
+
+    @property
+    def law_(self) -> Law:
+        """The analysis takes longer than many fits do, so it waits until it is asked for."""
+        check_is_fitted(self)
+        self._law = self._law or found_law(self.result_, self.data_)
+        return self._law
+
+    def sympy(self) -> Expr:
+        """The equation, in the frame's column names, or in x0, x1, … for an array."""
+        check_is_fitted(self)
+        return to_sympy(to_formula(self.result_.equation, self.data_.names))
+
+    def predict(self, X: ArrayLike) -> Vector:
+        """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
+        check_is_fitted(self)
+        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        columns = {f"x{feature}": x for feature, x in enumerate(inputs.T)}
+        return nan_where_undefined(values(to_formula(self.result_.equation), columns, len(inputs)))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "result_")

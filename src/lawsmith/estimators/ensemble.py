@@ -1,0 +1,208 @@
+"""The paper's pipeline: GINN-LP first and, unless that settles it, a secondary method."""
+
+import math
+import time
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import sympy
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lawsmith.arrays import Vector
+from lawsmith.estimators.base import EquationRegressor, Explained, checked_data, seed_of
+from lawsmith.estimators.ginnlp import GINNLP
+from lawsmith.estimators.nested import NestedGINN
+from lawsmith.expression.formula import name
+from lawsmith.expression.structure import is_laurent
+from lawsmith.expression.symbolic import complexity, from_sympy
+from lawsmith.fitting.budget import watched
+from lawsmith.fitting.objective import root_mean_square
+from lawsmith.fitting.score import description_length
+from lawsmith.law.analysis import found_law
+from lawsmith.law.law import Law
+from lawsmith.search.tuning import FIRST_STAGE_SHARE
+
+NATS_PER_NODE = 1.5  # For an equation from elsewhere, of which only the formula is known.
+
+
+class Ensemble(Explained):
+    """Fit `GINNLP` and, unless that settles it, a secondary method; keep the better equation.
+
+        The paper trusts any fit with whole exponents. Under noise a few Laurent terms imitate many
+        other laws, so here the first stage settles it only when it is exact, or a single term that
+        leaves only noise.
+
+        Parameters
+        ----------
+        secondary : regressor with a `sympy()` method, default=None
+            None means `NestedGINN()`. It is copied, and given this estimator's seed and remaining
+            time if it has the parameters `random_state` and `time_limit`.
+        first : GINNLP, default=None
+            The first stage. It is copied and seeded as the secondary is. None means `GINNLP()`, which
+            gives up early on a law of another kind if a `NestedGINN` follows.
+        gate : {"evidence", "exponents"}, default="evidence"
+            "exponents" is the paper's test: the first stage's equation if its exponents are all
+            whole, and otherwise the secondary's, which then works alone.
+        noise : {"auto", "absolute", "relative"}, default="auto"
+            Whether errors are of one size or grow with the target. "auto" tells from the residuals.
+        time_limit : float, default=None
+            A cap in seconds on both stages together.
+        random_state : int, RandomState or None, default=None
+        effort, n_jobs, warm_start
+            As in `NestedGINN`, for a secondary that has them. `effort` multiplies its own.
+
+        Attributes
+        ----------
+        laurent_ : GINNLP
+            The first stage.
+        secondary_ : regressor or None
+            The second stage; None if it was not needed.
+        selected_ : regressor
+            Whichever of the two `sympy` and `predict` answer from.
+
+        Examples
+        --------
+        >>> import numpy as np
+    import pandas as pd
+        >>> X = np.random.default_rng(0).uniform(1, 3, (200, 2))
+        >>> Ensemble(random_state=0).fit(X, X[:, 0] * np.sin(X[:, 1])).sympy()
+        x0*sin(x1)
+    """
+
+    def __init__(
+        self,
+        secondary: Any = None,
+        *,
+        first: GINNLP | None = None,
+        gate: str = "evidence",
+        noise: str = "auto",
+        time_limit: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        effort: float = 1.0,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self.secondary = secondary
+        self.first = first
+        self.gate = gate
+        self.noise = noise
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.effort = effort
+        self.n_jobs = n_jobs
+        self.warm_start = warm_start
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the equation. A row's `sample_weight` multiplies its squared error."""
+        with watched():
+            return self.fit_after(self.first_stage(), X, y, sample_weight)
+
+    def first_stage(self) -> GINNLP:
+        """Not yet fitted. The workflow trains many as one batch, and then calls `fit_after`."""
+        if not (self.first is None or isinstance(self.first, GINNLP)):
+            raise TypeError(f"The first stage must be a GINNLP, not {self.first!r}.")
+        seconds = self.time_limit and FIRST_STAGE_SHARE * self.time_limit
+        return self._prepared(GINNLP() if self.first is None else self.first, seconds)
+
+    def fit_after(
+        self, first: GINNLP, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None
+    ) -> Self:
+        started, data = time.monotonic(), checked_data(self, X, y, weights)
+        if not (self.secondary is None or hasattr(self.secondary, "sympy")):
+            raise TypeError(f"The secondary, {self.secondary!r}, has no sympy() method.")
+        if self.gate not in ("evidence", "exponents"):
+            raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
+        goes_on = self.warm_start and hasattr(self, "selected_")
+        if goes_on and data.fingerprint != self.laurent_.data_.fingerprint:
+            raise ValueError(
+                "The earlier search had other rows, columns or noise, so it cannot go on."
+            )
+        given, by_exponents = (
+            NestedGINN() if self.secondary is None else self.secondary,
+            self.gate == "exponents",
+        )
+        # NestedGINN has the first stage's equation among its own candidates.
+        builds_on = isinstance(given, NestedGINN) and not by_exponents
+        table = X if hasattr(self, "feature_names_in_") else np.asarray(X, dtype=float)
+        target: Any = y if isinstance(y, pd.Series) else np.ravel(np.asarray(y, dtype=float))
+        if not hasattr(first, "result_"):
+            first.fit_as_stage(table, target, weights, hasty=builds_on and self.first is None)
+        secondary, selected = None, first
+        if not (is_laurent(first.result_.equation) if by_exponents else first.result_.is_settled):
+            left = self.time_limit and max(started + self.time_limit - time.monotonic(), 1e-3)
+            secondary = self._prepared(given, left)
+            if isinstance(secondary, NestedGINN):
+                if goes_on and isinstance(self.secondary_, NestedGINN):
+                    secondary.set_params(warm_start=True).adopt(data, self.secondary_.result_)
+                secondary.fit_as_stage(
+                    table, target, weights, first=first.result_ if builds_on else None
+                )
+            else:
+                secondary.fit(
+                    table, target, **({} if weights is None else {"sample_weight": weights})
+                )
+            rows = (
+                table,
+                np.asarray(target, float),
+                np.ones(len(target)) * (1 if weights is None else weights),
+            )
+            if builds_on or by_exponents or _length(secondary, *rows) < _length(first, *rows):
+                selected = secondary
+        self.laurent_: GINNLP = first
+        self.secondary_: Any = secondary
+        self.selected_: Any = selected
+        self._law: Law | None = None
+        return self
+
+    @property
+    def law_(self) -> Law:
+        check_is_fitted(self, "selected_")
+        own, data = self.selected_, self.laurent_.data_
+        if self._law is None and isinstance(own, EquationRegressor):
+            met = [*self.laurent_.result_.met, *own.result_.met]
+            self._law = found_law(replace(own.result_, met=met), own.data_)
+        symbols = dict(zip(data.names, map(name, data.symbols), strict=False))
+        self._law = self._law or found_law(from_sympy(own.sympy()).substituted(symbols), data)
+        return self._law
+
+    def sympy(self) -> sympy.Expr:
+        """The equation, in the frame's column names, or in x0, x1, … for an array."""
+        check_is_fitted(self, "selected_")
+        return self.selected_.sympy()
+
+    def predict(self, X: ArrayLike) -> Vector:
+        """The value of `sympy()` on each row."""
+        check_is_fitted(self, "selected_")
+        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        return self.selected_.predict(X if hasattr(self, "feature_names_in_") else inputs)
+
+    def _prepared(self, given: Any, seconds: float | None) -> Any:
+        stage = clone(given, safe=False)
+        own = stage.get_params() if hasattr(stage, "get_params") else {}
+        if own.get("random_state", 0) is None:
+            stage.set_params(random_state=seed_of(self.random_state))
+        if own.get("noise") == "auto" and self.noise != "auto":
+            stage.set_params(noise=self.noise)
+        if "time_limit" in own and seconds is not None:
+            stage.set_params(time_limit=min(seconds, own["time_limit"] or math.inf))
+        if "effort" in own:
+            stage.set_params(effort=own["effort"] * self.effort)
+        if "n_jobs" in own and self.n_jobs is not None:
+            stage.set_params(n_jobs=self.n_jobs)
+        return stage
+
+
+def _length(model: Any, X: ArrayLike, y: Vector, weights: Vector) -> float:
+    """The description length of any regressor's equation; infinite if it is undefined on a row."""
+    expression, root = model.sympy(), np.sqrt(weights)
+    with np.errstate(all="ignore"):
+        misses = root * (y - np.ravel(model.predict(X)))
+        if not np.isfinite(misses).all():
+            return math.inf
+        loss = (root_mean_square(misses) / root_mean_square(root * y)) ** 2 if misses.any() else 0.0
+    free = len(expression.atoms(sympy.Float))
+    return description_length(loss, len(y), free, NATS_PER_NODE * complexity(expression))

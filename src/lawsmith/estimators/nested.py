@@ -1,0 +1,133 @@
+"""The nested network as a scikit-learn regressor."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from lawsmith.estimators.base import EquationRegressor, seed_of
+from lawsmith.expression.symbolic import complexity, to_sympy
+from lawsmith.expression.wording import to_formula
+from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
+from lawsmith.inference.data import Data
+from lawsmith.search.engine import search
+from lawsmith.search.problem import DEFAULT_COMPLEXITY, Limits, Problem, Result, function_codes
+from lawsmith.search.workers import usable_cores
+
+FRONT_ROWS = 1000  # Enough for two digits of an error.
+MAX_ALTERNATIVES = 25
+
+
+class NestedGINN(EquationRegressor):
+    """Recover a law by stacking power-term blocks.
+
+        Sum  = Term + Term + ...
+        Term = c · Π x_j^w_j · Π f(Sum)^v
+
+    The search ends when a small equation reaches the noise floor, or when its work is spent.
+
+    Parameters
+    ----------
+    functions : collection of str, default=None
+        Which f may appear, out of exp, log, sin, cos, tan, asin, acos, atan, sinh, cosh and
+        tanh. None allows them all. Quotients, roots and real powers are always allowed.
+    max_complexity : int, default=80
+        The most operators, constants and features that the equation may have.
+    effort : float, default=1.0
+        Multiplies the budget of work. At 1, a search that finds no law takes about 10 seconds.
+    noise : {"auto", "absolute", "relative"}, default="auto"
+        Whether errors are of one size or grow with the target. "auto" tells from the residuals.
+    time_limit : float, default=None
+        A cap in seconds, after which the best equation so far is returned.
+    random_state : int, RandomState or None, default=None
+        One seed gives one equation, unless `time_limit` cuts the search short.
+    n_jobs : int, default=None
+        Processes that play rounds side by side. None is one, and -1 is one for each core. The
+        equation is the same for any number.
+    warm_start : bool, default=False
+        Whether a further `fit` to the same rows goes on with the last search: it finishes one
+        that was cut short, and gives a finished one `effort` more.
+
+    Attributes
+    ----------
+    front_ : pandas.DataFrame
+        The best equation of each size: `complexity`, `error` (RMS, relative to the target's),
+        `equation`, and whether it was `selected`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(1, 3, (200, 3))
+    >>> NestedGINN(random_state=0).fit(X, X[:, 0] * np.exp(-X[:, 1] / X[:, 2])).sympy()
+    x0*exp(-x1/x2)
+    """
+
+    def __init__(
+        self,
+        *,
+        functions: Collection[str] | None = None,
+        max_complexity: int = DEFAULT_COMPLEXITY,
+        effort: float = 1.0,
+        noise: str = "auto",
+        time_limit: float | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self.functions = functions
+        self.max_complexity = max_complexity
+        self.effort = effort
+        self.noise = noise
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.warm_start = warm_start
+
+    def _search(
+        self, data: Data, deadline: float | None, first: Result | None = None, **_: Any
+    ) -> Result:
+        check_scalar(
+            self.effort, "effort", Real, min_val=0, max_val=np.inf, include_boundaries="neither"
+        )
+        check_scalar(self.max_complexity, "max_complexity", Integral, min_val=1)
+        if not (
+            jobs := check_scalar(1 if self.n_jobs is None else self.n_jobs, "n_jobs", Integral)
+        ):
+            raise ValueError("n_jobs must not be 0.")
+        problem = Problem(
+            data.for_search(),
+            Limits(function_codes(self.functions), self.max_complexity),
+            seed_of(self.random_state),
+            self.effort,
+            deadline,
+            first,
+            data.fingerprint,
+        )
+        state = self.result_.state if self.warm_start and hasattr(self, "result_") else None
+        return search(problem, state, jobs if jobs > 0 else max(usable_cores() + 1 + jobs, 1))
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        with quiet_arithmetic():
+            rows = self.data_.at_most(FRONT_ROWS).for_search()
+            fits = sorted(
+                (Fit(e, rows, 0) for e in self.result_.met), key=lambda fit: fit.structure
+            )
+            chosen, lowest = self.sympy(), np.inf
+            error = Fit(self.result_.equation, rows, 0).loss ** 0.5
+        entries = [(complexity(chosen), error, chosen, True)]
+        for fit in fits:
+            if fit.loss < 0.98 * lowest and len(entries) <= MAX_ALTERNATIVES:
+                lowest, equation = fit.loss, to_sympy(to_formula(fit.equation, self.data_.names))
+                if entries[0][0] != complexity(equation) <= self.max_complexity:
+                    entries.append((complexity(equation), fit.loss**0.5, equation, False))
+        table = pd.DataFrame(entries, columns=["complexity", "error", "equation", "selected"])
+        table = table.sort_values(["complexity", "error"]).drop_duplicates("complexity")
+        errors = table["error"].clip(lower=1e-13)
+        is_best = errors < errors.cummin().shift(fill_value=np.inf)
+        return table[is_best | table["selected"]].reset_index(drop=True)

@@ -1,0 +1,171 @@
+"""A formula as a NumPy function, a C function and a spreadsheet formula."""
+
+import keyword
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
+
+from lawsmith.expression.formula import Formula, constant
+from lawsmith.expression.operators import BY_NAME, MODULES
+from lawsmith.expression.text import Language
+
+MAX_CELL_LENGTH = 8192  # Excel's limit.
+_PYTHON_NAMES = {*keyword.kwlist, "np", "scipy", "lawsmith", "predict", "__debug__"}
+# The keywords, and the macros of common headers and compilers.
+_C_NAMES = [
+    "auto",
+    "break",
+    "case",
+    "char",
+    "const",
+    "continue",
+    "default",
+    "do",
+    "double",
+    "else",
+    "enum",
+    "extern",
+    "float",
+    "for",
+    "goto",
+    "if",
+    "inline",
+    "int",
+    "long",
+    "register",
+    "restrict",
+    "return",
+    "short",
+    "signed",
+    "sizeof",
+    "static",
+    "struct",
+    "switch",
+    "typedef",
+    "union",
+    "unsigned",
+    "void",
+    "volatile",
+    "while",
+    "alignas",
+    "alignof",
+    "constexpr",
+    "nullptr",
+    "asm",
+    "bool",
+    "true",
+    "false",
+    "typeof",
+    "predict",
+    "linux",
+    "unix",
+    "errno",
+    "I",
+    "complex",
+    "NAN",
+    "INFINITY",
+    "NULL",
+    "EOF",
+    "MAXFLOAT",
+    "DOMAIN",
+    "OVERFLOW",
+    "UNDERFLOW",
+    "math_errhandling",
+]
+# ISO C has no Bessel function. The trapezoid rule converges exponentially on Bessel's integral.
+_BESSEL_J = """static double bessel_j(double order, double x)
+{
+    const double steps = ceil(fabs(x) + fabs(order)) + 32;
+    double total = 0;
+    for (double k = 0.5; k < steps && steps < 1e9; k++) {
+        const double angle = 3.141592653589793 * k / steps;
+        total += cos(order * angle - x * sin(angle));
+    }
+    return steps < 1e9 ? total / steps : NAN;
+}
+"""
+
+
+def as_numpy(formula: Formula, columns: Mapping[str, str]) -> str:
+    """`columns` maps the symbols, in the order of the arguments, to the user's names."""
+    # Python folds look-alikes, such as µ and μ, into one name.
+    names = _distinct({s: unicodedata.normalize("NFKC", s) for s in columns}, _PYTHON_NAMES)
+    body = Language(_from_table("numpy", "NumPy"), names.__getitem__, pi="np.pi").write(formula)
+    modules = [module for module in MODULES if f"{module}." in body]
+    lines = ["import numpy as np", *(f"import {module}" for module in modules), "", ""]
+    lines.append(f"def predict({', '.join(names.values())}):")
+    lines += [f"    # {line}" for line in _legend(names, columns)]
+    lines += [f"    {name} = np.asarray({name}, dtype=np.float64)" for name in names.values()]
+    return "\n".join([*lines, f"    return {body}"])
+
+
+def as_c(formula: Formula, columns: Mapping[str, str]) -> str:
+    plain = {symbol: "".join(map(_in_ascii, symbol)) for symbol in columns}
+    macro = re.compile(r"[_\d]|M_|FP_|MATH_|HUGE")
+    plain = {symbol: f"v_{name}" if macro.match(name) else name for symbol, name in plain.items()}
+    called = re.findall(r"(\w+)\(", " ".join(op.c or "" for op in BY_NAME.values()))
+    names = _distinct(plain, {*_C_NAMES, *called})
+    body = Language(
+        _from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
+    ).write(formula)
+    arguments = ", ".join(f"double {name}" for name in names.values()) or "void"
+    lines = ["#include <math.h>", "", *[_BESSEL_J] * ("bessel_j(" in body)]
+    lines += [f"/* {line} */" for line in _legend(names, columns)]
+    return "\n".join([*lines, f"double predict({arguments})", "{", f"    return {body};", "}"])
+
+
+def as_spreadsheet(formula: Formula, positions: Mapping[str, int]) -> str:
+    """For row 2 of a sheet that has each column where the user's table has it."""
+    from openpyxl.utils import get_column_letter
+
+    language = Language(
+        _from_table("spreadsheet", "A spreadsheet"),
+        lambda symbol: f"{get_column_letter(positions[symbol] + 1)}2",
+        pi="PI()",
+        power="^",
+        sign_binds_first=True,
+    )
+    text = "=" + language.write(formula).replace(" ", "")
+    if len(text) > MAX_CELL_LENGTH:
+        raise ValueError(f"The formula is longer than a cell's {MAX_CELL_LENGTH:,} characters.")
+    return text
+
+
+def _from_table(field: str, language: str) -> Callable[[Formula, list[str]], str]:
+    def write(node: Formula, texts: list[str]) -> str:
+        op, order = BY_NAME[node.kind], node.parts[0]
+        template = getattr(op, field)
+        if op.whole_order and field != "numpy":
+            is_whole = not order.names and constant(order) >= 0 and constant(order) % 1 == 0
+            template = template if is_whole else None
+        if template is None:
+            raise ValueError(f"{language} has no such {op.name}. Export it as numpy or latex.")
+        return template.format(**dict(zip("uvw", texts, strict=False)))
+
+    return write
+
+
+def _in_ascii(letter: str) -> str:
+    if letter.isascii():
+        return letter
+    word = re.sub(r"\W", "", unicodedata.name(letter, "u").split(" WITH ")[0].split()[-1])
+    return word.capitalize() if letter.isupper() else word.lower()
+
+
+def _distinct(wanted: Mapping[str, str], reserved: Collection[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for symbol, name in wanted.items():
+        while name in reserved or name in names.values():
+            name += "_"
+        names[symbol] = name
+    return names
+
+
+def _legend(names: Mapping[str, str], columns: Mapping[str, str]) -> list[str]:
+    """Fit for a comment: on one line, and unable to end it."""
+    return [
+        f"{name} is the column {columns[symbol]!r}".replace("*/", "* /").replace("/*", "/ *")
+        for symbol, name in names.items()
+        if name != columns[symbol]
+    ]

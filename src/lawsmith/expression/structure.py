@@ -1,0 +1,119 @@
+"""The structure of the equations that a search builds.
+
+    Sum  = Term + Term + ...
+    Term = c · Π x_j^w_j · Π f(Sum)^v
+
+An equation is a `Sum`. A Laurent polynomial is one with no factors f and whole exponents.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from lawsmith.expression.constants import ONE, Exact, is_integer
+from lawsmith.expression.operators import CODES
+
+# How a power treats the sign of its input: x^w, |x|^w or sign(x)·|x|^w.
+PLAIN, EVEN, ODD = range(3)
+
+# The functions that moves refer to, by their place among the operators.
+ID, EXP, LOG, SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH = (
+    CODES[name]
+    for name in [
+        "id",
+        "exp",
+        "log",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+    ]
+)
+
+
+class Power(NamedTuple):
+    feature: int
+    exponent: float
+    sign: int = PLAIN
+
+    @property
+    def odd(self) -> bool:
+        """Whether the power changes sign with its input."""
+        return self.sign == ODD or (self.sign == PLAIN and self.exponent % 2 == 1)
+
+
+class Factor(NamedTuple):
+    function: int
+    argument: "tuple[Term, ...]"
+    exponent: float = ONE
+
+
+class Term(NamedTuple):
+    coefficient: float
+    powers: tuple[Power, ...] = ()
+    factors: tuple[Factor, ...] = ()
+
+
+Sum: TypeAlias = tuple[Term, ...]
+Node: TypeAlias = Term | Power | Factor
+
+
+def power(feature: int, exponent: float, odd: bool, signed: bool) -> Power:
+    """|x|^exponent, times sign(x) if `odd`; a plain power wherever that is the same thing."""
+    if not signed or (is_integer(exponent) and exponent % 2 == odd):
+        return Power(feature, exponent)
+    return Power(feature, exponent, ODD if odd else EVEN)
+
+
+def nodes(equation: Sum) -> Iterator[Node]:
+    """Every node, parents first. Each holds one constant, so this also numbers the constants."""
+    for term in equation:
+        yield term
+        yield from term.powers
+        for factor in term.factors:
+            yield factor
+            yield from nodes(factor.argument)
+
+
+def all_factors(equation: Sum) -> Iterator[Factor]:
+    for term in equation:
+        for factor in term.factors:
+            yield factor
+            yield from all_factors(factor.argument)
+
+
+def times(term: Term, multiple: float) -> Term:
+    """With its coefficient free."""
+    return Term(term.coefficient * multiple, term.powers, term.factors)
+
+
+def features(equation: Sum) -> list[int]:
+    return sorted({node.feature for node in nodes(equation) if type(node) is Power})
+
+
+def is_laurent(equation: Sum) -> bool:
+    return all(
+        not term.factors and all(p.sign == PLAIN and is_integer(p.exponent) for p in term.powers)
+        for term in equation
+    )
+
+
+def form(equation: Sum) -> tuple[tuple, ...]:
+    """A key that equations share when they differ only in their free constants."""
+    return tuple([(_fixed(term.coefficient), *term_form(term)) for term in equation])
+
+
+def term_form(term: Term) -> tuple[tuple, tuple]:
+    """The `form` of a term without its coefficient."""
+    return (
+        tuple([(p.feature, _fixed(p.exponent), p.sign) for p in term.powers]),
+        tuple([(f.function, form(f.argument), _fixed(f.exponent)) for f in term.factors]),
+    )
+
+
+def _fixed(constant: float) -> float:
+    return constant if type(constant) is Exact else float("inf")

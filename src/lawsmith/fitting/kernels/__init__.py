@@ -1,0 +1,6 @@
+"""The compiled inner loop."""
+
+from lawsmith.compiling import kernel
+
+# What the kernels are compiled from, beside the entry point's own file.
+entry = kernel("fitting/kernels/*.py", "fitting/score.py", "expression/[op][pr]*.py")

@@ -1,0 +1,90 @@
+"""Fit a given form from a poor start, or from none."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import Objective
+from lawsmith.inference.curve import Curve
+
+SEARCH_ROWS, DRAWS = 500, 1500
+HEATS = ((100, 8), (12, 200))  # How many starts go on, and for how many steps.
+LAST_STEPS, LAST_TOLERANCE, SAME_LOSS = 3000, 1e-15, 2e-6
+THRESHOLDS, ZOOMS = 200, 4
+
+
+def fit_form(
+    curve: Curve, given: Mapping[str, float], budget: Budget, rng: np.random.Generator
+) -> Curve:
+    """Of the best minima found, the one nearest the start, so that like terms keep their names."""
+    if not curve.constants:
+        return curve
+    program, few = curve.program, curve.objective.draw(SEARCH_ROWS, rng)
+    start = np.array(list(curve.constants.values()))
+    first = Fit(program, few, LAST_STEPS, 1e-12)
+    draws = _draws(curve.on(few), start, [name in given for name in curve.constants], rng)
+    fits = [Fit(program.at(draw), few, 0) for draw in draws if not budget.is_late]
+    for count, steps in HEATS:
+        leaders = sorted(fits, key=lambda fit: fit.loss)[:count]
+        fits = [Fit(fit.program, few, steps, 1e-10) for fit in leaders if not budget.is_late]
+    lowest = min(fit.loss for fit in (first, *fits))
+    if lowest == np.inf:
+        raise ValueError(
+            "The form is undefined on some rows for every start that was tried. Give a start at "
+            "which it is defined."
+        )
+    best = [fit for fit in (first, *fits) if fit.loss <= lowest * (1 + SAME_LOSS) + 1e-28]
+    nearest = min(best, key=lambda fit: _distance(fit.program.constants, start))
+    fit = _with_thresholds(Fit(nearest.program, few, LAST_STEPS, LAST_TOLERANCE), curve, budget)
+    return replace(curve, program=fit.program).fitted(30)
+
+
+def _draws(curve: Curve, start: Vector, stated: list[bool], rng: np.random.Generator) -> Matrix:
+    """Around a stated start; otherwise like a number, a place in a column, its size or its width."""
+    rows, shape = curve.objective, (DRAWS, len(start))
+    columns = np.array([*(rows.x[j] * rows.scales[j] for j in curve.used * 3), rows.target()])
+    column = rng.integers(len(columns), size=shape)
+    place, width = columns[column, rng.integers(rows.rows, size=shape)], columns.std(axis=1)[column]
+    spread = 10 ** rng.normal(0, 0.7, shape) * rng.choice([1, 1, 1, -1], shape)
+    kinds = [np.sign(spread), spread, place, place, width * spread / 3, spread / width * 3]
+    kinds += [place * spread, spread / place, spread / place**2]
+    anew = np.nan_to_num(np.choose(rng.integers(len(kinds), size=shape), kinds), posinf=1, neginf=1)
+    nearby = start * 10 ** (rng.normal(0, 1, shape) * rng.uniform(0.1, 1.5, (DRAWS, 1)))
+    return np.where((start != 0) & stated & (rng.random((DRAWS, 1)) < 0.8), nearby, anew)
+
+
+def _with_thresholds(fit: Fit, curve: Curve, budget: Budget) -> Fit:
+    """The place of a step has no slope to follow, so it is scanned, and put midway between rows."""
+    rows: Objective = curve.objective
+    flat = ~fit.objective.slopes(fit.program, 0, fit.objective.rows)[1].any(axis=1)
+    for k in np.flatnonzero(flat) if curve.used else ():
+        values = np.array(list(fit.program.constants.values()))
+        shares = np.linspace(0, 1, THRESHOLDS)
+        places = np.concatenate(
+            [np.quantile(rows.x[j] * rows.scales[j], shares) for j in curve.used]
+        )
+        places = np.unique([*places, *-places, values[k]])
+        for zoom in range(ZOOMS * (not budget.is_late)):
+            starts = (np.where(np.arange(len(values)) == k, place, values) for place in places)
+            fits = [
+                Fit(fit.program.at(start), rows if zoom else fit.objective, 3) for start in starts
+            ]
+            losses = np.array([each.loss for each in fits])
+            level = np.flatnonzero(losses <= losses.min() * (1 + SAME_LOSS) + 1e-28)
+            if len(level) == len(places):  # It is no threshold, and changes nothing.
+                break
+            fit = fits[level[len(level) // 2]]
+            places = np.linspace(
+                *places[np.clip([level[0] - 2, level[-1] + 2], 0, len(places) - 1)], 25
+            )
+    return fit
+
+
+def _distance(constants: Mapping[str, float], start: Vector) -> float:
+    values = np.array(list(constants.values()))
+    sizes = np.log(np.abs(values) + 1e-300) - np.log(np.abs(start) + 1e-300)
+    return float(np.sum(sizes[start != 0] ** 2) + 25 * np.sum(values * start < 0))

@@ -1,0 +1,1 @@
+"""What a user keeps: predictions, intervals, exports and the model file."""

@@ -1,0 +1,139 @@
+"""A law in words and figures, for a terminal and for the report."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+from lawsmith.expression.formula import Formula
+from lawsmith.expression.names import printable
+from lawsmith.expression.text import short_text
+from lawsmith.inference.constants import Constant
+from lawsmith.inference.verdict import MEANINGS
+
+if TYPE_CHECKING:
+    from lawsmith.law.law import Law
+
+DIGITS, SHORT_DIGITS = 6, 4  # Shown for a law and for its alternatives, unless they need more.
+
+
+def describe(law: Law) -> str:
+    lines = ["No law found. Nothing that was tried beats the mean."] * is_the_mean(law)
+    lines += [f"{in_own_names(law, s)} = {shown(law, e)}" for s, e in statements(law)] + [""]
+    lines += _aligned([(f"{name}:", text) for name, text in facts(law)])
+    if law.constants:
+        form = f", in {shown(law, law.left_side)} = {shown(law, law.right_side)}"
+        lines += ["", "Constants ± standard error" + form * has_form(law)]
+        lines += _aligned([("", *constant_row(law, constant)) for constant in law.constants])
+    if law.alternatives:
+        lines += ["", "Alternatives"]
+        lines += _aligned(
+            [("", "", "size", "held-out RMSE", ""), *(("", *r) for r in size_rows(law))]
+        )
+    if law.notes:
+        lines += ["", "Notes", *(f"  - {note}" for note in law.notes)]
+    return "\n".join(map(printable, lines))
+
+
+def statements(law: Law) -> list[tuple[str, Formula]]:
+    """The equation, and then the variables that it is written in, if it has any of its own."""
+    if law.surrogate:
+        return [(law.target.symbol, law.surrogate.formula), *law.surrogate.definitions.items()]
+    return [(law.target.symbol, law.formula)]
+
+
+def has_form(law: Law) -> bool:
+    return law.right_side != law.formula
+
+
+def digits_of(law: Law) -> int:
+    return law.digits or (SHORT_DIGITS if law.surrogate else DIGITS)
+
+
+def facts(law: Law) -> list[tuple[str, str]]:
+    noise, rivals = law.noise, sum(each.kind == "rival" for each in law.alternatives)
+    spread = {
+        "absolute": f"absolute, σ = {noise.scale:.3g}",
+        "relative": f"relative, σ = {100 * noise.scale:.3g}% of the value"
+        + f", levelling off below {noise.floor:.3g}" * (noise.floor > 0),
+        "sigma": f"as stated for each row; typically σ = {noise.scale:.3g}",
+    }[noise.kind]
+    verdict = f"{law.verdict} ({MEANINGS[law.verdict]})"
+    if rivals:
+        verdict += (
+            f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
+        )
+    errors = f"R² = {_near_one(law.r2)}, RMSE = {law.rmse:.3g}"
+    if own := law.surrogate:
+        fidelity = f"R² = {own.fidelity:.4f}; a plane has {own.linear_fidelity:.4f}"
+        return [
+            ("Verdict", verdict),
+            ("Black box", own.black_box),
+            ("Fidelity", f"{fidelity}, against the black box on held-out rows"),
+            ("Held out", f"{errors}, against {in_own_names(law, law.target.symbol)}"),
+        ]
+    return [
+        ("Verdict", verdict),
+        ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
+        *[("Noise", spread)] * (law.verdict != "exact"),
+    ]
+
+
+def constant_row(law: Law, constant: Constant) -> tuple[str, str]:
+    measured = with_error(constant.value, constant.stderr)
+    if constant.snapped_to is not None:
+        measured = f"snapped to {constant.snapped_to}; when free, {measured}"
+    words = constant.name.split(" of ", 1)
+    return " of ".join([words[0], *(in_own_names(law, rest) for rest in words[1:])]), measured
+
+
+def size_rows(law: Law) -> list[tuple[str, str, str, str]]:
+    entries = [(a.complexity, a.kind, a.rmse, a.formula, a.digits) for a in law.alternatives]
+    entries.append((law.complexity, "chosen", law.rmse, law.formula, digits_of(law)))
+    return [
+        (kind, str(size), f"{rmse:.3g}", shown(law, formula, digits or SHORT_DIGITS))
+        for size, kind, rmse, formula, digits in sorted(entries, key=lambda entry: entry[0])
+    ]
+
+
+def with_error(value: float, error: float) -> str:
+    """The error to two digits, and the value to the same place.
+
+    >>> with_error(1.50312, 0.00123), with_error(6.67431e-11, 1.5e-15)
+    ('1.5031 ± 0.0012', '(6.67431 ± 0.00015)e-11')
+    """
+    if not math.isfinite(error):
+        return f"{value:.6g} (the rows do not fix it)"
+    if error <= 1e-10 * abs(value):
+        return f"{value:.11g} ± {error:.1g}"
+    last, first = math.floor(math.log10(error)) - 1, math.floor(math.log10(max(abs(value), error)))
+    if -4 <= first < 6:
+        return f"{value:.{max(-last, 0)}f} ± {error:.{max(-last, 0)}f}"
+    unit, places = 10.0**first, first - last
+    return f"({value / unit:.{places}f} ± {error / unit:.{places}f})e{first}"
+
+
+def shown(law: Law, formula: Formula, digits: int | None = None) -> str:
+    return in_own_names(law, short_text(formula, digits or digits_of(law)))
+
+
+def in_own_names(law: Law, text: str) -> str:
+    """A name that is no identifier comes back, in quotes."""
+    quoted = {symbol: f'"{name}"' for symbol, name in law.labels.items() if symbol != name}
+    return re.sub(r"(?<![\w.])[^\W\d]\w*", lambda word: quoted.get(word[0], word[0]), text)
+
+
+def is_the_mean(law: Law) -> bool:
+    return law.verdict == "none" and not law.formula.names
+
+
+def _near_one(r2: float) -> str:
+    """With enough digits to show how far it is from 1."""
+    digits = 2 - math.floor(math.log10(1 - r2)) if 0.9 < r2 < 1 - 1e-12 else 3
+    return f"{r2:.{digits}g}"
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

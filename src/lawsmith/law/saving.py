@@ -1,0 +1,78 @@
+"""A law as JSON."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from lawsmith.expression.formula import Formula
+from lawsmith.expression.text import portable_text
+
+if TYPE_CHECKING:
+    from lawsmith.law.law import Alternative, Law
+
+FORMAT, FORMAT_VERSION = "lawsmith-model", 1
+
+
+def to_dict(law: Law) -> dict[str, Any]:
+    fields = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "equation": law.formula,
+        "verdict": law.verdict,
+        "r2": law.r2,
+        "rmse": law.rmse,
+        "complexity": law.complexity,
+        "constants": [asdict(constant) for constant in law.constants],
+        "alternatives": [
+            {
+                "kind": a.kind,
+                "equation": a.formula,
+                "complexity": a.complexity,
+                "r2": a.r2,
+                "rmse": a.rmse,
+            }
+            | _digits(a)
+            for a in law.alternatives
+        ],
+        "notes": law.notes,
+        "noise": asdict(law.noise),
+        "rows": law.rows,
+        "target": asdict(law.target),
+        "features": [asdict(column) for column in law.features],
+        "left": law.left_side,
+        "form": law.right_side,
+        "covariance_root": law.covariance_root.tolist(),
+        "surrogate": (own := law.surrogate)
+        and {
+            "black_box": own.black_box,
+            "fidelity": own.fidelity,
+            "linear_fidelity": own.linear_fidelity,
+            "compact": own.formula,
+            "variables": own.definitions,
+        },
+    }
+    return _plain(fields | _digits(law))
+
+
+def to_json(law: Law) -> str:
+    return json.dumps(to_dict(law), indent=2, allow_nan=False) + "\n"
+
+
+def _digits(shown: Law | Alternative) -> dict[str, int]:
+    return {"digits": shown.digits} if shown.digits else {}
+
+
+def _plain(value: Any) -> Any:
+    """Strict JSON: formulas as text, and null for NaN and infinity."""
+    if isinstance(value, Formula):
+        return portable_text(value)
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value

@@ -1,1 +1,0 @@
-"""The nested network: stacked power-term blocks, grown by score test."""

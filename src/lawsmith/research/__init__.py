@@ -1,0 +1,1 @@
+"""What the papers need: benchmark suites, recovery checks, figures and the workflow."""

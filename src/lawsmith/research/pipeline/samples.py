@@ -1,0 +1,87 @@
+"""The jobs on users' own tables: fit one, check it against a known law, and sum them up."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lawsmith.cli.main import run
+from lawsmith.estimators.form import FormRegressor
+from lawsmith.expression.names import printable
+from lawsmith.expression.symbolic import to_sympy, to_text
+from lawsmith.expression.text import full_text
+from lawsmith.inference.form import read_form, solved_for
+from lawsmith.law.description import shown
+from lawsmith.law.law import Law
+from lawsmith.law.loading import load
+from lawsmith.research.benchmark.verdicts import compare
+from lawsmith.research.pipeline.damage import seal
+from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
+from lawsmith.research.pipeline.samples_plan import fit_arguments, parsed_options
+from lawsmith.tables.predictions import as_text
+from lawsmith.tables.reader import read_table
+
+
+def fit(
+    outputs: Sequence[str],
+    file: str,
+    target: str,
+    options: str,
+    threads: int = 1,
+    inputs: Sequence[str] = (),
+    part: int = 0,
+) -> None:
+    """Just as the command does it. The known law is not passed in.
+
+    A search that is spread over jobs has a `part` in each, and their states are the last job's
+    `inputs`.
+    """
+    seed = (
+        parsed_options({"file": file, "target": target, "options": options})["seed"] + part
+    ) % 2**32
+    ours = [f"--out={Path(outputs[0]).parent}", "--force", f"--jobs={threads}", f"--seed={seed}"]
+    ours += [f"--merge={state}" for state in inputs]
+    if status := run(["fit", *fit_arguments(file, target, f"{options} {shlex.join(ours)}")]):
+        sys.exit(status)
+    for output in outputs:
+        seal(Path(output))
+
+
+def check(fits: str, output: str, dataset: str, sample: dict[str, str], seconds: float) -> None:
+    law = load(fits)
+    texts = as_text(pd.Series({"file": sample["file"], "target": law.target.name}))
+    row = {"name": dataset, **texts, "equation": full_text(law.formula), "verdict": law.verdict}
+    row |= {"r2": law.r2, "rmse": law.rmse, "complexity": law.complexity}
+    row |= {"rows": law.rows, "law": None, "exact": None, "form": None}
+    if sample["law"]:
+        truth = _known_law(law, sample)
+        ranges = {c.symbol: (c.low, c.high) for c in law.features}
+        verdicts = compare(truth, law.equation, ranges, time_limit=seconds)
+        row |= {"law": to_text(truth), "exact": verdicts.exact, "form": verdicts.form}
+    write_frame(output, pd.DataFrame([row]))
+
+
+def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
+    join_tables(inputs, summary)
+    lines = []
+    for path in map(Path, inputs):
+        law, form = load(path.parent), pd.read_csv(path)["form"][0]
+        known = "" if pd.isna(form) else f"; {'has' if form else 'lacks'} the known law's form"
+        lines.append(f"{path.parent.name} ({law.verdict}{known}):")
+        lines.append(printable(f"  {law.target.name} = {shown(law, law.formula)}"))
+    write_text(headline, "\n".join(lines))
+
+
+def _known_law(law: Law, sample: dict[str, str]) -> Any:
+    """With any named constants fitted to the table."""
+    columns = [*law.features, law.target]
+    form = read_form(sample["law"], [c.name for c in columns], [c.symbol for c in columns])
+    if not form.constants:
+        return to_sympy(solved_for(form.left, law.target.symbol, form.right))
+    options, names = parsed_options(sample), [column.name for column in columns]
+    table = read_table(Path(sample["file"]), names, options["decimal"], options["sheet"])
+    rows = pd.DataFrame({name: table.values(name) for name in names}).dropna()
+    return FormRegressor(sample["law"]).fit(rows[names[:-1]], rows[names[-1]]).law_.equation

@@ -1,0 +1,1 @@
+"""The search for an equation. It knows nothing of scikit-learn or SymPy."""

@@ -1,0 +1,103 @@
+"""The equations that a round has met, and which of them to grow next."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lawsmith.fitting.kernels.structure import outline
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.score import EXACT_LOSS, feature_cost
+from lawsmith.search import tuning
+from lawsmith.search.sampling import Sample
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    fit: Fit
+    size: float  # In nats, once snapped.
+    skeleton: int
+    is_snapped: bool
+    moves: Iterator[Any] | None = None
+
+
+class Archive:
+    def __init__(self, sample: Sample, pace: tuning.Pace, turns: Counter[int]) -> None:
+        self.entries: list[Entry] = []
+        self.base_size = 0.0
+        self._noise_loss, self._pace, self._turns = sample.noise_loss, pace, turns
+        self._resolution = max(sample.resolution, EXACT_LOSS)
+        self._feature_cost = feature_cost(len(sample.objective.varying))
+        self._table = np.zeros((1024, 3))  # Each entry's merit, size and handicap.
+        self._families: dict[int, list[int]] = {}
+        self._smallest: dict[tuple[int, bool], float] = {}
+
+    def misfit(self, loss: float) -> float:
+        """The loss that is the equation's own fault, as far as these rows can tell."""
+        return max(loss - self._noise_loss, 0.0) + self._resolution
+
+    def entry(self, fit: Fit, is_snapped: bool) -> Entry:
+        size, skeleton = outline(fit.program.nodes, self._feature_cost)
+        return Entry(fit, size, skeleton, is_snapped)
+
+    def add(self, entry: Entry) -> bool:
+        """False for a repeat. The same loss means the same function, unless neither fits at all."""
+        loss, count = entry.fit.loss, len(self.entries)
+        excess = max(loss - 0.9 * self._noise_loss, self._resolution)
+        key = round(5000 * math.log(excess)), entry.is_snapped
+        if self._smallest.get(key, math.inf) < entry.size + 0.5 and loss < 0.95:
+            return False
+        self._smallest[key] = entry.size
+        if count == len(self._table):
+            self._table = np.vstack([self._table, self._table])
+        # Digits come cheaply to a large approximation, so each further one counts for less.
+        digits = max(-math.log(self.misfit(loss)), 0)
+        merit = 2 * tuning.SATURATION * math.sqrt(1 + digits / tuning.SATURATION)
+        worn = tuning.FAMILIARITY_COST * math.log1p(self._turns[entry.skeleton])
+        self._table[count] = merit, entry.size, worn
+        self._families.setdefault(entry.skeleton, []).append(count)
+        self.entries.append(entry)
+        return True
+
+    def choose(self, rng: np.random.Generator, below_size: float) -> int | None:
+        """The best entry at a random trade-off between size and error."""
+        merit, size, handicap = self._table[: len(self.entries)].T
+        few, many = self._pace.rows
+        rows = few * (many / few) ** rng.random()
+        cap = (
+            self.base_size
+            + tuning.SMALLEST_CAP
+            + rng.exponential(tuning.MEAN_CAP - tuning.SMALLEST_CAP)
+        )
+        priority = 0.5 * rows * (0.5 * np.maximum(size - cap, 0) - merit) + size
+        priority += handicap * (rows / 10) ** 0.7
+        priority[size >= below_size] = np.inf
+        best = int(priority.argmin()) if len(priority) else None
+        return best if best is not None and priority[best] < np.inf else None
+
+    def note_turn(self, index: int) -> None:
+        skeleton = self.entries[index].skeleton
+        self._turns[skeleton] += 1
+        wear = tuning.FAMILIARITY_COST * math.log1p(1 / self._turns[skeleton])
+        self._table[self._families[skeleton], 2] += wear
+        self._table[index, 2] += self._pace.revisit_cost
+
+    def retire(self, index: int) -> None:
+        self._table[index, 2] = np.inf
+        self.entries[index].moves = None
+
+    def front(self, layers: int) -> list[Fit]:
+        """The snapped entries that no smaller one beats, then the same for those that are left."""
+        rest = [e.fit for e in sorted(self.entries, key=lambda e: e.size) if e.is_snapped]
+        found: list[Fit] = []
+        for _ in range(layers):
+            lowest = math.inf
+            beaten: list[Fit] = []
+            for fit in rest:
+                (found if fit.loss < lowest else beaten).append(fit)
+                lowest = min(lowest, fit.loss)
+            rest = beaten
+        return found

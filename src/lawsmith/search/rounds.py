@@ -1,0 +1,126 @@
+"""One round of the search. It depends on its brief alone, so it can be played anywhere."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.expression.structure import Sum, features
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.gauge import normalise
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.score import description_length
+from lawsmith.search import tuning
+from lawsmith.search.combinations import combined_inputs
+from lawsmith.search.explore import Explorer
+from lawsmith.search.problem import Problem
+from lawsmith.search.sampling import Sample
+from lawsmith.search.seeds import IDENTITY, LINKS, Link, bent_monomials, linked_seeds, plain_seeds
+from lawsmith.search.state import Outcome
+
+# What `Problem.without` may name, beside the moves and the links.
+RULES = ("sums of inputs", "linked searches", "sweep", "groups", "familiarity", "smoothing")
+
+
+class Brief(NamedTuple):
+    """What a round knows of the earlier ones."""
+
+    number: int
+    sample: Sample
+    best: Sum
+    front: tuple[Sum, ...]
+    seeds: tuple[Sum, ...] = ()
+    turns: Mapping[int, int] = {}
+
+
+def style_of(number: int) -> tuning.Style:
+    return tuning.STYLES[number % len(tuning.STYLES)]
+
+
+def play(problem: Problem, brief: Brief) -> Outcome:
+    number, without, budget = brief.number, problem.without, Budget(problem.deadline)
+    rng = np.random.default_rng([problem.seed, number])
+    style, sample, rows = style_of(number), brief.sample, brief.sample.objective
+    is_noisy = sample.resolution > 0
+    links = [
+        link
+        for link in LINKS
+        if link.name not in without and problem.limits.allows_functions(link.wrap(()))
+    ]
+    links = [link for link in links if link.on(rows)]
+    turns = Counter({} if "familiarity" in without else brief.turns)
+    main = Explorer(problem, sample, style, turns, budget, rng)
+
+    def seed(explorer: Explorer, through: Sequence[Link], deep: bool) -> list[Sum]:
+        grown = []
+        for equation in plain_seeds(explorer.objective):
+            explorer.plant(equation)
+        for link in through:
+            terms = tuning.DEEP_SEED_TERMS if deep and link.unitless else tuning.SHALLOW_SEED_TERMS
+            for equation in linked_seeds(
+                link, explorer.objective, terms - style.whole, budget, rng
+            ):
+                if explorer.is_done:
+                    return grown
+                grown += [equation] * explorer.offer(equation)
+        return grown
+
+    def side_search(objective: Objective, through: list[Link], deep: bool) -> list[Sum]:
+        """It hands its results to the main search, which would have crowded them out."""
+        side = Explorer(
+            problem, sample._replace(objective=objective), style, Counter(), budget, rng
+        )
+        seed(side, through, deep)
+        side.explore(tuning.SIDE_WORK, None)
+        return side.results()
+
+    if number and "sums of inputs" not in without and (sums := combined_inputs(brief.best, rows)):
+        for equation in side_search(sums.objective, links, False):
+            main.offer(normalise(sums.in_original_inputs(equation), rows))
+    # A target that happens to lie in the range of an angle or a share is the better clue.
+    others = sorted(
+        (link for link in links if link is not IDENTITY), key=lambda link: link.unitless
+    )
+    if number and others and "linked searches" not in without and not main.is_done:
+        link = others[(number - 1) % len(others)]
+        for equation in side_search(link.on(rows) or rows, [IDENTITY], True):
+            main.offer(normalise(link.wrap(equation), rows))
+    for equation in brief.front if style.carries or is_noisy or not number else ():
+        main.offer(equation)
+    is_fresh = style.deep or not brief.seeds
+    seeds = seed(main, links if is_fresh else [IDENTITY], style.deep)
+    for equation in () if is_fresh else brief.seeds:
+        main.offer(equation)
+    work = min(
+        tuning.FIRST_ROUND_WORK * tuning.ROUND_GROWTH ** min(number, 20), tuning.LONGEST_ROUND_WORK
+    )
+    main.explore(min(work, problem.effort * tuning.DEFAULT_WORK), brief.best)
+
+    def length(fit: Fit) -> float:
+        judged = problem.objective.rows if sample.hidden_loss else rows.rows
+        return description_length(fit.loss + sample.hidden_loss, judged, fit.free, fit.structure)
+
+    fits = sorted(main.archive.front(3 if is_noisy else 1), key=length)
+    if number == 1 and problem.objective.rows < tuning.FEW_ROWS and "sweep" not in without:
+        fits[:0] = _swept(problem, features(brief.best), main)
+    return Outcome(
+        tuple(fit.equation for fit in fits),
+        (main.exact.fit.equation,) if main.exact else (),
+        () if style.deep else tuple(seeds) * is_fresh,
+        main.settled_at < math.inf,
+        tuple((turns - Counter(brief.turns)).items()),
+        budget.spent,
+    )
+
+
+def _swept(problem: Problem, inputs: Sequence[int], main: Explorer) -> list[Fit]:
+    fits = [
+        main.budget.fit(equation, main.objective)
+        for equation in bent_monomials(inputs, main.objective)
+        if problem.limits.allows_functions(equation) and not main.budget.is_late
+    ]
+    fits = sorted((fit for fit in fits if math.isfinite(fit.length)), key=lambda fit: fit.length)
+    return [main.snapped(fit) for fit in fits[: tuning.CANDIDATES // 2]]

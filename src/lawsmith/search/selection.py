@@ -1,0 +1,126 @@
+"""Judge candidate equations on many rows, and choose one."""
+
+import math
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+
+from lawsmith.expression.formula import values
+from lawsmith.expression.structure import Sum, Term, features, form
+from lawsmith.expression.wording import to_formula
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.gauge import normalise
+from lawsmith.fitting.least_squares import Fit, shortest
+from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.snapping import simplify, snap, snap_coefficients, structural_options
+from lawsmith.search import tuning
+from lawsmith.search.editing import freed, with_small_phases
+from lawsmith.search.problem import Limits
+
+
+class Judge:
+    """Keeps each form's fit to one objective."""
+
+    def __init__(self, objective: Objective, limits: Limits, budget: Budget) -> None:
+        self.objective, self.limits, self.budget = objective, limits, budget
+        self.met: dict[tuple, Sum] = {}  # Every form that was on a round's front.
+        self._fits: dict[tuple, Fit] = {}
+        self._merits: dict[Fit, float] = {}
+        self._allowed: dict[Fit, bool] = {}
+
+    def remember(self, equations: Iterable[Sum]) -> None:
+        self.met.update((form(equation), equation) for equation in equations)
+
+    def consider(self, equations: Iterable[Sum]) -> None:
+        for position, equation in enumerate(equations):
+            if position > 1 and self.budget.is_late:
+                return
+            known = self._fits.get(form(equation))
+            # A form can have several minima, so a known one gets a look from the new start.
+            if known is None or Fit(equation, self.objective, 0).loss < 0.9 * known.loss:
+                self._keep(Fit(equation, self.objective, 5, 1 / self.objective.rows))
+
+    def reweigh(self, objective: Objective) -> None:
+        leaders = [fit.equation for fit in self._ranked()[: tuning.KEPT_ON_REWEIGHING]]
+        self.objective, self._fits, self._merits, self._allowed = objective, {}, {}, {}
+        self.consider([*leaders, (Term(1.0),)])
+
+    def leaders(self, count: int) -> list[Fit]:
+        return self._ranked()[:count]
+
+    def front(self) -> list[Sum]:
+        """The equations that no smaller one beats."""
+        front: list[Fit] = []
+        for fit in sorted(self._fits.values(), key=lambda fit: fit.structure + 3 * fit.free):
+            if not front or fit.loss < front[-1].loss:
+                front.append(fit)
+        return [fit.equation for fit in front]
+
+    def best(self) -> Fit:
+        """The shortest description, with credit for constants that are close to simple ones."""
+        finalists = list(islice(filter(self.allows, self._ranked()), tuning.FINALISTS))
+        for fit in finalists:
+            close = fit.length < finalists[0].length + tuning.FINALIST_LAG
+            if close and fit not in self._merits and not self.budget.is_late:
+                self._merits[fit] = fit.length
+                plainer = self.simplified(fit)
+                if self.allows(plainer):
+                    self._keep(plainer)
+                    self._merits[plainer] = snap_coefficients(plainer, margin=0).length
+        rivals = [*finalists, *self._merits] or [Fit((Term(1.0),), self.objective)]
+        return min(rivals, key=lambda fit: self._merits.get(fit, fit.length))
+
+    def finish(self, every_row: Objective, floor: float | None = None) -> Fit:
+        """The best equation that is defined on every row, with its constants fitted to them.
+
+        `floor` is the quantile of relative noise.
+        """
+        for fit in filter(self.allows, (self.best(), *self._ranked())):
+            if (rows := every_row).rows > self.objective.rows:
+                rows = rows if floor is None else rows.tempered(floor, rows.values(fit.program))
+                fit = Fit(fit.program, rows, 0 if self.budget.is_late else 3)
+            for version in (fit,) if self.budget.is_late else (snap_coefficients(fit), fit):
+                if self.allows(version):
+                    return version
+        return snap_coefficients(simplify(Fit((Term(1.0),), every_row)))
+
+    def simplified(self, fit: Fit) -> Fit:
+        """Snap and prune, also from freed exponents: a few rows may have snapped one wrongly."""
+        starts = [fit]
+        if not fit.is_exact:
+            looser = Fit(freed(fit.program, self.objective, False), self.objective, 8)
+            starts += [looser] * (
+                looser.loss < fit.loss * (1 - 2 * looser.free / self.objective.rows)
+            )
+        return shortest(map(self._snapped, starts))
+
+    def allows(self, fit: Fit) -> bool:
+        """Whether it is within the limits, and its text gives the values that were fitted."""
+        if fit not in self._allowed:
+            is_within = math.isfinite(fit.length) and self.limits.allows(fit.equation)
+            self._allowed[fit] = is_within and _is_faithful(fit)
+        return self._allowed[fit]
+
+    def _ranked(self) -> list[Fit]:
+        return sorted(self._fits.values(), key=lambda fit: fit.length)
+
+    def _snapped(self, fit: Fit) -> Fit:
+        def solve(equation: Sum, start: Fit) -> Fit:
+            return start if self.budget.is_late else Fit(equation, self.objective, 12)
+
+        plainer = normalise(with_small_phases(fit.equation, self.limits.functions), self.objective)
+        return shortest([snap(solve(plainer, fit), structural_options, solve=solve), fit])
+
+    def _keep(self, fit: Fit) -> None:
+        key = form(fit.equation)
+        if math.isfinite(fit.length) and (key not in self._fits or fit.loss < self._fits[key].loss):
+            self._fits[key] = fit
+            self.met[key] = fit.equation
+
+
+def _is_faithful(fit: Fit) -> bool:
+    rows = fit.objective
+    columns = {f"x{j}": rows.x[j] * rows.scales[j] for j in features(fit.equation)}
+    printed = values(to_formula(fit.equation), columns, rows.rows) / rows.scales[-1]
+    return bool((np.abs(printed - fit.values) <= 1e-6 * (1 + np.abs(printed))).all())

@@ -1,0 +1,108 @@
+"""All that a search needs in order to go on: what each of its rounds found."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lawsmith.expression.constants import Exact
+from lawsmith.expression.operators import CODES, OPERATORS
+from lawsmith.expression.structure import Factor, Power, Sum, Term
+from lawsmith.writing import atomic
+
+FORMAT, FORMAT_VERSION = "lawsmith-search", 1
+
+
+class Outcome(NamedTuple):
+    """Of one round."""
+
+    front: tuple[Sum, ...]  # The best equations of each size, the shortest description first.
+    exact: tuple[Sum, ...]  # The smallest that is exact on the round's rows, if there is one.
+    seeds: tuple[Sum, ...]  # For later rounds to start from.
+    is_law: bool  # Whether the exact one has its constants well determined, unlike a series.
+    turns: tuple[tuple[int, int], ...]  # How many each skeleton had.
+    work: float
+
+
+@dataclass(frozen=True)
+class State:
+    subject: str  # The rows and the limits.
+    seed: int
+    starts: tuple[Sum, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    earlier: int = 0  # The rounds that were paid for by earlier efforts, which ran to their end.
+
+    def save(self, path: Path) -> None:
+        rounds = [[*map(_to_lists, each[:3]), *each[3:]] for each in self.outcomes]
+        body = [self.subject, self.seed, _to_lists(self.starts), rounds, self.earlier]
+        stored = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(body)}
+        with atomic(path) as scratch:
+            scratch.write_text(json.dumps(stored | {"state": body}, separators=(",", ":")))
+
+
+def load_state(path: Path) -> State:
+    try:
+        stored = json.loads(path.read_bytes())
+        if (stored["format"], stored["format_version"]) != (FORMAT, FORMAT_VERSION):
+            raise OSError(f"{path} is of a format that this Lawsmith does not read. Upgrade it.")
+        if stored["checksum"] != _checksum(stored["state"]):
+            raise ValueError
+        subject, seed, starts, rounds, earlier = stored["state"]
+        outcomes = (
+            Outcome._make(
+                [*map(_to_equations, each[:3]), each[3], tuple(map(tuple, each[4])), each[5]]
+            )
+            for each in rounds
+        )
+        return State(subject, seed, _to_equations(starts), tuple(outcomes), earlier)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise ValueError(f"{path} is damaged, so that search cannot go on. Start afresh.") from None
+
+
+def merged(states: Sequence[State]) -> State:
+    """Searches of one table, as if they had been one."""
+    if len({state.subject for state in states}) > 1:
+        raise ValueError("The searches to merge are of different rows or options.")
+    outcomes = tuple(outcome for state in states for outcome in state.outcomes)
+    starts = tuple(start for state in states for start in state.starts)
+    return replace(states[0], starts=starts, outcomes=outcomes, earlier=len(outcomes))
+
+
+def _checksum(body: Any) -> int:
+    return zlib.crc32(json.dumps(body).encode())
+
+
+def _to_lists(equations: Sequence[Sum]) -> list:
+    def number(value: float) -> Any:
+        return value.__reduce__()[1] if type(value) is Exact else float(value)
+
+    def terms(equation: Sum) -> list:
+        return [
+            [
+                number(coefficient),
+                [[int(j), number(w), int(sign)] for j, w, sign in powers],
+                [[OPERATORS[f].name, terms(inner), number(v)] for f, inner, v in factors],
+            ]
+            for coefficient, powers, factors in equation
+        ]
+
+    return [terms(equation) for equation in equations]
+
+
+def _to_equations(lists: list) -> tuple[Sum, ...]:
+    def number(value: Any) -> float:
+        return Exact(*value) if isinstance(value, list) else float(value)
+
+    def terms(stored: list) -> Sum:
+        return tuple(
+            Term(
+                number(coefficient),
+                tuple(Power(j, number(w), sign) for j, w, sign in powers),
+                tuple(Factor(CODES[f], terms(inner), number(v)) for f, inner, v in factors),
+            )
+            for coefficient, powers, factors in stored
+        )
+
+    return tuple(map(terms, lists))

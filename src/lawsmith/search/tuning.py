@@ -1,0 +1,126 @@
+"""The numbers that steer the search. Those that decide between equations are in `fitting.score`.
+
+A nat is the unit of description length: one more makes an equation e times less likely.
+"""
+
+from typing import NamedTuple
+
+# Work, in the units of `fitting.budget`.
+DEFAULT_WORK = 8.0
+# Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
+FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK, SIDE_WORK = 0.1, 1.3, 0.25, 0.08
+WORK_PER_SNAP, WORK_PER_STAGE, WORK_PER_MERGE = 3e-4, 4e-4, 0.01
+WORK_PER_SCAN, WORK_PER_SCAN_PRODUCT, WORK_PER_DICTIONARY_CELL = 3e-4, 3e-11, 1e-8
+# Above this size an exact equation may have a shorter form, which is worth a little work a nat.
+SMALL_SIZE, WORK_PER_SPARE_NAT = 28.0, 0.003
+SERIES_WORK = 0.8  # After an exact fit that may be a series: this much, and as much as was spent.
+
+
+class Pace(NamedTuple):
+    """How soon a round moves on from small equations to larger ones."""
+
+    # Error trades against size as if there were this many rows. Each turn draws a number between
+    # the two, which spreads the work over the sizes.
+    rows: tuple[float, float]
+    revisit_cost: float  # Nats added to an equation each time that it is grown.
+
+
+# Long laws need the first. Laws that have good imitations need the second.
+HASTY, THOROUGH = Pace((4.0, 60.0), 4.0), Pace((2.5, 25.0), 1.6)
+
+
+class Style(NamedTuple):
+    whole: bool  # Exponents move by whole steps: quick, and no real exponent can buy digits.
+    carries: bool  # It goes on from the best equations so far, and does not start afresh.
+    deep: bool  # It grows long seeds, which are slow.
+    pace: Pace
+    tempering: float | None  # The quantile above which errors count as relative, without noise.
+
+
+# Rounds take these in turn.
+STYLES = (
+    Style(False, False, False, HASTY, 0.5),
+    Style(True, False, False, THOROUGH, None),
+    Style(False, True, True, THOROUGH, 0.1),
+    Style(True, True, False, HASTY, 0.5),
+    Style(False, False, False, THOROUGH, None),
+    Style(True, False, False, HASTY, 0.5),
+    Style(False, True, True, THOROUGH, None),
+    Style(True, True, False, THOROUGH, 0.1),
+)
+# A round does not wait for those just before it, so that they can run side by side: it ignores
+# at least one, and one more for each so many that have been played.
+ROUNDS_PER_LAG, LONGEST_LAG = 3, 32
+
+# Rows
+ROUND_ROWS = 104  # Without noise, more rows add time and nothing else.
+ROWS_PER_DIRECTION, SMOOTHING_LEADERS = 10, 4  # Smoothing keeps a tenth of the noise at most.
+JUDGED_ROWS = 2000  # Until only noise is left, these tell equations apart as well as all do.
+SPARE_ROWS = 4  # Beyond its constants, before a perfect fit is evidence of anything.
+FEW_ROWS = 200  # Below it, a long imitation soon leaves nothing but noise.
+
+# Noise. A pattern counts if chance gives it this seldom, and it holds this share of the residual.
+FALSE_ALARMS, LEAST_PATTERN = 1e-4, 0.06
+# The search ends when its best has stood for some rounds: for each so many nats of its size, and
+# for each constant that is no simple number, since an imitation needs those. Few rows need more.
+NATS_PER_QUIET_ROUND, ROUNDS_PER_FREE_CONSTANT, FEW_ROWS_PATIENCE = 20, 2, 2
+
+# The Laurent stage
+FIRST_STAGE_SHARE = 0.3  # Of a time limit. A Laurent law takes far less.
+INSTANCE_ROWS = 400  # Several for each constant of the largest network.
+HASTY_ROWS, HASTY_STAGES = 200, 3  # When another search follows, and can do the rest.
+BLOCK_STARTS = 3  # Blocks that get a full fit at each stage.
+RANDOM_BLOCKS = 2  # Further places to start the score test from; they make instances differ.
+CLIMBS = 4  # Steps up the score from each place.
+SPARE_BLOCKS = 2  # Blocks beyond `max_terms` open ways out of local minima, then drop away.
+STALL, STALLS = 0.8, 2  # The paper's rule: a stage should cut the error by 20%. Two may fail to.
+STAGE_STEPS, STAGE_TOLERANCE = 12, 0.01  # Until the last block is in place, precision is wasted.
+STAGE_MOVES, FINAL_MOVES = 1, 5  # Whole-exponent moves after each stage, and after the last.
+LAURENT_FINALISTS, LAURENT_LAG = 3, 200.0  # Noise reorders close rivals, not those further apart.
+POLISH_SECONDS = 0.2  # The most that the last polish takes.
+MAX_PAIRS = 150  # Of features that step together: every pair up to 17 features.
+MAX_SIGN_PATTERNS = 255  # Every pattern up to 8 signed features.
+MAX_FREED_FEATURES = 12  # In wider tables a term learns only the exponents in use.
+SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
+
+# Exploring
+MOVES_PER_TURN = 28  # A few of each kind, and several times the cost of the scan.
+FIRST_STEPS, FIRST_TOLERANCE = 20, 0.03  # Enough to see whether a move leads anywhere.
+LEAST_GAIN = 0.1  # Share of the misfit that a larger equation must remove to be filed.
+SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.
+# Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
+SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
+SATURATION = 4.0  # E-folds of error after which each further one counts for less.
+FAMILIARITY_COST = 2.5  # Nats for each e-fold of turns that a skeleton has had.
+SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
+SWEEP_INPUTS, SWEEP_RATES = 4, (1.0, 4.0)  # A bend may come in the middle of the data, or early.
+
+# The dictionary. These sizes keep a scan near the cost of the fits that follow it.
+MAX_FEATURES, MAX_MONOMIALS, MAX_COMPOUND_ARGUMENTS = 10, 900, 130
+# Radians that a sine may turn through over the bulk of the data. A step of 1.5 leaves every
+# frequency within reach of a fit from the nearest.
+TURNS, COMPOUND_TURNS = tuple(1.5 * k for k in range(1, 40)), (1.5, 3, 4.5, 6, 8, 10.5, 13)
+E_FOLDS = (-12, -5, -2, 2, 5)  # Over the bulk of the data; decay is the commoner.
+FREE_SCALE_COST = 4.0  # Nats, for a frequency or rate that has to be fitted.
+LIKE_SIZES = 3.0  # E-folds. Only quantities of a like size can be in the same units, and be added.
+
+# The scan
+PICKS = 24  # Candidates of each kind that are kept.
+# Of each base's shortlist a few are kept, the later ones at a discount, so that no base takes all.
+SHORTLIST, PICKS_PER_BASE, RUNNER_UP_SHARE = 20, 4, 0.75
+SAME_COLUMN = 0.97  # Candidates that correlate more than this would lead to the same fit.
+SCORING_ROWS = 30  # A score is the nats that a candidate would gain on these, less its cost.
+FREED_COST_SHARE = 0.25  # A start matters less when its exponents are about to be learned.
+PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
+
+# Groups and sums of inputs
+MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
+MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
+LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
+LARGEST_MISMATCH = 0.04  # Over narrow ranges, unrelated derivatives come within 0.05.
+
+# Judging
+CANDIDATES = 8  # Of a round's equations, those that see the judge.
+FINALISTS, FINALIST_LAG = 4, 40.0  # Snapping is slow, and only reorders rivals this close.
+KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.
+NATS_PER_NODE = 1.6  # Of the printed formula.

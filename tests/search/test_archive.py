@@ -1,0 +1,44 @@
+from collections import Counter
+
+import pytest
+
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.search import tuning
+from lawsmith.search.archive import Archive
+
+
+@pytest.fixture
+def archive(rows_of):
+    return Archive(rows_of("a*exp(-b) + 0.01*c"), 0.0, tuning.HASTY, Counter())
+
+
+@pytest.fixture
+def entry(archive, rows_of, equation):
+    rows = rows_of("a*exp(-b) + 0.01*c")
+    return lambda text: archive.entry(Fit(equation(text, rows), rows), True)
+
+
+def test_a_function_is_filed_once(archive, entry):
+    assert [archive.add(entry(text)) for text in ("a/b", "a/b", "a")] == [True, False, True]
+
+
+def test_a_skeleton_ignores_monomials_but_not_nesting(entry):
+    same, other = entry("a*exp(b) + c").skeleton, entry("exp(sin(b))").skeleton
+    assert same == entry("exp(b*c + d)").skeleton != other != entry("sin(exp(b))").skeleton
+
+
+def test_the_front_holds_what_no_smaller_equation_beats(archive, entry):
+    entries = [entry(text) for text in ("a", "c*sin(d)", "a*exp(-b)")]
+    assert all(map(archive.add, entries))
+    assert archive.front(1) == [entries[0].fit, entries[2].fit]
+
+
+def test_turns_move_on_from_the_best_and_never_return_to_the_retired(archive, entry, rng):
+    assert all(archive.add(entry(text)) for text in ("a", "a/b", "a*exp(-b)"))
+    archive.retire(1)
+    turns = []
+    for _ in range(60):
+        turns.append(archive.choose(rng, 1e9))
+        archive.note_turn(turns[-1])
+    assert (turns[0], set(turns)) == (2, {0, 2})
+    assert archive.choose(rng, 0) is None
