@@ -17,6 +17,7 @@ from lawsmith.adam.readout import equation_of  # noqa: E402
 from lawsmith.adam.recipe import Recipe  # noqa: E402
 from lawsmith.estimators.ginnlp import fit_together  # noqa: E402
 from lawsmith.expression.symbolic import to_sympy  # noqa: E402
+from lawsmith.expression.wording import to_formula
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 
@@ -107,7 +108,7 @@ def test_the_authors_rule_grows_on_where_the_papers_stops(X, rng):
 def test_blocks_that_round_alike_are_one_term():
     exponents = np.array([[1.0004, -2], [0.9996, -2], [0.3, 1], [0.0002, 0]])
     equation = equation_of(exponents, np.array([0.2503, 0.25, 0.0004, 2]), 1.0, 0.001)
-    assert to_sympy(equation, ["a", "b"]) == sympy.sympify("0.5*a/b**2 + 3")
+    assert to_sympy(to_formula(equation, ["a", "b"])) == sympy.sympify("0.5*a/b**2 + 3")
 
 
 def test_the_papers_gate_passes_on_only_exponents_that_are_not_whole(X):

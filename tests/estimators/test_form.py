@@ -58,7 +58,8 @@ def test_a_form_far_from_the_origin_is_fitted_printed_and_saved_as_typed(
         [42, 1, width], 0.03
     )
     model.law_.save(tmp_path / "m.json")
-    assert "in y = L/(1 + exp(-(t - t0)/w))" in (shown := str(load(tmp_path / "m.json")))
+    shown = str(load(tmp_path / "m.json"))
+    assert "in y = L/(1 + exp(-(t - t0)/w))" in shown
     printed = eval(shown.splitlines()[0].removeprefix("y = "), {"exp": np.exp, "t": t})
     assert printed == pytest.approx(model.predict(X), abs=0.1)
     assert sympy.lambdify("t", model.sympy())(t) == pytest.approx(model.predict(X), rel=1e-6)

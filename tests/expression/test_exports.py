@@ -130,7 +130,7 @@ def test_the_stand_in_spreadsheet_negates_before_it_raises():
 def test_predictions_are_what_sympy_makes_of_the_saved_text():
     some = FORMULAS[::5]
     for convert in (to_sympy, lambda formula: sympy.sympify(portable_text(formula))):
-        found = [float(convert(formula).evalf(30, POINT)) for formula in some]
+        found = [float(convert(formula).evalf(30, subs=POINT)) for formula in some]
         assert found == pytest.approx([value(formula) for formula in some], rel=1e-9, abs=1e-12)
 
 

@@ -32,45 +32,44 @@ NATS_PER_NODE = 1.5  # For an equation from elsewhere, of which only the formula
 class Ensemble(Explained):
     """Fit `GINNLP` and, unless that settles it, a secondary method; keep the better equation.
 
-        The paper trusts any fit with whole exponents. Under noise a few Laurent terms imitate many
-        other laws, so here the first stage settles it only when it is exact, or a single term that
-        leaves only noise.
+    The paper trusts any fit with whole exponents. Under noise a few Laurent terms imitate many
+    other laws, so here the first stage settles it only when it is exact, or a single term that
+    leaves only noise.
 
-        Parameters
-        ----------
-        secondary : regressor with a `sympy()` method, default=None
-            None means `NestedGINN()`. It is copied, and given this estimator's seed and remaining
-            time if it has the parameters `random_state` and `time_limit`.
-        first : GINNLP, default=None
-            The first stage. It is copied and seeded as the secondary is. None means `GINNLP()`, which
-            gives up early on a law of another kind if a `NestedGINN` follows.
-        gate : {"evidence", "exponents"}, default="evidence"
-            "exponents" is the paper's test: the first stage's equation if its exponents are all
-            whole, and otherwise the secondary's, which then works alone.
-        noise : {"auto", "absolute", "relative"}, default="auto"
-            Whether errors are of one size or grow with the target. "auto" tells from the residuals.
-        time_limit : float, default=None
-            A cap in seconds on both stages together.
-        random_state : int, RandomState or None, default=None
-        effort, n_jobs, warm_start
-            As in `NestedGINN`, for a secondary that has them. `effort` multiplies its own.
+    Parameters
+    ----------
+    secondary : regressor with a `sympy()` method, default=None
+        None means `NestedGINN()`. It is copied, and given this estimator's seed and remaining
+        time if it has the parameters `random_state` and `time_limit`.
+    first : GINNLP, default=None
+        The first stage. It is copied and seeded as the secondary is. None means `GINNLP()`, which
+        gives up early on a law of another kind if a `NestedGINN` follows.
+    gate : {"evidence", "exponents"}, default="evidence"
+        "exponents" is the paper's test: the first stage's equation if its exponents are all
+        whole, and otherwise the secondary's, which then works alone.
+    noise : {"auto", "absolute", "relative"}, default="auto"
+        Whether errors are of one size or grow with the target. "auto" tells from the residuals.
+    time_limit : float, default=None
+        A cap in seconds on both stages together.
+    random_state : int, RandomState or None, default=None
+    effort, n_jobs, warm_start
+        As in `NestedGINN`, for a secondary that has them. `effort` multiplies its own.
 
-        Attributes
-        ----------
-        laurent_ : GINNLP
-            The first stage.
-        secondary_ : regressor or None
-            The second stage; None if it was not needed.
-        selected_ : regressor
-            Whichever of the two `sympy` and `predict` answer from.
+    Attributes
+    ----------
+    laurent_ : GINNLP
+        The first stage.
+    secondary_ : regressor or None
+        The second stage; None if it was not needed.
+    selected_ : regressor
+        Whichever of the two `sympy` and `predict` answer from.
 
-        Examples
-        --------
-        >>> import numpy as np
-    import pandas as pd
-        >>> X = np.random.default_rng(0).uniform(1, 3, (200, 2))
-        >>> Ensemble(random_state=0).fit(X, X[:, 0] * np.sin(X[:, 1])).sympy()
-        x0*sin(x1)
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(1, 3, (200, 2))
+    >>> Ensemble(random_state=0).fit(X, X[:, 0] * np.sin(X[:, 1])).sympy()
+    x0*sin(x1)
     """
 
     def __init__(

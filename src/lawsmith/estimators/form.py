@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawsmith.arrays import Vector
@@ -80,3 +81,8 @@ class FormRegressor(Explained):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_law")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # The form need not suit scikit-learn's test rows.
+        return tags

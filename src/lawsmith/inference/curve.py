@@ -66,7 +66,7 @@ class Curve:
         return replace(self, program=fit.program) if fit.loss < np.inf else self
 
     def weighted(self, plain: Objective, noise_floor: float | None) -> "Curve":
-        """On `plain`, with errors that grow with the curve beyond `noise_floor`, if there is one."""
+        """On `plain`, with errors that grow with the curve beyond any `noise_floor`."""
         return self.on(
             plain if noise_floor is None else plain.relative(noise_floor, self.on(plain).values)
         )

@@ -44,7 +44,7 @@ def fit_form(
 
 
 def _draws(curve: Curve, start: Vector, stated: list[bool], rng: np.random.Generator) -> Matrix:
-    """Around a stated start; otherwise like a number, a place in a column, its size or its width."""
+    """Around a stated start; otherwise like a number, or a column's place, size or width."""
     rows, shape = curve.objective, (DRAWS, len(start))
     columns = np.array([*(rows.x[j] * rows.scales[j] for j in curve.used * 3), rows.target()])
     column = rng.integers(len(columns), size=shape)

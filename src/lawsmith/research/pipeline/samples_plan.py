@@ -15,7 +15,7 @@ MAX_SEARCHES = 1000
 
 
 def make_samples(samples: str | list[Mapping[str, Any]] | None) -> dict[str, dict[str, str]]:
-    """By name: `file`, `target`, `options`, `law` and `searches`. `samples` is a sheet's path, or its rows."""
+    """By name, each with the other `KEYS`. `samples` is a sheet's path, or its rows."""
     if not samples:
         return {}
     if isinstance(samples, str):
