@@ -91,6 +91,14 @@ def _product(expression: sympy.Expr) -> Formula:
     return negated(result) if negative else result
 
 
+def _undistributed(parts: list[sympy.Expr]) -> sympy.Expr:
+    """One flat product with one number, which is not multiplied into a bracket."""
+    factors = [factor for part in parts for factor in sympy.Mul.make_args(part)]
+    coefficient = sympy.Mul(*(factor for factor in factors if factor.is_Number))
+    others = [factor for factor in factors if not factor.is_Number]
+    return sympy.Mul(*[coefficient] * (coefficient is not sympy.S.One), *others, evaluate=False)
+
+
 def _build(formula: Formula, as_written: bool) -> tuple[Any, bool]:
     """The expression, and whether it had to be left as it is written."""
     kind, value = formula.kind, formula.value
@@ -108,7 +116,8 @@ def _build(formula: Formula, as_written: bool) -> tuple[Any, bool]:
     if kind == "sum":
         return sympy.Add(*parts, evaluate=plain), fragile
     if kind in ("product", "minus"):
-        return sympy.Mul(*[-1] * (kind == "minus"), *parts, evaluate=plain), fragile
+        parts = [sympy.S.NegativeOne] * (kind == "minus") + parts
+        return sympy.Mul(*parts) if plain else _undistributed(parts), fragile
     if kind == "over":
         return sympy.Pow(parts[0], -1, evaluate=plain), fragile
     if kind == "pow" and parts[1].is_Number and parts[1].is_finite:
