@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -227,6 +228,45 @@ def test_resume_goes_on_with_the_same_rows_only(lawsmith, rng):
     assert "is damaged" in lawsmith(*words, "--resume").err
     assert Path("m/model.json").read_text() == kept
     assert lawsmith(*words, "--force").status == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs signals and process groups")
+@pytest.mark.usefixtures("in_the_foreground")
+def test_a_search_ends_the_same_after_ctrl_c_and_a_kill(lawsmith, rng):
+    table(rng, j0, "x", 200, 0.1, 8).to_csv("t.csv", index=False)
+    words = ["fit", "t.csv", "--target", "y", "--effort", "0.3", "--json"]
+    state, rounds = Path("m/search.json"), 0
+    for stop, status in ((signal.SIGINT, 0), (signal.SIGKILL, -9)):
+        line = [sys.executable, "-c", "from lawsmith.cli.main import main; main()", *words]
+        run = subprocess.Popen([*line, "--out=m", "--resume", "--jobs=2"], start_new_session=True)
+        while not (state.exists() and len(load_state(state).outcomes) > rounds):
+            assert run.poll() is None
+            time.sleep(0.01)
+        os.killpg(run.pid, stop)
+        assert run.wait() == status
+        rounds = len(load_state(state).outcomes)
+    assert "interrupted" in load("m").notes[-1]
+    assert lawsmith(*words, "--out=m", "--resume").out == lawsmith(*words, "--jobs=1").out
+    assert len(load_state(state).outcomes) > rounds
+
+
+def test_a_state_without_its_model_stops_no_fresh_search_and_is_not_lost(lawsmith, rng):
+    table(rng, lambda a, b: a * b).to_csv("t.csv", index=False)
+    words = ["fit", "t.csv", "--target", "y", "--out", "m"]
+    lawsmith(*words, "--seed", 5)
+    assert "m/model.json exists. Pass --force" in lawsmith(*words).err
+    for name in ("model.json", "report.html"):
+        Path("m", name).unlink()
+    assert lawsmith(*words).status == 0
+    assert [load_state(Path(f"m/search{end}.json")).seed for end in ("", ".earlier")] == [0, 5]
+
+
+def test_a_file_of_the_users_is_never_replaced_by_a_state(lawsmith, rng):
+    table(rng, lambda a, b: a * b).to_csv("t.csv", index=False)
+    Path("search.json").write_text('{"mine": 1}')
+    result = lawsmith("fit", "t.csv", "--target", "y", "--out", ".", "--force")
+    assert (result.status, "is not a search" in result.err) == (0, True)
+    assert Path("search.json").read_text() == '{"mine": 1}'
 
 
 def test_help_imports_no_scientific_library():

@@ -71,13 +71,9 @@ def fit(
     saved = None if out is None or form is not None else _state_file(out)
     if resume and not saved:
         raise BadParameter("--resume needs --out, with the folder of the earlier search.")
-    earlier = [saved] if saved and saved.exists() and (resume or not force) else []
-    force = force or bool(resume and earlier)
+    earlier = [saved] if saved and resume and saved.exists() else []
+    force = force or bool(earlier)
     deadline, paths = _deadline(time_limit, out), _outputs(out, force, file)
-    if earlier and not resume:
-        raise FileExistsError(
-            f"{saved} exists. Pass --resume to go on with it, or --force to start afresh."
-        )
     if resume and not earlier:
         print(f"There is no {saved} to go on from, so the search starts afresh.", file=sys.stderr)
     begin = _start(start or "")
@@ -92,6 +88,8 @@ def fit(
 
     selection = independent(selection) if form is None else selection
     data = data_of(selection, noise)
+    if saved and saved.exists() and not resume:
+        saved = _vacated(saved, force)
     with live("Fitting", data.names) as show, watched(show) as watcher:
         if form is None:
             how = seed, 0.0 if merge else effort, jobs or usable_cores(), merge or earlier, saved
@@ -216,6 +214,19 @@ def _names_a_file(out: Path) -> bool:
 
 def _state_file(out: Path) -> Path:
     return out.with_suffix(".search.json") if _names_a_file(out) else out / "search.json"
+
+
+def _vacated(saved: Path, force: bool) -> Path | None:
+    """Where a fresh search may keep its state. What is there never stops it, and is not lost."""
+    from lawsmith.search.state import FORMAT
+
+    if not (saved.is_file() and f'"{FORMAT}"'.encode() in saved.read_bytes()[:100]):
+        print(f"{saved} is not a search, so it stays, and this one is not kept.", file=sys.stderr)
+        return None
+    if not force:
+        aside = saved.replace(saved.with_suffix(".earlier.json"))
+        print(f"Without --resume it starts afresh. The last search is in {aside}.", file=sys.stderr)
+    return saved
 
 
 def _deadline(seconds: float | None, out: Path | None) -> float | None:
