@@ -17,7 +17,7 @@ from lawsmith.adam.readout import equation_of  # noqa: E402
 from lawsmith.adam.recipe import Recipe  # noqa: E402
 from lawsmith.estimators.ginnlp import fit_together  # noqa: E402
 from lawsmith.expression.symbolic import to_sympy  # noqa: E402
-from lawsmith.expression.wording import to_formula
+from lawsmith.expression.wording import to_formula  # noqa: E402
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 
@@ -132,7 +132,16 @@ def test_what_it_cannot_fit_gets_a_reason(X, settings, shift, scale, message):
         adam(**settings).fit(X + shift, scale * X.a)
 
 
+AGAINST_THE_RECIPE = {
+    "check_fit_score_takes_y": "its rows hold a zero, where a negative power has no value",
+    "check_sample_weight_equivalence_on_dense_data": "repeated rows make other mini-batches",
+}
+
+
 @pytest.mark.filterwarnings("ignore:The equation is undefined", "ignore:.*rows with a zero")
-@parametrize_with_checks([GINNLP(solver="adam", epochs=3, n_instances=1)])
+@parametrize_with_checks(
+    [GINNLP(solver="adam", epochs=3, n_instances=1)],
+    expected_failed_checks=lambda _: AGAINST_THE_RECIPE,
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

@@ -9,6 +9,8 @@ import pytest
 
 from lawsmith import load
 
+RELEASED = sorted(Path(__file__).parents[1].glob("stored/models_v1/*.json"))
+
 
 @pytest.fixture
 def model(fitted, rng):
@@ -76,6 +78,14 @@ def test_models_of_format_1_open_whole(root, name):
 def test_a_stored_model_predicts_as_it_did(root):
     band = load(root / "tests/stored/decay_v1.json").predict_interval({"t": [10.0]})
     assert band.iloc[0].tolist() == pytest.approx([50.0, 49.2, 50.8], abs=0.2)
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+def test_a_model_of_the_first_release_gives_the_intervals_that_it_gave_then(path):
+    law, then = load(path), pd.read_csv(path.with_suffix(".csv"), float_precision="round_trip")
+    now = law.predict_interval(then)
+    pd.testing.assert_frame_equal(now, then[list(now)], rtol=1e-10, atol=0)
+    assert law.to_dict() == json.loads(path.read_text())
 
 
 @pytest.mark.parametrize("option", ["--target", "--predictions"])

@@ -188,6 +188,27 @@ def test_awkward_names_stay_text(tmp_path, rng):
     assert [in_a_spreadsheet(law.export("spreadsheet"), row) for row in sheet] == expected
 
 
+@needs_c
+def test_a_saved_form_with_corners_and_steps_goes_through_every_export(lawsmith, fitted, tmp_path):
+    x = np.linspace(-2, 5, 71)
+    y = 2 * special.erf(x) + 0.7 * abs(x - 1) + 3 * np.maximum(x - 3, 0) - 1.5 * np.minimum(x, 0)
+    y += 4 * (x > 2.05)
+    form = "a*erf(x) + b*abs(x - 1) + c*max(x - 3, 0) + d*min(x, 0) + e*step(x - 2.05)"
+    fitted(pd.DataFrame({"x": x, "y": y}), "--form", form, "--out", "m")
+    python, c, sheet, latex = (
+        lawsmith("export", "m", "--format", language).out.strip()
+        for language in ("numpy", "c", "spreadsheet", "latex")
+    )
+    (predict,) = in_c([c], tmp_path)
+    assert in_numpy(python, x) == pytest.approx(y)
+    assert [predict(ctypes.c_double(each)) for each in x] == pytest.approx(y)
+    assert [in_a_spreadsheet(sheet, {"A2": each}) for each in x] == pytest.approx(y)
+    page = (tmp_path / "m/report.html").read_text("utf-8")
+    for function in ("erf", "max", "min", "step"):
+        assert function in latex
+        assert f"<mi>{function}</mi>" in page
+
+
 def test_a_torch_module_has_gradients(rng):
     torch = pytest.importorskip("torch")
     X = rng.uniform(1, 2, (9, 2))

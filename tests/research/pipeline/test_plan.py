@@ -65,6 +65,11 @@ def test_an_ensemble_takes_another_method_as_its_secondary(plan):
     assert model["secondary"]["parameters"] == {"max_complexity": 12}
 
 
+def test_a_method_cannot_take_more_cores_than_its_job_has(plan):
+    with pytest.raises(ConfigError, match="Leave out n_jobs"):
+        plan(**ginnlp(estimator="NestedGINN", parameters={"n_jobs": -1}))
+
+
 def test_a_peer_that_is_not_installed_fails_before_any_job(plan, monkeypatch):
     monkeypatch.setattr("lawsmith.research.pipeline.config_checks.find_spec", lambda _: None)
     with pytest.raises(ConfigError, match="needs pyoperon"):
@@ -108,6 +113,10 @@ def test_one_switch_says_which_methods_ask_for_a_gpu(plan, gpu, on_cluster, aski
         ({"file": "absent.csv"}, "no file absent.csv"),
         ({"options": "--sigmaa error"}, "--sigmaa"),
         ({"options": "--out elsewhere"}, "sets --out itself"),
+        ({"options": "--resume"}, "sets --resume itself"),
+        ({"searches": 0}, "whole number from 1"),
+        ({"searches": "2.5"}, "whole number from 1"),
+        ({"searches": 2, "options": "--form a*t"}, "leave out its searches"),
         ({"traget": "y"}, '"target"'),
     ],
 )

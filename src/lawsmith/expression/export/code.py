@@ -13,66 +13,13 @@ from lawsmith.expression.text import Language
 MAX_CELL_LENGTH = 8192  # Excel's limit.
 _PYTHON_NAMES = {*keyword.kwlist, "np", "scipy", "lawsmith", "predict", "__debug__"}
 # The keywords, and the macros of common headers and compilers.
-_C_NAMES = [
-    "auto",
-    "break",
-    "case",
-    "char",
-    "const",
-    "continue",
-    "default",
-    "do",
-    "double",
-    "else",
-    "enum",
-    "extern",
-    "float",
-    "for",
-    "goto",
-    "if",
-    "inline",
-    "int",
-    "long",
-    "register",
-    "restrict",
-    "return",
-    "short",
-    "signed",
-    "sizeof",
-    "static",
-    "struct",
-    "switch",
-    "typedef",
-    "union",
-    "unsigned",
-    "void",
-    "volatile",
-    "while",
-    "alignas",
-    "alignof",
-    "constexpr",
-    "nullptr",
-    "asm",
-    "bool",
-    "true",
-    "false",
-    "typeof",
-    "predict",
-    "linux",
-    "unix",
-    "errno",
-    "I",
-    "complex",
-    "NAN",
-    "INFINITY",
-    "NULL",
-    "EOF",
-    "MAXFLOAT",
-    "DOMAIN",
-    "OVERFLOW",
-    "UNDERFLOW",
-    "math_errhandling",
-]
+_C_NAMES = """
+    auto break case char const continue default do double else enum extern float for goto if inline
+    int long register restrict return short signed sizeof static struct switch typedef union
+    unsigned void volatile while alignas alignof constexpr nullptr asm bool true false typeof
+    predict linux unix errno I complex NAN INFINITY NULL EOF MAXFLOAT DOMAIN OVERFLOW UNDERFLOW
+    math_errhandling
+"""
 # ISO C has no Bessel function. The trapezoid rule converges exponentially on Bessel's integral.
 _BESSEL_J = """static double bessel_j(double order, double x)
 {
@@ -105,7 +52,7 @@ def as_c(formula: Formula, columns: Mapping[str, str]) -> str:
     macro = re.compile(r"[_\d]|M_|FP_|MATH_|HUGE")
     plain = {symbol: f"v_{name}" if macro.match(name) else name for symbol, name in plain.items()}
     called = re.findall(r"(\w+)\(", " ".join(op.c or "" for op in BY_NAME.values()))
-    names = _distinct(plain, {*_C_NAMES, *called})
+    names = _distinct(plain, {*_C_NAMES.split(), *called})
     body = Language(
         _from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
     ).write(formula)

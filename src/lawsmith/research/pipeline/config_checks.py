@@ -7,6 +7,8 @@ from typing import Any
 
 import lawsmith
 
+_THE_WORKFLOWS = {"random_state", "first", "secondary"}
+
 
 class ConfigError(ValueError):
     pass
@@ -21,12 +23,10 @@ def require_known(what: str, name: object, known: Collection[str]) -> None:
 
 
 def require_parameters(estimator: str, parameters: Mapping[str, Any]) -> None:
+    if parameters.get("n_jobs") not in (None, 1):
+        raise ConfigError("A benchmark's fit has one core, and is timed on it. Leave out n_jobs.")
     for parameter in parameters:  # The estimator is slow to import, so only if there are any.
-        known = set(getattr(lawsmith, estimator)().get_params()) - {
-            "random_state",
-            "first",
-            "secondary",
-        }
+        known = set(getattr(lawsmith, estimator)().get_params()) - _THE_WORKFLOWS
         require_known(f"parameter of {estimator}", parameter, known)
 
 
