@@ -14,7 +14,9 @@ COMPILING = "Lawsmith is compiling its inner loop. That takes up to half a minut
 _uncached: list[str] = []
 
 # No fast-math: reordered sums would differ between a fresh kernel and a cached one.
-inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+_SETTINGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
+inner: Any = njit(**_SETTINGS, **_INNER)
 
 
 def kernel(*sources: str, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -23,7 +25,7 @@ def kernel(*sources: str, **options: Any) -> Callable[[Callable[..., Any]], Any]
     def compiled(function: Callable[..., Any]) -> Any:
         # Numba notices a change only in the function's own file, but it files by this name.
         function.__qualname__ += _digest(sources)
-        settings = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
+        settings = _SETTINGS | options
         try:
             return njit(cache=True, **settings)(function)
         except RuntimeError:  # No folder can be written, as in many containers.

@@ -82,7 +82,7 @@ def test_a_stored_model_predicts_as_it_did(root):
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
 def test_a_model_of_the_first_release_gives_the_intervals_that_it_gave_then(path):
-    law, then = load(path), pd.read_csv(path.with_suffix(".csv"), float_precision="round_trip")
+    law, then = load(path), pd.read_csv(path.with_suffix(".csv"))
     now = law.predict_interval(then)
     pd.testing.assert_frame_equal(now, then[list(now)], rtol=1e-10, atol=0)
     assert law.to_dict() == json.loads(path.read_text())

@@ -89,3 +89,9 @@ def test_a_warm_start_goes_on_with_the_same_rows_only(X):
 def test_a_secondary_without_a_formula_is_refused(X):
     with pytest.raises(TypeError, match="no sympy"):
         Ensemble(LinearRegression()).fit(X, X.a)
+
+
+@pytest.mark.parametrize("effort", [0, "much", float("nan")])
+def test_a_senseless_effort_is_refused_even_if_the_first_stage_would_do(X, effort):
+    with pytest.raises(ValueError, match="effort must be a positive number"):
+        Ensemble(effort=effort).fit(X, X.a)

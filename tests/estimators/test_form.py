@@ -43,7 +43,19 @@ def test_a_steps_place_is_found_between_two_rows(rng):
     y = 1100 - 250 * (year > 1898) + rng.normal(0, 20, 100)
     law = FormRegressor("a + b*step(year - c)").fit(pd.DataFrame({"year": year}), y).law_
     assert law.free["c"] == pytest.approx(1898.5, abs=0.2)
+    assert law.notes == (
+        "A step can lie anywhere between two rows. The intervals take c as known.",
+    )
     assert law.predict({"year": [1898, 1899]}) == pytest.approx([y[:28].mean(), y[28:].mean()])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_form_with_several_corners_is_fitted_without_a_start(seed, rng):
+    x = np.linspace(-2, 5, 140)
+    y = 2 * erf(x / 0.7) + 0.7 * abs(x - 1) + 3 * np.maximum(x - 3, 0) + 4 * (x > 2.05)
+    form = "a*erf(x0/w) + b*abs(x0 - p) + c*max(x0 - q, 0) + d*step(x0 - s)"
+    model = FormRegressor(form, random_state=seed).fit(x[:, None], y + rng.normal(0, 0.05, 140))
+    assert [model.law_.free[place] for place in "pqs"] == pytest.approx([1, 3, 2.05], abs=0.1)
 
 
 @pytest.mark.parametrize(("centre", "width"), [(1.7002e9, 3e4), (2009.3, 2.8), (1.7e9 + 37, 5)])

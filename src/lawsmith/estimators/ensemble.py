@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lawsmith.arrays import Vector
 from lawsmith.estimators.base import EquationRegressor, Explained, checked_data, seed_of
 from lawsmith.estimators.ginnlp import GINNLP
-from lawsmith.estimators.nested import NestedGINN
+from lawsmith.estimators.nested import NestedGINN, check_effort
 from lawsmith.expression.formula import name
 from lawsmith.expression.structure import is_laurent
 from lawsmith.expression.symbolic import complexity, from_sympy
@@ -115,15 +115,14 @@ class Ensemble(Explained):
             raise TypeError(f"The secondary, {self.secondary!r}, has no sympy() method.")
         if self.gate not in ("evidence", "exponents"):
             raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
+        check_effort(self.effort)
         goes_on = self.warm_start and hasattr(self, "selected_")
         if goes_on and data.fingerprint != self.laurent_.data_.fingerprint:
             raise ValueError(
                 "The earlier search had other rows, columns or noise, so it cannot go on."
             )
-        given, by_exponents = (
-            NestedGINN() if self.secondary is None else self.secondary,
-            self.gate == "exponents",
-        )
+        given = NestedGINN() if self.secondary is None else self.secondary
+        by_exponents = self.gate == "exponents"
         # NestedGINN has the first stage's equation among its own candidates.
         builds_on = isinstance(given, NestedGINN) and not by_exponents
         table = X if hasattr(self, "feature_names_in_") else np.asarray(X, dtype=float)
@@ -144,11 +143,7 @@ class Ensemble(Explained):
                 secondary.fit(
                     table, target, **({} if weights is None else {"sample_weight": weights})
                 )
-            rows = (
-                table,
-                np.asarray(target, float),
-                np.ones(len(target)) * (1 if weights is None else weights),
-            )
+            rows = table, np.asarray(target, float), weights
             if builds_on or by_exponents or _length(secondary, *rows) < _length(first, *rows):
                 selected = secondary
         self.laurent_: GINNLP = first
@@ -195,9 +190,9 @@ class Ensemble(Explained):
         return stage
 
 
-def _length(model: Any, X: ArrayLike, y: Vector, weights: Vector) -> float:
+def _length(model: Any, X: ArrayLike, y: Vector, weights: Any) -> float:
     """The description length of any regressor's equation; infinite if it is undefined on a row."""
-    expression, root = model.sympy(), np.sqrt(weights)
+    expression, root = model.sympy(), np.sqrt(1 if weights is None else np.asarray(weights))
     with np.errstate(all="ignore"):
         misses = root * (y - np.ravel(model.predict(X)))
         if not np.isfinite(misses).all():

@@ -138,7 +138,7 @@ class GINNLP(EquationRegressor):
         check_scalar(self.n_instances, "n_instances", Integral, min_val=1)
         if self.solver not in ("lm", "adam"):
             raise ValueError(f'solver must be "lm" or "adam", not {self.solver!r}.')
-        vars(self).pop("network_", None)
+        self.__dict__.pop("network_", None)
         if self.solver == "lm":
             settings = self.max_terms, self.n_instances, hasty
             return find_power_sum(
@@ -175,8 +175,9 @@ def _trained(
 
     tasks, recipe = [], Recipe.of(models[0])
     for model, rows in zip(models, data, strict=True):
-        kept, column = (rows.X > 0).all(axis=1), rows.names[(rows.X <= 0).any(axis=0).argmax()]
+        kept = (rows.X > 0).all(axis=1)
         if (rows.X < 0).any() or kept.sum() < 2:
+            column = rows.names[int(rows.X.min(axis=0).argmin())]
             raise ValueError(
                 f'Negative values in data, or zeros: solver="adam" takes logarithms, and {column} '
                 'is not always positive. Use solver="lm".'

@@ -22,6 +22,11 @@ FRONT_ROWS = 1000  # Enough for two digits of an error.
 MAX_ALTERNATIVES = 25
 
 
+def check_effort(effort: float) -> None:
+    if not (isinstance(effort, Real) and 0 < effort < np.inf):
+        raise ValueError(f"effort must be a positive number, not {effort!r}.")
+
+
 class NestedGINN(EquationRegressor):
     """Recover a law by stacking power-term blocks.
 
@@ -90,13 +95,10 @@ class NestedGINN(EquationRegressor):
     def _search(
         self, data: Data, deadline: float | None, first: Result | None = None, **_: Any
     ) -> Result:
-        check_scalar(
-            self.effort, "effort", Real, min_val=0, max_val=np.inf, include_boundaries="neither"
-        )
+        check_effort(self.effort)
         check_scalar(self.max_complexity, "max_complexity", Integral, min_val=1)
-        if not (
-            jobs := check_scalar(1 if self.n_jobs is None else self.n_jobs, "n_jobs", Integral)
-        ):
+        jobs = check_scalar(1 if self.n_jobs is None else self.n_jobs, "n_jobs", Integral)
+        if not jobs:
             raise ValueError("n_jobs must not be 0.")
         problem = Problem(
             data.for_search(),

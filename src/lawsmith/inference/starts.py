@@ -14,6 +14,8 @@ from lawsmith.inference.curve import Curve
 SEARCH_ROWS, DRAWS = 500, 1500
 HEATS = ((100, 8), (12, 200))  # How many starts go on, and for how many steps.
 LAST_STEPS, LAST_TOLERANCE, SAME_LOSS = 3000, 1e-15, 2e-6
+HOPS, HOP_STEPS = 25, 15  # Tries in a row that gain nothing, for each constant; and their steps.
+LEAST_GAIN = 1e-3  # Of the loss. Less may be the same minimum, with its terms renamed.
 THRESHOLDS, ZOOMS = 200, 4
 
 
@@ -39,7 +41,8 @@ def fit_form(
         )
     best = [fit for fit in (first, *fits) if fit.loss <= lowest * (1 + SAME_LOSS) + 1e-28]
     nearest = min(best, key=lambda fit: _distance(fit.program.constants, start))
-    fit = _with_thresholds(Fit(nearest.program, few, LAST_STEPS, LAST_TOLERANCE), curve, budget)
+    fit = Fit(_hopped(nearest, draws, budget, rng).program, few, LAST_STEPS, LAST_TOLERANCE)
+    fit = _with_thresholds(fit, curve, budget)
     return replace(curve, program=fit.program).fitted(30)
 
 
@@ -55,6 +58,19 @@ def _draws(curve: Curve, start: Vector, stated: list[bool], rng: np.random.Gener
     anew = np.nan_to_num(np.choose(rng.integers(len(kinds), size=shape), kinds), posinf=1, neginf=1)
     nearby = start * 10 ** (rng.normal(0, 1, shape) * rng.uniform(0.1, 1.5, (DRAWS, 1)))
     return np.where((start != 0) & stated & (rng.random((DRAWS, 1)) < 0.8), nearby, anew)
+
+
+def _hopped(fit: Fit, draws: Matrix, budget: Budget, rng: np.random.Generator) -> Fit:
+    """A long form is seldom drawn right all at once, so redraw two constants at a time."""
+    count, failures = draws.shape[1], 0
+    for draw in draws if count > 2 else ():
+        if failures > HOPS * count or budget.is_late:
+            break
+        start = np.where(rng.permutation(count) < 2, draw, list(fit.program.constants.values()))
+        other, failures = Fit(fit.program.at(start), fit.objective, HOP_STEPS, 1e-6), failures + 1
+        if other.loss < fit.loss * (1 - LEAST_GAIN) - 1e-28:
+            fit, failures = other, 0
+    return fit
 
 
 def _with_thresholds(fit: Fit, curve: Curve, budget: Budget) -> Fit:
@@ -78,9 +94,8 @@ def _with_thresholds(fit: Fit, curve: Curve, budget: Budget) -> Fit:
             if len(level) == len(places):  # It is no threshold, and changes nothing.
                 break
             fit = fits[level[len(level) // 2]]
-            places = np.linspace(
-                *places[np.clip([level[0] - 2, level[-1] + 2], 0, len(places) - 1)], 25
-            )
+            low, high = places[np.clip([level[0] - 2, level[-1] + 2], 0, len(places) - 1)]
+            places = np.linspace(low, high, 25)
     return fit
 
 

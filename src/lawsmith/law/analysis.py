@@ -109,8 +109,7 @@ def _analysed(curve: Curve, left: Formula, data: Data, floor: float | None, sear
         curve if some is data else curve.weighted(some.for_form(left), floor), left, some
     )
     verdict, notes = judge(Evidence(curve, constants, gain, searched, known is not None))
-    if loose := [constant.name for constant in constants if not np.isfinite(constant.stderr)]:
-        notes.append(f"The rows do not fix {', '.join(loose)}: other values fit just as well.")
+    notes += _unfixed(curve.form, [c.name for c in constants if not np.isfinite(c.stderr)])
     if floor is None:
         typical = scale * rows.scales[-1] / np.median(rows.weights)
         noise = Noise("absolute" if known is None else "sigma", float(typical))
@@ -127,6 +126,18 @@ def _analysed(curve: Curve, left: Formula, data: Data, floor: float | None, sear
         curve.values * rows.scales[-1],
         curve.misfit * rows.scales[-1] / rows.weights.max(),
     )
+
+
+def _unfixed(form: Formula, names: list[str]) -> list[str]:
+    """Notes on the constants that have no standard error."""
+    smooth = form.mapped(lambda node: number(1) if node.kind in ("step", "sign") else None)
+    places = [word for word in names if word in form.names - smooth.names]
+    loose = [word for word in names if word not in places]
+    notes = {
+        "The rows do not fix {}: other values fit just as well.": loose,
+        "A step can lie anywhere between two rows. The intervals take {} as known.": places,
+    }
+    return [note.format(", ".join(words)) for note, words in notes.items() if words]
 
 
 def _held_out(curve: Curve, left: Formula, data: Data) -> tuple[float, float, bool]:

@@ -68,7 +68,7 @@ def _name(label: str) -> str:
     if parts and (len(parts[1]) == 1 or parts[1] in set(_GREEK) - {"pi"}):
         letter, index = parts[1], parts[2] or parts[3]
         return "\\" * (len(letter) > 1) + letter + (f"_{{{index}}}" if index else "")
-    pieces = []
+    pieces: list[str] = []
     for kind, run in groupby(printable(label), _kind_of):
         letters = unicodedata.normalize("NFKC", "".join(run))
         if kind == "text" and not (pieces and re.fullmatch("[A-Za-z]", letters)):
@@ -88,7 +88,7 @@ def _kind_of(letter: str) -> str:
 
 
 def _in_text(letter: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return (
