@@ -1,4 +1,6 @@
 import json
+import os
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +12,25 @@ settings.register_profile("quick", max_examples=30, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
+SLOW_FIXTURES = {"finished", "slurm"}
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Before the workers start, so that they neither all compile nor each use every core."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from lawsmith.research.pipeline.fit import load_kernels
+
+    load_kernels(adam=bool(find_spec("torch")))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a slow fixture share a worker. The longest go first, to end together."""
+    for item in items:
+        for name in SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.xdist_group(name))
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
 
 
 @pytest.fixture
