@@ -93,13 +93,8 @@ def _gradient(w: Any, batch: Any, rows: int, width: int, terms: Any, slopes: Any
 
 @_compiled
 def _step(w: Any, slopes: Any, moments: Any, size: float, settings: Any) -> None:
-    l1, l2, beta_1, beta_2, epsilon = (
-        settings[0],
-        settings[1],
-        settings[2],
-        settings[3],
-        settings[4],
-    )
+    l1, l2 = settings[0], settings[1]
+    beta_1, beta_2, epsilon = settings[2], settings[3], settings[4]
     for k in range(len(w) - 1):
         slopes[k] += l1 * np.sign(w[k]) + _TWO * l2 * w[k]
     for k in range(len(w)):

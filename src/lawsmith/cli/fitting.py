@@ -99,9 +99,8 @@ def fit(
                 law = form_law(form, begin, data, search_deadline(deadline, data), seed)
             except ValueError as error:
                 raise ValueError(f"{file}: {error}") from None
-    _deliver(
-        law, selection, data, file, paths, force, json, [INTERRUPTED] * bool(watcher.interrupted)
-    )
+    law = law.noted(*[INTERRUPTED] * bool(watcher.interrupted))
+    _deliver(law, selection, data, file, paths, force, json)
 
 
 def explain(
@@ -144,7 +143,7 @@ def explain(
             law, pursuit = explain_table(data, kind, max_terms, deadline, seed)
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
-    _deliver(law, selection, data, file, paths, force, json, [], pursuit.plot)
+    _deliver(law, selection, data, file, paths, force, json, pursuit.plot)
 
 
 def _read(
@@ -178,13 +177,12 @@ def _deliver(
     paths: list[Path],
     force: bool,
     json: bool,
-    notes: list[str],
     terms: Any = None,
 ) -> None:
     from lawsmith.cli.laws import in_file
     from lawsmith.law.saving import to_json
 
-    law = in_file(law, selection).noted(*notes)
+    law = in_file(law, selection)
     if paths:
         from lawsmith.report.page import render
 

@@ -52,10 +52,8 @@ def search_law(
 ) -> Law:
     """It goes on from the `earlier` states, and keeps its own in `saved`."""
     limits, states = Limits(function_codes(functions)), [load_state(path) for path in earlier]
-    state, deadline = (
-        merged(states) if len(states) > 1 else next(iter(states), None),
-        search_deadline(deadline, data),
-    )
+    state = merged(states) if len(states) > 1 else next(iter(states), None)
+    deadline = search_deadline(deadline, data)
     fingerprint = data.fingerprint if saved or state else ""
     problem = Problem(data.for_search(), limits, seed, effort, deadline, None, fingerprint)
     try:

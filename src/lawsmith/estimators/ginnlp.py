@@ -177,7 +177,7 @@ def _trained(
     for model, rows in zip(models, data, strict=True):
         kept = (rows.X > 0).all(axis=1)
         if (rows.X < 0).any() or kept.sum() < 2:
-            column = rows.names[int(rows.X.min(axis=0).argmin())]
+            column = rows.names[int((rows.X <= 0).any(axis=0).argmax())]
             raise ValueError(
                 f'Negative values in data, or zeros: solver="adam" takes logarithms, and {column} '
                 'is not always positive. Use solver="lm".'

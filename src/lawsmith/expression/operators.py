@@ -63,7 +63,7 @@ def _bessel(letter: str, sign: str, **fields: Any) -> Operator:
     def at(order: str) -> str:
         return f"scipy.special.{letter}v({order}, {{v}})"
 
-    by_order = f"({at('{u} + 1e-6')} - {at('{u} - 1e-6')})/2e-6"  # It has no formula.
+    by_order = f"({at('{u} + 1e-5')} - {at('{u} - 1e-5')})/2e-5"  # It has no formula.
     slopes = by_order, f"({at('{u} - 1')} {sign} {at('{u} + 1')})/2"
     return Operator(f"bessel{letter}", at("{u}"), slopes, shown=letter.upper(), **fields)
 

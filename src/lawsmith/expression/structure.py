@@ -16,23 +16,9 @@ from lawsmith.expression.operators import CODES
 PLAIN, EVEN, ODD = range(3)
 
 # The functions that moves refer to, by their place among the operators.
-ID, EXP, LOG, SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH = (
-    CODES[name]
-    for name in [
-        "id",
-        "exp",
-        "log",
-        "sin",
-        "cos",
-        "tan",
-        "asin",
-        "acos",
-        "atan",
-        "sinh",
-        "cosh",
-        "tanh",
-    ]
-)
+ID, EXP, LOG, SIN, COS, TAN = (CODES[f] for f in ("id", "exp", "log", "sin", "cos", "tan"))
+ASIN, ACOS, ATAN = CODES["asin"], CODES["acos"], CODES["atan"]
+SINH, COSH, TANH = CODES["sinh"], CODES["cosh"], CODES["tanh"]
 
 
 class Power(NamedTuple):

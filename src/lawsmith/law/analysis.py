@@ -120,12 +120,8 @@ def _analysed(curve: Curve, left: Formula, data: Data, floor: float | None, sear
         formula, verdict, r2, rmse, size(formula), tuple(constants), (), tuple(notes), noise,
         rows.rows, target, tuple(features), left, curve.form, root,
     )  # fmt: skip
-    return checked(
-        law,
-        data,
-        curve.values * rows.scales[-1],
-        curve.misfit * rows.scales[-1] / rows.weights.max(),
-    )
+    unit = rows.scales[-1]
+    return checked(law, data, curve.values * unit, curve.misfit * unit / rows.weights.max())
 
 
 def _unfixed(form: Formula, names: list[str]) -> list[str]:

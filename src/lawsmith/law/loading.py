@@ -18,10 +18,8 @@ from lawsmith.law.saving import FORMAT, FORMAT_VERSION
 
 MAX_BYTES = 10_000_000
 MAX_COUNT = 10**12  # Of rows, columns, digits and nodes.
-PROBES, AGREEMENT = (
-    200,
-    1e-6,
-)  # Points at which the equation must agree with the form, and how well.
+# Points at which the equation must agree with the form, and how well.
+PROBES, AGREEMENT = 200, 1e-6
 
 
 def load(path: str | Path) -> Law:
@@ -64,6 +62,10 @@ def from_dict(stored: dict[str, Any]) -> Law:
             raise ValueError(f"a formula uses {min(unknown)}, which is not among its features")
         return written
 
+    def alternative(own: dict[str, Any]) -> Alternative:
+        figures = _count(own, "complexity"), _number(own["r2"]), _number(own["rmse"])
+        return Alternative(own["kind"], formula(own["equation"]), *figures, _digits(own))
+
     if stored["verdict"] not in MEANINGS:
         raise ValueError(f"{stored['verdict']!r} is not a verdict")
     noise, surrogate = stored["noise"], stored["surrogate"]
@@ -84,17 +86,7 @@ def from_dict(stored: dict[str, Any]) -> Law:
         _number(stored["rmse"]),
         _count(stored, "complexity"),
         constants,
-        tuple(
-            Alternative(
-                a["kind"],
-                formula(a["equation"]),
-                _count(a, "complexity"),
-                _number(a["r2"]),
-                _number(a["rmse"]),
-                a.get("digits") and min(_count(a, "digits"), 17),
-            )
-            for a in stored["alternatives"]
-        ),
+        tuple(map(alternative, stored["alternatives"])),
         tuple(map(str, stored["notes"])),
         Noise(noise["kind"], _number(noise["scale"]), _number(noise["floor"])),
         _count(stored, "rows", max(len(free), 1)),
@@ -104,7 +96,7 @@ def from_dict(stored: dict[str, Any]) -> Law:
         formula(stored["form"], *free),
         np.array(stored["covariance_root"], dtype=float).reshape(len(free), len(free)),
         surrogate,
-        stored.get("digits") and min(_count(stored, "digits"), 17),
+        _digits(stored),
     )
     _require_agreement(law)
     return law
@@ -133,6 +125,10 @@ def _count(stored: dict[str, Any], key: str, least: int = 0) -> int:
     if not (least <= stored[key] <= MAX_COUNT and stored[key] % 1 == 0):
         raise ValueError(f'its "{key}" cannot be {stored[key]}')
     return int(stored[key])
+
+
+def _digits(stored: dict[str, Any]) -> int | None:
+    return stored.get("digits") and min(_count(stored, "digits"), 17)
 
 
 def _finite(stored: float) -> float:

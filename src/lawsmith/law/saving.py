@@ -26,17 +26,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "rmse": law.rmse,
         "complexity": law.complexity,
         "constants": [asdict(constant) for constant in law.constants],
-        "alternatives": [
-            {
-                "kind": a.kind,
-                "equation": a.formula,
-                "complexity": a.complexity,
-                "r2": a.r2,
-                "rmse": a.rmse,
-            }
-            | _digits(a)
-            for a in law.alternatives
-        ],
+        "alternatives": [_alternative(each) for each in law.alternatives],
         "notes": law.notes,
         "noise": asdict(law.noise),
         "rows": law.rows,
@@ -59,6 +49,11 @@ def to_dict(law: Law) -> dict[str, Any]:
 
 def to_json(law: Law) -> str:
     return json.dumps(to_dict(law), indent=2, allow_nan=False) + "\n"
+
+
+def _alternative(own: Alternative) -> dict[str, Any]:
+    figures = {"complexity": own.complexity, "r2": own.r2, "rmse": own.rmse}
+    return {"kind": own.kind, "equation": own.formula} | figures | _digits(own)
 
 
 def _digits(shown: Law | Alternative) -> dict[str, int]:

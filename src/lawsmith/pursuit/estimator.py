@@ -196,10 +196,8 @@ class SymbolicPursuit(RegressorMixin, Typeset):
     ) -> Self:
         data = checked_data(self, X, y, None, MAX_FEATURES)
         inputs, target = data.X, data.y
-        budget, rng = (
-            Budget(deadline_in(self.time_limit)),
-            np.random.default_rng(seeds.randint(2**31)),
-        )
+        budget = Budget(deadline_in(self.time_limit))
+        rng = np.random.default_rng(seeds.randint(2**31))
         order = rng.permutation(len(target))
         count = min(round((1 - HELD_OUT_SHARE) * len(target)), MAX_FITTED_POINTS)
         # A handful of rows cannot spare any.

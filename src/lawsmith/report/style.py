@@ -15,12 +15,5 @@ STYLE: Any = {
 }
 # Okabe and Ito's palette, with a darker yellow, which stays distinct under colour blindness.
 OUR_COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#000000",
-    "#B8A900",
-)
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#B8A900",
+)  # fmt: skip

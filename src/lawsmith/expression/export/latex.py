@@ -9,38 +9,15 @@ from lawsmith.expression.export.typeset import Notation
 from lawsmith.expression.formula import Formula, name
 from lawsmith.expression.names import printable
 
-_GREEK = [
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "zeta",
-    "eta",
-    "theta",
-    "iota",
-    "kappa",
-    "lambda",
-    "mu",
-    "nu",
-    "xi",
-    "o",
-    "pi",
-    "rho",
-    "varsigma",
-    "sigma",
-    "tau",
-    "upsilon",
-    "phi",
-    "chi",
-    "psi",
-    "omega",
-]
+_GREEK = """
+    alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma
+    sigma tau upsilon phi chi psi omega
+"""
 _CAPITALS = "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
 _MATHS = {
     chr(first + k): "\\" * (len(word) > 1) + word
-    for first, words in ((0x3B1, _GREEK), (0x391, _CAPITALS.split()))
-    for k, word in enumerate(words)
+    for first, words in ((0x3B1, _GREEK), (0x391, _CAPITALS))
+    for k, word in enumerate(words.split())
 } | {
     "°": r"{}^{\circ}", "·": r"\cdot", "⋅": r"\cdot", "×": r"\times", "±": r"\pm", "−": "-",
     "∆": r"\Delta", "∂": r"\partial", "∞": r"\infty", "ħ": r"\hbar", "√": r"\surd", "⁄": "/",
@@ -65,7 +42,7 @@ def as_latex(
 
 def _name(label: str) -> str:
     parts = re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]+))?", label)
-    if parts and (len(parts[1]) == 1 or parts[1] in set(_GREEK) - {"pi"}):
+    if parts and (len(parts[1]) == 1 or parts[1] in set(_GREEK.split()) - {"pi"}):
         letter, index = parts[1], parts[2] or parts[3]
         return "\\" * (len(letter) > 1) + letter + (f"_{{{index}}}" if index else "")
     pieces: list[str] = []

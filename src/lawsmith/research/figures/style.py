@@ -76,11 +76,8 @@ def nothing_to_draw(title: str, needed: str) -> Figure:
 
 def counts(fits: pd.DataFrame) -> str:
     """What a figure rests on, for its caption."""
-    laws, trials, rows = (
-        fits["dataset"].nunique(),
-        fits["trial"].nunique(),
-        fits["train_rows"].max(),
-    )
+    laws, trials = fits["dataset"].nunique(), fits["trial"].nunique()
+    rows = fits["train_rows"].max()
     size = f", {'up to ' * (fits['train_rows'].nunique() > 1)}{rows:,.0f} training rows"
     return (
         f"{laws} law{'s' * (laws > 1)}, {trials} trial{'s' * (trials > 1)}{size * pd.notna(rows)}"

@@ -15,7 +15,7 @@ from lawsmith.research.benchmark.sampling import add_noise, stream
 from lawsmith.research.pipeline.attempts import attempt, fit_seed, record_fits
 from lawsmith.research.pipeline.damage import sealed
 from lawsmith.research.pipeline.devices import device_for
-from lawsmith.research.pipeline.files import FORMAT_VERSION, require_known_format
+from lawsmith.research.pipeline.files import FORMAT_VERSION, require_known_format, write_arrays
 from lawsmith.research.pipeline.generate import load_trials
 from lawsmith.research.pipeline.records import Record
 
@@ -48,15 +48,7 @@ def mix(data: str, black_boxes: str, output: str, dataset: str, points: int, see
         random_state = int(stream(seed, dataset, trial, "mixup").integers(2**31))
         X.append(lawsmith.mixup(tables[trial].train.X, points, random_state=random_state))
     y = [model.predict(own) for model, own in zip(models.values(), X, strict=True)]
-    with sealed(output) as scratch:
-        np.savez(
-            scratch,
-            format_version=FORMAT_VERSION,
-            columns=tables[0].columns,
-            fits=list(models),
-            X=X,
-            y=y,
-        )
+    write_arrays(output, columns=tables[0].columns, fits=list(models), X=X, y=y)
 
 
 def load_queries(path: str) -> dict[tuple[float, int], tuple[pd.DataFrame, np.ndarray]]:

@@ -36,6 +36,13 @@ def write_text(path: str | Path, text: str) -> None:
         scratch.write_text(text + "\n", encoding="utf-8")
 
 
+def write_arrays(path: str | Path, **arrays: Any) -> None:
+    import numpy as np  # The Snakefile needs this module, and is read for every job on a cluster.
+
+    with sealed(path) as scratch:
+        np.savez(scratch, format_version=FORMAT_VERSION, **arrays)
+
+
 def read_rows(path: str | Path) -> list[dict[str, str]]:
     with Path(path).open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))

@@ -7,8 +7,7 @@ import numpy as np
 from lawsmith.research.benchmark import sampling
 from lawsmith.research.benchmark.catalogue import problems
 from lawsmith.research.benchmark.sampling import Table, stream
-from lawsmith.research.pipeline.damage import sealed
-from lawsmith.research.pipeline.files import FORMAT_VERSION, require_known_format
+from lawsmith.research.pipeline.files import require_known_format, write_arrays
 
 
 def generate(output: str, dataset: str, *arguments: Any, **settings: Any) -> None:
@@ -37,15 +36,8 @@ def make_trials(
 
 
 def save_trials(output: str, tables: list[Table]) -> None:
-    with sealed(output) as scratch:
-        np.savez(
-            scratch,
-            format_version=FORMAT_VERSION,
-            columns=tables[0].columns,
-            test_share=tables[0].test_share,
-            X=[table.X for table in tables],
-            y=[table.y for table in tables],
-        )
+    X, y = [table.X for table in tables], [table.y for table in tables]
+    write_arrays(output, columns=tables[0].columns, test_share=tables[0].test_share, X=X, y=y)
     print(f"{len(tables)} × {len(tables[0].y)} rows of {', '.join(tables[0].columns)}")
 
 

@@ -65,11 +65,7 @@ class Plan:
         return self.samples[name]
 
     def fit_settings_for(self, sample: str) -> dict[str, str]:
-        return {
-            key: value
-            for key, value in self.sample(sample).items()
-            if key not in ("law", "searches")
-        }
+        return {key: self.sample(sample)[key] for key in ("file", "target", "options")}
 
     def searches(self, sample: str) -> range:
         """The jobs that its search is spread over; none if it is one job."""
@@ -107,15 +103,12 @@ class Plan:
 
     def work(self, settings: Mapping[str, Any], trials: int | None = None) -> Work:
         """Of a method's job on one dataset."""
-        fits = len(settings.get("train", settings)["noise"]) * (
-            trials or self.data_settings["trials"]
-        )
+        levels = settings.get("train", settings)["noise"]
+        fits = len(levels) * (trials or self.data_settings["trials"])
         work = Work(fits, rows=self.data_settings["rows"], is_fitting=True)
         if "model" not in settings:
-            seconds, torch = (
-                SLOWEST_FIT["SymbolicPursuit"],
-                settings["train"]["kind"] == "torch_mlp",
-            )
+            seconds = SLOWEST_FIT["SymbolicPursuit"]
+            torch = settings["train"]["kind"] == "torch_mlp"
             return replace(work, seconds_each=seconds, uses_torch=torch, is_tiny=False)
         model, adam = settings["model"], solver_of(settings["model"]) == "adam"
         # An ensemble would hold its GPU idle through the secondary's far longer search.

@@ -39,9 +39,8 @@ def fit(
     A search that is spread over jobs has a `part` in each, and their states are the last job's
     `inputs`.
     """
-    seed = (
-        parsed_options({"file": file, "target": target, "options": options})["seed"] + part
-    ) % 2**32
+    given = parsed_options({"file": file, "target": target, "options": options})
+    seed = (given["seed"] + part) % 2**32
     ours = [f"--out={Path(outputs[0]).parent}", "--force", f"--jobs={threads}", f"--seed={seed}"]
     ours += [f"--merge={state}" for state in inputs]
     if status := run(["fit", *fit_arguments(file, target, f"{options} {shlex.join(ours)}")]):

@@ -79,9 +79,8 @@ def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
     options = parsed_options(sample)
     if ours := list(filter(options.get, _THE_WORKFLOWS)):
         raise ValueError(f"The workflow sets --{ours[0]} itself.")
-    count = re.fullmatch(
-        r"(\d{1,9})([.,]0*)?", str(entry.get("searches", "1")).replace("None", "1") or "1"
-    )
+    wanted = entry.get("searches")
+    count = re.fullmatch(r"(\d{1,9})([.,]0*)?", "1" if wanted in (None, "") else str(wanted))
     if not (count and 1 <= int(count[1]) <= MAX_SEARCHES):
         raise ValueError(f"searches must be a whole number from 1 to {MAX_SEARCHES:,}.")
     if int(count[1]) > 1 and options["form"]:

@@ -60,9 +60,8 @@ def status(folder: Path, is_over: bool = False) -> str:
         raise ValueError(f"No workflow has run in {folder.absolute()}: it has no {RECORD}.")
     record, running = _read(folder / RECORD), not is_over and is_running(folder)
     lost = (path for path in once_damaged(folder) if not (running or path.exists()))
-    damaged = {path: f"{path} was damaged, and is set aside." for path in lost} | find_damage(
-        folder
-    )
+    damaged = {path: f"{path} was damaged, and is set aside." for path in lost}
+    damaged |= find_damage(folder)
     done, failed, on_cpu, faults = 0, 0, [], []
     for name, job in record["jobs"].items():
         log, output, run = folder / name, folder / job["output"], record["runs"][job["run"]]
