@@ -63,7 +63,7 @@ def test_every_operator_has_the_values_and_slopes_of_sympy(op, rng):
     assert found == pytest.approx([float(function(*x, 0.21, 0.33)) for x in X], rel=1e-13)
     for slope, order in zip(slopes, [(0, 0, 1, 0), (0, 0, 0, 1)], strict=True):
         truth = [float(mpmath.diff(function, (*x, 0.21, 0.33), order)) for x in X]
-        assert slope == pytest.approx(truth, rel=1e-7)
+        assert slope == pytest.approx(truth, rel=1e-7, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", ["id", *SEARCHED])

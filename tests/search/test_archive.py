@@ -5,11 +5,12 @@ import pytest
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.search import tuning
 from lawsmith.search.archive import Archive
+from lawsmith.search.sampling import Sample
 
 
 @pytest.fixture
 def archive(rows_of):
-    return Archive(rows_of("a*exp(-b) + 0.01*c"), 0.0, tuning.HASTY, Counter())
+    return Archive(Sample(rows_of("a*exp(-b) + 0.01*c")), tuning.HASTY, Counter())
 
 
 @pytest.fixture

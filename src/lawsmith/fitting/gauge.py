@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from lawsmith.expression.constants import ONE, ZERO, Exact, derived, is_integer
 from lawsmith.expression.operators import OPERATORS
+from lawsmith.expression.program import of_equation
 from lawsmith.expression.structure import EXP, ID, LOG, Factor, Power, Sum, Term, power
 from lawsmith.expression.tidy import tidy
 from lawsmith.fitting.objective import Objective
@@ -110,7 +111,9 @@ def _distributes(term: Term, exponent: float, objective: Objective) -> bool:
         return True
     signs = sum(odd for _, odd in _monomial(term, objective).values())
     unknown = sum(f.function != EXP for f in term.factors)
-    even = any(f.exponent % 2 == 0 for f in term.factors)  # √(u²) is not u.
+    # √(u²) is not u, unless u is positive.
+    bases = (Term(1.0, (), (f._replace(exponent=ONE),)) for f in term.factors if f[2] % 2 == 0)
+    even = not all(objective.values(of_equation((base,))).min() > 0 for base in bases)
     return term.coefficient > 0 and not signs and unknown <= 1 and not even
 
 

@@ -66,7 +66,7 @@ class Objective:
         return planes, jacobian[:, :-1]
 
     def slopes(self, program: Program, start: int, stop: int) -> tuple[Vector, Matrix]:
-        """On these rows: the values, and the weighted Jacobian by the constants in their own units."""
+        """On these rows: the values, and the weighted Jacobian by the constants as they are."""
         rows = self.inputs, self.scales, self.weights, start, min(stop, self.rows) - start
         planes, jacobian = solver.linearise(program.nodes, *rows, False)
         if program.parameters:  # From the order of the nodes to that of the names.

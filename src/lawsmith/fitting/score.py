@@ -20,6 +20,9 @@ EXACT_LOSS = 1e-26
 TERM_COST = 2.0
 FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
 UNUSUAL_POWER_COST = 3.0
+# For each unit of an exponent beyond the first figure. Such a power is nearly always an imitation:
+# of a line far from the origin, or of one wild row.
+STEEP_EXPONENT, STEEPNESS_COST = 8.0, 0.5
 SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
 FACTOR_COSTS = np.array([op.cost or np.inf for op in OPERATORS])
 # For the size of an equation that is not yet snapped. Many coefficients will snap once the form is
@@ -89,7 +92,9 @@ def feature_cost(n_features: int) -> float:
 
 
 def exponent_cost(exponent: float) -> float:
-    return _known_cost(exponent) if type(exponent) is Exact else FREE_EXPONENT_COST
+    if type(exponent) is Exact:
+        return _known_cost(exponent)
+    return FREE_EXPONENT_COST + _steepness_cost(exponent)
 
 
 @register_jitable
@@ -115,7 +120,13 @@ def _fraction_cost(value: float) -> float:
     while below < 1000 and abs(value * below - round(value * below)) > 1e-9:
         below += 1
     rarity = RARITIES[below] if below < len(RARITIES) else 6.0 * math.log(below)
-    return 0.5 + 0.3 * (value < 0) + 1.3 * math.log(max(abs(value * below), 1.0)) + float(rarity)
+    numerator = 0.5 + 0.3 * (value < 0) + 1.3 * math.log(max(abs(value * below), 1.0))
+    return numerator + float(rarity) + _steepness_cost(value)
+
+
+@register_jitable
+def _steepness_cost(exponent: float) -> float:
+    return STEEPNESS_COST * max(abs(exponent) - STEEP_EXPONENT, 0.0)
 
 
 _known_cost = cache(_fraction_cost)

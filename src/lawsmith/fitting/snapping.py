@@ -14,7 +14,6 @@ from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import (
     EXACT_LOSS,
-    FREE_EXPONENT_COST,
     SIGN_COST,
     constant_cost,
     exponent_cost,
@@ -154,7 +153,7 @@ def structural_options(node: Node, error: float, fit: Fit) -> list[Option]:
         return [Option(ZERO, structure_cost((node,), n_features) + free * digits)]
     options = []
     for value in _simple_exponents(round(120 * min(max(node.exponent, -1e3), 1e3))):
-        saving = digits + FREE_EXPONENT_COST - exponent_cost(value)
+        saving = digits + exponent_cost(node.exponent) - exponent_cost(value)
         if isinstance(node, Power) and node.sign != PLAIN and value % 2 == node.odd:
             saving += SIGN_COST
         if value == 0 and isinstance(node, Factor):

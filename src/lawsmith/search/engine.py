@@ -179,7 +179,7 @@ class Standing:
         return outcome.is_law
 
     def _weigh(self) -> None:
-        """See whether only noise is left and, if so, judge every row under the weights that suit it."""
+        """If only noise is left, judge every row under the weights that suit it."""
         weighted, floor = likeliest_floor(self.best, self.rows.take(self._few))
         rule = weighted.objective, tuning.FALSE_ALARMS, tuning.LEAST_PATTERN
         self._smoothed = None

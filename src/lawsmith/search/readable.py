@@ -53,14 +53,14 @@ def _completed(total: Sum, objective: Objective) -> Iterator[Sum]:
     for first, last in combinations(even, 2):
         u, v = (
             Term(ONE, tuple(Power(j, ratio(int(w), 2)) for j, w, _ in t.powers))
-            for t in (last, first)
+            for t in (first, last)
         )
         if middle := plain.get(product(u, v, objective).powers):
-            k = derived(middle.coefficient / (2 * last.coefficient), middle[0], last[0])
-            if abs(k * k * last.coefficient - first.coefficient) <= 1e-13 * abs(first.coefficient):
+            k = derived(middle.coefficient / (2 * first.coefficient), middle[0], first[0])
+            if abs(k * k * first.coefficient - last.coefficient) <= 1e-13 * abs(last.coefficient):
                 square = Factor(ID, tidy((u, Term(k, v.powers))), ratio(2))
                 rest = (t for t in total if t not in (first, middle, last))
-                yield (*rest, Term(last.coefficient, (), (square,)))
+                yield (*rest, Term(first.coefficient, (), (square,)))
 
 
 def _term(term: Term, objective: Objective) -> Term:

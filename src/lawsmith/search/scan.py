@@ -26,7 +26,7 @@ class Pick(NamedTuple):
 
 class Scan:
     def __init__(self, fit: Fit, sites: list[Site], planes: Matrix, whole: bool) -> None:
-        """Unless `whole`, exponents are about to be learned, so what they could do earns nothing."""
+        """Unless `whole`, exponents will be learned, so what they could do earns nothing."""
         rows, self._whole = fit.objective, whole
         program = fit.program if whole else freed(fit.program, rows)
         self._tangent = tangent_basis(rows.slopes(program, 0, rows.rows)[1])

@@ -97,7 +97,7 @@ def tan(x: float) -> float:
 @inline
 def sinh(x: float) -> float:
     grown = _expm1(710.0 if abs(x) > 710 else abs(x))
-    return math.copysign(0.5 * (grown + grown / (grown + 1)), x)
+    return math.copysign(0.5 * (grown + (1.0 if grown > 1e17 else grown / (grown + 1))), x)
 
 
 @inline

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lawsmith.expression.structure import Term, form, is_laurent
+from lawsmith.expression.constants import ONE
+from lawsmith.expression.structure import Power, Term, form, is_laurent
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic, shortest
 from lawsmith.fitting.noise import exact_on, has_pattern, likeliest_floor
@@ -46,6 +47,9 @@ def find_power_sum(
                 break
         is_hopeless = False
         if not fit:
+            # Far from the origin all powers of an input look alike, and growth takes any of them.
+            plane = (Term(1.0), *(Term(1.0, (Power(j, ONE),)) for j in objective.varying))
+            met += [Fit(plane, few)] if len(plane) <= max_terms else []
             leader = _leader(met, few)
             is_hopeless = hasty and not _is_noise(likeliest_floor(leader, few)[0])
             if not (is_hopeless or budget.is_late):

@@ -182,7 +182,7 @@ def removals(parent: Parent) -> Iterator[Sum]:
 
 @long_shot
 def reuses(parent: Parent) -> Iterator[Sum]:
-    """Laws use one quantity in several parent.sites, as in sin(u)/u and u/(1 + u)."""
+    """Laws use one quantity in several places, as in sin(u)/u and u/(1 + u)."""
     for owner, _, factor, number in parent.factors:
         varying = tuple(t for t in factor.argument if t.powers or t.factors)
         for site in parent.sites:

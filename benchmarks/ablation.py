@@ -1,0 +1,80 @@
+"""Switch off each move, seed and rule of the search in turn, on laws that it was not tuned on.
+
+A law takes part if the whole search finds it with one seed. The comparison then uses another seed,
+so the choice of laws does not favour the whole search.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from lawsmith import compare
+from lawsmith.expression.symbolic import to_sympy
+from lawsmith.expression.wording import to_formula
+from lawsmith.fitting.objective import make_objective
+from lawsmith.research.benchmark import problem as known
+from lawsmith.research.benchmark.random_nested import random_nested
+from lawsmith.research.benchmark.sampling import add_noise, generate, stream
+from lawsmith.search.engine import search
+from lawsmith.search.laurent.instances import find_power_sum
+from lawsmith.search.moves import MOVES
+from lawsmith.search.problem import Problem
+from lawsmith.search.rounds import RULES
+from lawsmith.search.seeds import LINKS
+
+SWITCHES = [*MOVES, *(link.name for link in LINKS), *RULES]
+FIRST_FRESH_SEED = 2000  # Beyond those of the suites.
+
+
+def laws(nested: int, files: list[Path]) -> Iterator[known.Problem]:
+    yield from (random_nested(FIRST_FRESH_SEED + k, "nested") for k in range(nested))
+    for file in files:
+        for name, formula, variables in pd.read_csv(file).to_numpy()[:, :3]:
+            fields = (variable.split(":") for variable in variables.split(";"))
+            inputs = tuple(known.Input(x, float(low), float(high)) for x, low, high in fields)
+            yield known.Problem(name, file.stem, formula, inputs)
+
+
+def attempt(
+    law: known.Problem, options: argparse.Namespace, seed: int, switch: str
+) -> tuple[bool, float]:
+    """Whether the law is found, and the work that it took. Without noise, an exact fit counts."""
+    table = generate(law, options.rows, stream(seed, law.name))
+    y = add_noise(table.y, options.noise, stream(seed, law.name, "noise"))
+    rows = make_objective(table.X, y, 1 + 0 * y)
+    first, without = find_power_sum(rows, seed, hasty=True), frozenset(switch.split("+"))
+    result = search(Problem(rows, seed=seed, effort=options.effort, first=first, without=without))
+    work = sum(outcome.work for outcome in result.state.outcomes) if result.state else 0.0
+    if not options.noise:
+        return result.is_settled, work
+    found = to_sympy(to_formula(result.equation, table.columns))
+    return compare(law.formula, found, law.ranges, time_limit=3).form, work
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("formulas", nargs="*", type=Path, help="CSV files: name, formula, x:low:high;y:low:high")
+    add("--nested", type=int, default=30, help="how many fresh random nested laws")
+    add("--rows", type=int, default=1000)
+    add("--noise", type=float, default=0.0)
+    add("--effort", type=float, default=0.25)
+    add("--without", nargs="+", default=SWITCHES, help="switches; a+b turns off both")
+    options = parser.parse_args()
+    results = []
+    for law in laws(options.nested, options.formulas):
+        is_found, work = attempt(law, options, 0, "")
+        if is_found and work:
+            own = {name: attempt(law, options, 1, name) for name in ["nothing", *options.without]}
+            results += [(name, *result) for name, result in own.items()]
+            missed = [name for name, (is_found, _) in own.items() if not is_found]
+            print(f"{law.name}: missed without {', '.join(missed) or '-'}", flush=True)
+    table = pd.DataFrame(results, columns=["without", "found", "work"])
+    totals = table.groupby("without", sort=False).sum()
+    print(f"Of {len(table) // len(totals)} laws:\n{totals.round(1).to_string()}")
+
+
+if __name__ == "__main__":
+    main()
