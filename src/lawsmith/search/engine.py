@@ -7,12 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from lawsmith.expression.constants import Exact
 from lawsmith.expression.operators import OPERATORS
+from lawsmith.expression.program import Program
 from lawsmith.expression.structure import Sum, Term
 from lawsmith.fitting.budget import Budget, watched
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.fitting.noise import exact_on, has_pattern, likeliest_floor
-from lawsmith.fitting.objective import SELECTION_ROWS
+from lawsmith.fitting.objective import SELECTION_ROWS, Objective
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.search import tuning
 from lawsmith.search.problem import Problem, Result
@@ -83,11 +85,13 @@ class Standing:
         self.briefs: list[Brief] = []
         self._turns: Counter[int] = Counter()
         self._seeds: tuple[Sum, ...] = ()
-        self._smoothed: Smoothed | None = None  # Once only noise is left.
+        self._smoothed: Smoothed | None = None  # Once it is clear which part is noise.
         self._floor: float | None = None  # The quantile of relative noise.
-        self._series_until, self._patience, self._quiet = math.inf, math.inf, 0
+        self._series_until = math.inf
+        # Once only noise is left: the rounds that the best has stood, and those that it must.
+        self._quiet, self._patience = 0, math.inf
         if not self.is_settled:
-            self._weigh()
+            self._patience = _patience(self.best) if self._weigh() else math.inf
             self._brief(state.starts)
         for outcome in state.outcomes:
             self.merge(outcome)
@@ -95,15 +99,11 @@ class Standing:
 
     def is_over(self, earlier: int) -> bool:
         effort, rounds = self.problem.effort, len(self.costs) - earlier
-        is_quiet = (
-            self._smoothed
-            and rounds
-            and min(self._quiet, rounds) >= (self._patience + 1) * max(effort, 1) - 1
-        )
+        quiet = min(self._quiet, rounds)
         return (
             self.is_settled
             or sum(self.costs[earlier:]) >= effort * min(tuning.DEFAULT_WORK, self._series_until)
-            or bool(is_quiet)
+            or (rounds > 0 and quiet + 1 >= (self._patience + 1) * max(effort, 1))
         )
 
     def report(self, earlier: int) -> None:
@@ -121,17 +121,11 @@ class Standing:
         self.judge.consider(outcome.front[: tuning.CANDIDATES])
         previous, self.best = self.best, self.judge.best()
         has_gained = self.best.length < previous.length - 1
-        if has_gained and not self.budget.is_late:
-            self._weigh()
-        self._quiet = self._quiet + 1 if self._smoothed and not has_gained else 0
-        if self._smoothed:
-            free = max(snap_coefficients(self.best, margin=0).free - 1, 0)
-            self._patience = (
-                self.best.structure // tuning.NATS_PER_QUIET_ROUND
-                + tuning.ROUNDS_PER_FREE_CONSTANT * free
-            )
-            if self.rows.rows < tuning.FEW_ROWS:
-                self._patience = (self._patience + 1) * tuning.FEW_ROWS_PATIENCE
+        is_noise = self._patience < math.inf
+        if (has_gained or not (is_noise or self.costs[1:])) and not self.budget.is_late:
+            is_noise = self._weigh()
+        self._quiet = self._quiet + 1 if is_noise and not has_gained else 0
+        self._patience = _patience(self.best) if is_noise else math.inf
         self._brief(tuple(self.judge.front()))
 
     def _brief(self, front: tuple[Sum, ...]) -> None:
@@ -178,17 +172,20 @@ class Standing:
         self.exact, self.is_settled = fit, outcome.is_law
         return outcome.is_law
 
-    def _weigh(self) -> None:
-        """If only noise is left, judge every row under the weights that suit it."""
+    def _weigh(self) -> bool:
+        """Whether only noise is left. If it is much of what is left, judge and smooth every row."""
         weighted, floor = likeliest_floor(self.best, self.rows.take(self._few))
-        rule = weighted.objective, tuning.FALSE_ALARMS, tuning.LEAST_PATTERN
-        self._smoothed = None
-        if (
-            weighted.is_exact
-            or not math.isfinite(weighted.loss)
-            or has_pattern(weighted.program, *rule)
-        ):
-            return
+        smooths, self._smoothed = "smoothing" not in self.problem.without, None
+        if weighted.is_exact or not math.isfinite(weighted.loss):
+            return False
+        is_noise = _is_noise(weighted.program, weighted.objective)
+        if not is_noise:  # Most laws fall in the first round, which spares them this.
+            if not (self.costs and smooths and self.rows.rows > tuning.FEW_ROWS):
+                return False
+            if not _is_noise(weighted.program, weighted.objective, tuning.WEAK_PATTERN):
+                return False
+            if not _is_noise(weighted.program, Smoothed([weighted], tuning.MANY_BENDS).taken_out):
+                return False
         rows, before = self.rows, self.judge.objective
         if floor is not None:
             rows = rows.tempered(floor, rows.values(weighted.program))
@@ -196,7 +193,23 @@ class Standing:
             self.judge.reweigh(rows)
             self.best, self._floor = self.judge.best(), floor
         leaders = [self.best, *self.judge.leaders(tuning.SMOOTHING_LEADERS)]
-        self._smoothed = Smoothed(leaders, "smoothing" not in self.problem.without)
+        self._smoothed = Smoothed(leaders, 0 if is_noise else tuning.MANY_BENDS, smooths)
+        return is_noise
+
+
+def _is_noise(program: Program, objective: Objective, least: float = tuning.LEAST_PATTERN) -> bool:
+    return not has_pattern(program, objective, tuning.FALSE_ALARMS, least)
+
+
+def _patience(best: Fit) -> float:
+    """The rounds for which an equation that leaves only noise must stay the best."""
+    snapped = snap_coefficients(best, margin=0)
+    has_scale = all(type(term.coefficient) is not Exact for term in snapped.equation)
+    rounds = best.structure // tuning.NATS_PER_QUIET_ROUND
+    rounds += tuning.ROUNDS_PER_FREE_CONSTANT * max(snapped.free - has_scale, 0)
+    rounds += tuning.LOUD_ROUNDS * (best.loss > tuning.LOUD_LOSS)
+    is_small = best.objective.rows < tuning.FEW_ROWS
+    return (rounds + 1) * tuning.FEW_ROWS_PATIENCE if is_small else rounds
 
 
 def _lag(number: int) -> int:

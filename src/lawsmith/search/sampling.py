@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith.arrays import Matrix
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
@@ -29,14 +30,16 @@ def clean_sample(objective: Objective, style: tuning.Style, rng: np.random.Gener
 
 
 class Smoothed:
-    """Rows with most of their noise taken out, once the best equation leaves nothing else.
+    """Rows with most of their noise taken out.
 
-    The target is projected on all that the leading equations could become by a small change.
-    A few such rows then tell forms apart as finely as thousands of raw ones.
+    The target is projected on all that the leading equations could become by a small change, and
+    on about so many polynomial `bends`. A few such rows tell forms apart as finely as thousands
+    of raw ones.
     """
 
-    def __init__(self, leaders: Sequence[Fit], smooth: bool = True) -> None:
+    def __init__(self, leaders: Sequence[Fit], bends: int, smooth: bool = True) -> None:
         best, rows = leaders[0], leaders[0].objective
+        self.taken_out = rows  # Here the best equation leaves what smoothing takes out.
         self._rows, self._odds = rows, np.full(rows.rows, 1 / rows.rows)
         self._variance = best.loss * rows.rows / max(rows.rows - best.free, 1)
         self._freedom, self._hidden = min(rows.rows, tuning.FEW_ROWS), 0.0
@@ -44,11 +47,9 @@ class Smoothed:
             return
         used = rows.x[list(rows.varying)[: tuning.MAX_FEATURES]]
         x = (used - used.mean(axis=1, keepdims=True)) / used.std(axis=1, keepdims=True)
-        x = np.tanh(x / 2)
-        bends = [*x, *x**2, *(a * b for a, b in combinations(x, 2)), *(x**2 * x)]
         columns = [rows.weights[None], rows.slopes(freed(best.program, rows), 0, rows.rows)[1]]
         columns += [rows.slopes(fit.program, 0, rows.rows)[1] for fit in leaders[1:]]
-        columns.append(np.array(bends) * rows.weights * np.hypot(best.values, 0.3))
+        columns.append(_products(np.tanh(x / 2), bends) * rows.weights * np.hypot(best.values, 0.3))
         basis = np.vstack(columns)[: max(rows.rows // tuning.ROWS_PER_DIRECTION, best.free + 1)]
         basis /= np.abs(basis).max(axis=1, keepdims=True) + 1e-300
         strengths, directions = np.linalg.eigh(np.nan_to_num(basis, copy=False) @ basis.T)
@@ -57,6 +58,7 @@ class Smoothed:
         residuals = rows.residuals(best.values)
         shown = (basis @ residuals) @ basis
         self._rows, self._freedom = rows.with_residuals(best.values, shown), len(basis)
+        self.taken_out = rows.with_residuals(best.values, residuals - shown)
         self._hidden = float(np.mean((residuals - shown) ** 2))
         self._variance = self._hidden * len(basis) / (rows.rows - len(basis))
         # Rows of high leverage say the most about what the form could be.
@@ -74,3 +76,13 @@ class Smoothed:
         return Sample(
             rows, floor * change, 8 * floor * change / self._freedom, self._hidden * change
         )
+
+
+def _products(x: Matrix, count: int) -> Matrix:
+    """Cubes, and all products up to degree 2, or as much higher as `count` of them allow."""
+    found, degree = {(j,): column for j, column in enumerate(x)}, 2
+    while degree == 2 or (degree <= tuning.HIGHEST_BEND and math.comb(len(x) + degree, degree) <= count):
+        for key in combinations_with_replacement(range(len(x)), degree):
+            found[key] = found[key[:-1]] * x[key[-1]]
+        degree += 1
+    return np.array([*found.values(), *(x * x * x if degree == 3 else ())])

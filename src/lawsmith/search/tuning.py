@@ -55,6 +55,8 @@ ROUNDS_PER_LAG, LONGEST_LAG = 3, 32
 # Rows
 ROUND_ROWS = 104  # Without noise, more rows add time and nothing else.
 ROWS_PER_DIRECTION, SMOOTHING_LEADERS = 10, 4  # Smoothing keeps a tenth of the noise at most.
+# While the best equation leaves a weak pattern, smoothing needs more bends to keep that pattern.
+WEAK_PATTERN, MANY_BENDS, HIGHEST_BEND = 0.8, 220, 8
 JUDGED_ROWS = 2000  # Until only noise is left, these tell equations apart as well as all do.
 SPARE_ROWS = 4  # Beyond its constants, before a perfect fit is evidence of anything.
 FEW_ROWS = 200  # Below it, a long imitation soon leaves nothing but noise.
@@ -64,6 +66,7 @@ FALSE_ALARMS, LEAST_PATTERN = 1e-4, 0.06
 # The search ends when its best has stood for some rounds: for each so many nats of its size, and
 # for each constant that is no simple number, since an imitation needs those. Few rows need more.
 NATS_PER_QUIET_ROUND, ROUNDS_PER_FREE_CONSTANT, FEW_ROWS_PATIENCE = 20, 2, 2
+LOUD_LOSS, LOUD_ROUNDS = 1e-3, 3  # Errors of over 3% hide the difference between many forms.
 
 # The Laurent stage
 FIRST_STAGE_SHARE = 0.3  # Of a time limit. A Laurent law takes far less.
