@@ -15,8 +15,9 @@ _uncached: list[str] = []
 
 # No fast-math: reordered sums would differ between a fresh kernel and a cached one.
 _SETTINGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
-inner: Any = njit(**_SETTINGS, **_INNER)
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, **_SETTINGS}
+inner: Any = njit(**_INNER)
+inline: Any = njit(forceinline=True, **_INNER)
 
 
 def kernel(*sources: str, **options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -75,8 +75,8 @@ def has_pattern(
     ranks = (table.rank().to_numpy().T - 0.5) / objective.rows - 0.5
     ranked, ranks = np.split(ranks, [1 + len(ripples)])
     used = program.nodes[program.nodes[:, KIND] == POWER, INDEX]
-    spaces = {tuple(np.flatnonzero(np.isin(varying, used))), tuple(range(len(varying)))}
-    inputs = [ranks[list(space), :NEIGHBOUR_ROWS] for space in sorted(spaces) if len(space) > 1]
+    spaces = {tuple(np.flatnonzero(np.isin(varying, used)).tolist()), tuple(range(len(varying)))}
+    inputs = [ranks[np.array(space), :NEIGHBOUR_ROWS] for space in sorted(spaces) if len(space) > 1]
     along = [line for line in ranks if np.ptp(line)]
     tests = len(along) * (1 + len(ranked)) + len(inputs)
     return any(

@@ -191,7 +191,7 @@ def _at_most(count: int, items: Indices | Matrix, rng: np.random.Generator) -> M
 @cache
 def _small_monomials(count: int) -> list[Matrix]:
     """Exponents [monomial, feature], the likeliest kind first."""
-    unit, kinds = np.eye(count), []
+    unit, kinds = np.eye(count), list[Matrix]()
     singles, small = (1, -1, 2, -2, 3, -3, 4, 0.5, -0.5), (1, -1, 2, -2)
     for size, exponents in ((1, singles), (2, small), (3, (1, -1)), (4, (1, -1)), (3, small)):
         chosen = np.array(list(combinations(range(count), size)), int).reshape(-1, size)

@@ -79,7 +79,8 @@ class Standing:
         self._few = np.sort(rng.permutation(self.rows.rows)[: tuning.JUDGED_ROWS])
         self.judge = Judge(self.rows.take(self._few), problem.limits, self.budget)
         self.judge.consider([(Term(1.0),), *state.starts])
-        self.best, self.exact = self.judge.best(), None
+        self.best = self.judge.best()
+        self.exact: Fit | None = None
         self.is_settled = not self.rows.varying or Fit((Term(1.0),), problem.objective).is_exact
         self.costs: list[float] = []  # The work of each round.
         self.briefs: list[Brief] = []

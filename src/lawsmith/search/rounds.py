@@ -55,7 +55,7 @@ def play(problem: Problem, brief: Brief) -> Outcome:
     main = Explorer(problem, sample, style, turns, budget, rng)
 
     def seed(explorer: Explorer, through: Sequence[Link], deep: bool) -> list[Sum]:
-        grown = []
+        grown: list[Sum] = []
         for equation in plain_seeds(explorer.objective):
             explorer.plant(equation)
         for link in through:

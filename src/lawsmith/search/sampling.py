@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
@@ -80,8 +80,11 @@ class Smoothed:
 
 def _products(x: Matrix, count: int) -> Matrix:
     """Cubes, and all products up to degree 2, or as much higher as `count` of them allow."""
-    found, degree = {(j,): column for j, column in enumerate(x)}, 2
-    while degree == 2 or (degree <= tuning.HIGHEST_BEND and math.comb(len(x) + degree, degree) <= count):
+    found: dict[tuple[int, ...], Vector] = {(j,): column for j, column in enumerate(x)}
+    degree = 2
+    while degree == 2 or (
+        degree <= tuning.HIGHEST_BEND and math.comb(len(x) + degree, degree) <= count
+    ):
         for key in combinations_with_replacement(range(len(x)), degree):
             found[key] = found[key[:-1]] * x[key[-1]]
         degree += 1

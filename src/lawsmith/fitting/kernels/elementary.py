@@ -6,11 +6,9 @@ Each is good to a few units in the last place. Subnormal numbers count as zero.
 import math
 
 import numpy as np
-from numba import njit
 
+from lawsmith.compiling import inline
 from lawsmith.fitting.kernels.machine import fma
-
-inline = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 ROUNDER = 1.5 * 2.0**52  # Adding it rounds to a whole number, which is left in the lowest bits.
 # In pieces that end in zeros, so that their whole multiples are exact.

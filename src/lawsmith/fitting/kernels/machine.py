@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic as _intrinsic
 
+intrinsic: Any = _intrinsic  # Its declared type keeps the first argument, which callers omit.
 Row: TypeAlias = int
 LANES = 8  # Rows are padded with zeros to a multiple of this.
 _FLOAT = ir.DoubleType()

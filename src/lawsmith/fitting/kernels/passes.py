@@ -44,7 +44,7 @@ END, MOVING, COLUMN = 5, 6, 7
 # power's are its column and the column's logarithm. ADJOINT is the derivative of the weighted
 # model by a factor's sum, or by the sum that holds a term. Rows that would be equal are one.
 ARGUMENT, UNIT, VALUE, ADJOINT, PLAN_COLUMNS = 8, 9, 10, 11, 12
-ONES, SPARE, SECOND_SPARE, FIRST_OWN_ROW = range(4)  # The first rows of the work array.
+ONES, SPARE, FIRST_OWN_ROW = 0, 1, 3  # The first rows of the work array. Two are spare.
 ARITY = np.array([op.arity for op in OPERATORS])
 # Typed, or Numba would compile a version of a function for each literal that it is given.
 YES, NO = np.bool_(True), np.bool_(False)

@@ -1,6 +1,7 @@
 """Arithmetic on rows of `n` floats, and the operators of the table."""
 
 import ctypes
+from typing import Any
 
 import numpy as np
 from llvmlite import binding
@@ -81,13 +82,14 @@ def times_power(out: Row, base: Row, exponent: float, spare: Row, n: int) -> Non
 
 @ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)
 def _with_numpy(task: int, out: Row, u: Row, v: Row, f: Row, n: int) -> None:
-    result, *rows = (np.frombuffer((ctypes.c_double * n).from_address(r)) for r in (out, u, v, f))
+    kind = ctypes.c_double * n
+    result, *rows = (np.ctypeslib.as_array(kind.from_address(row)) for row in (out, u, v, f))
     op = OPERATORS[task // TASKS]
     with np.errstate(all="ignore"):
         result[:] = as_function((op.numpy, *op.slopes)[task % TASKS])(*rows[:2], f=rows[2])
 
 
-def _dispatcher() -> object:
+def _dispatcher() -> Any:
     """apply(task, out, u, v, f, n): a loop for each function that searches use, and else NumPy."""
     lines = ["def apply(task, out, u, v, f, n):"]
     for code, op in enumerate(OPERATORS):
@@ -108,4 +110,4 @@ def _dispatcher() -> object:
     return inner(scope["apply"])
 
 
-apply: "types.Dispatcher" = _dispatcher()
+apply = _dispatcher()
