@@ -1,5 +1,3 @@
-from collections import Counter
-
 import pytest
 
 from lawsmith.fitting.least_squares import Fit
@@ -10,7 +8,7 @@ from lawsmith.search.sampling import Sample
 
 @pytest.fixture
 def archive(rows_of):
-    return Archive(Sample(rows_of("a*exp(-b) + 0.01*c")), tuning.HASTY, Counter())
+    return Archive(Sample(rows_of("a*exp(-b) + 0.01*c")), tuning.HASTY)
 
 
 @pytest.fixture
@@ -21,11 +19,6 @@ def entry(archive, rows_of, equation):
 
 def test_a_function_is_filed_once(archive, entry):
     assert [archive.add(entry(text)) for text in ("a/b", "a/b", "a")] == [True, False, True]
-
-
-def test_a_skeleton_ignores_monomials_but_not_nesting(entry):
-    same, other = entry("a*exp(b) + c").skeleton, entry("exp(sin(b))").skeleton
-    assert same == entry("exp(b*c + d)").skeleton != other != entry("sin(exp(b))").skeleton
 
 
 def test_the_front_holds_what_no_smaller_equation_beats(archive, entry):

@@ -18,8 +18,6 @@ ONE_STEP = {
     "limits": ("b*exp(0.4*a)", "b*(1 + 0.1*a)**5"),
     "freed_exponents": ("b*(1 + a)**1.37", "b*(1 + a)**2"),
     "regroupings": ("(a + 2*b*c + 3*b)/(1 + c)", "b + a/(1 + c)"),
-    "removals": ("a*sin(b)", "a*sin(b) + c"),
-    "reuses": ("d*sin(a + b)/(a + b)", "d*sin(a + b)"),
     "swaps": ("c*atan(a*b)", "c*tanh(a*b)"),
 }
 

@@ -12,7 +12,6 @@ from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.objective import make_objective
 from lawsmith.research.benchmark.random_nested import random_nested
 from lawsmith.research.benchmark.sampling import generate
-from lawsmith.search.combinations import combined_inputs
 from lawsmith.search.editing import freed, with_small_phases
 from lawsmith.search.groups import find_groups
 
@@ -34,11 +33,6 @@ def test_groups_come_from_the_gradients(formula, groups, rows_of, equation):
     found = find_groups(equation(formula, rows), rows)
     assert groups <= set(found[:4])
     assert bool(found) == bool(groups)
-
-
-def test_a_difference_of_inputs_becomes_one_input(rows_of, equation):
-    rows = rows_of(formula := "c*sin(a - d)/b", high=4)
-    assert combined_inputs(equation(formula, rows), rows).objective.varying == (0, 1, 2)
 
 
 @given(st.integers(2000, 10**6))

@@ -166,10 +166,6 @@ class Objective:
         """With the target that would leave these residuals of these values."""
         return replace(self, _y=values + residuals / self.weights)
 
-    def with_inputs(self, X: Matrix) -> "Objective":
-        """The same target and weights, for other columns [row, feature]."""
-        return as_given(X, self.target(), self.weights, False)
-
     def for_search(self) -> "Objective":
         return make_objective(self.x.T * self.scales[:-1], self.target(), self.weights)
 

@@ -1,14 +1,13 @@
 """The equations that a round has met, and which of them to grow next."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from lawsmith.fitting.kernels.structure import outline
+from lawsmith.fitting.kernels.structure import likely_size
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import EXACT_LOSS, feature_cost
 from lawsmith.search import tuning
@@ -19,20 +18,18 @@ from lawsmith.search.sampling import Sample
 class Entry:
     fit: Fit
     size: float  # In nats, once snapped.
-    skeleton: int
     is_snapped: bool
     moves: Iterator[Any] | None = None
 
 
 class Archive:
-    def __init__(self, sample: Sample, pace: tuning.Pace, turns: Counter[int]) -> None:
+    def __init__(self, sample: Sample, pace: tuning.Pace) -> None:
         self.entries: list[Entry] = []
         self.base_size = 0.0
-        self._noise_loss, self._pace, self._turns = sample.noise_loss, pace, turns
+        self._noise_loss, self._pace = sample.noise_loss, pace
         self._resolution = max(sample.resolution, EXACT_LOSS)
         self._feature_cost = feature_cost(len(sample.objective.varying))
         self._table = np.zeros((1024, 3))  # Each entry's merit, size and handicap.
-        self._families: dict[int, list[int]] = {}
         self._smallest: dict[tuple[int, bool], float] = {}
 
     def misfit(self, loss: float) -> float:
@@ -40,8 +37,7 @@ class Archive:
         return max(loss - self._noise_loss, 0.0) + self._resolution
 
     def entry(self, fit: Fit, is_snapped: bool) -> Entry:
-        size, skeleton = outline(fit.program.nodes, self._feature_cost)
-        return Entry(fit, size, skeleton, is_snapped)
+        return Entry(fit, likely_size(fit.program.nodes, self._feature_cost), is_snapped)
 
     def add(self, entry: Entry) -> bool:
         """False for a repeat. The same loss means the same function, unless neither fits at all."""
@@ -56,9 +52,7 @@ class Archive:
         # Digits come cheaply to a large approximation, so each further one counts for less.
         digits = max(-math.log(self.misfit(loss)), 0)
         merit = 2 * tuning.SATURATION * math.sqrt(1 + digits / tuning.SATURATION)
-        worn = tuning.FAMILIARITY_COST * math.log1p(self._turns[entry.skeleton])
-        self._table[count] = merit, entry.size, worn
-        self._families.setdefault(entry.skeleton, []).append(count)
+        self._table[count] = merit, entry.size, 0.0
         self.entries.append(entry)
         return True
 
@@ -79,10 +73,6 @@ class Archive:
         return best if best is not None and priority[best] < np.inf else None
 
     def note_turn(self, index: int) -> None:
-        skeleton = self.entries[index].skeleton
-        self._turns[skeleton] += 1
-        wear = tuning.FAMILIARITY_COST * math.log1p(1 / self._turns[skeleton])
-        self._table[self._families[skeleton], 2] += wear
         self._table[index, 2] += self._pace.revisit_cost
 
     def retire(self, index: int) -> None:

@@ -1,7 +1,6 @@
 """The search: rounds on a few rows each, whose findings are judged in a fixed order."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -84,7 +83,6 @@ class Standing:
         self.is_settled = not self.rows.varying or Fit((Term(1.0),), problem.objective).is_exact
         self.costs: list[float] = []  # The work of each round.
         self.briefs: list[Brief] = []
-        self._turns: Counter[int] = Counter()
         self._seeds: tuple[Sum, ...] = ()
         self._smoothed: Smoothed | None = None  # Once it is clear which part is noise.
         self._floor: float | None = None  # The quantile of relative noise.
@@ -114,7 +112,6 @@ class Standing:
 
     def merge(self, outcome: Outcome) -> None:
         self.costs.append(outcome.work + tuning.WORK_PER_MERGE)
-        self._turns.update(dict(outcome.turns))
         self._seeds = outcome.seeds or self._seeds
         self.judge.remember(outcome.front)
         if self.is_settled or (outcome.exact and self._confirm(outcome)):
@@ -138,9 +135,7 @@ class Standing:
                 if self._smoothed
                 else clean_sample(self.rows, style, rng)
             )
-            self.briefs.append(
-                Brief(number, sample, self.best.equation, front, self._seeds, dict(self._turns))
-            )
+            self.briefs.append(Brief(number, sample, self.best.equation, front, self._seeds))
 
     def result(self) -> Result:
         if self.exact:

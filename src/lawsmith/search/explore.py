@@ -1,7 +1,6 @@
 """Best-first search on a few rows."""
 
 import math
-from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -34,13 +33,12 @@ class Explorer:
         problem: Problem,
         sample: Sample,
         style: tuning.Style,
-        turns: Counter[int],
         budget: Budget,
         rng: np.random.Generator,
     ) -> None:
         self.limits, self.without, self.whole = problem.limits, problem.without, style.whole
         self.objective, self.budget, self.rng = sample.objective, budget, rng
-        self.archive = Archive(sample, style.pace, turns)
+        self.archive = Archive(sample, style.pace)
         self.exact: Entry | None = None  # The smallest exact equation so far.
         self.settled_at = math.inf  # The work at which to stop looking for a smaller one.
         self._closest: Fit | None = None

@@ -1,8 +1,7 @@
 """One round of the search. It depends on its brief alone, so it can be played anywhere."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +10,8 @@ from lawsmith.expression.structure import Sum, features
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import description_length
 from lawsmith.search import tuning
-from lawsmith.search.combinations import combined_inputs
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import Problem
 from lawsmith.search.sampling import Sample
@@ -22,7 +19,7 @@ from lawsmith.search.seeds import IDENTITY, LINKS, Link, bent_monomials, linked_
 from lawsmith.search.state import Outcome
 
 # What `Problem.without` may name, beside the moves and the links.
-RULES = ("sums of inputs", "linked searches", "sweep", "groups", "familiarity", "smoothing")
+RULES = ("linked searches", "sweep", "groups", "smoothing")
 
 
 class Brief(NamedTuple):
@@ -33,7 +30,6 @@ class Brief(NamedTuple):
     best: Sum
     front: tuple[Sum, ...]
     seeds: tuple[Sum, ...] = ()
-    turns: Mapping[int, int] = {}
 
 
 def style_of(number: int) -> tuning.Style:
@@ -51,8 +47,7 @@ def play(problem: Problem, brief: Brief) -> Outcome:
         if link.name not in without and problem.limits.allows_functions(link.wrap(()))
     ]
     links = [link for link in links if link.on(rows)]
-    turns = Counter({} if "familiarity" in without else brief.turns)
-    main = Explorer(problem, sample, style, turns, budget, rng)
+    main = Explorer(problem, sample, style, budget, rng)
 
     def seed(explorer: Explorer, through: Sequence[Link], deep: bool) -> list[Sum]:
         grown: list[Sum] = []
@@ -68,25 +63,19 @@ def play(problem: Problem, brief: Brief) -> Outcome:
                 grown += [equation] * explorer.offer(equation)
         return grown
 
-    def side_search(objective: Objective, through: list[Link], deep: bool) -> list[Sum]:
-        """It hands its results to the main search, which would have crowded them out."""
-        side = Explorer(
-            problem, sample._replace(objective=objective), style, Counter(), budget, rng
-        )
-        seed(side, through, deep)
-        side.explore(tuning.SIDE_WORK, None)
-        return side.results()
-
-    if number and "sums of inputs" not in without and (sums := combined_inputs(brief.best, rows)):
-        for equation in side_search(sums.objective, links, False):
-            main.offer(normalise(sums.in_original_inputs(equation), rows))
     # A target that happens to lie in the range of an angle or a share is the better clue.
     others = sorted(
         (link for link in links if link is not IDENTITY), key=lambda link: link.unitless
     )
     if number and others and "linked searches" not in without and not main.is_done:
         link = others[(number - 1) % len(others)]
-        for equation in side_search(link.on(rows) or rows, [IDENTITY], True):
+        # It hands its results to the main search, which would have crowded them out.
+        side = Explorer(
+            problem, sample._replace(objective=link.on(rows) or rows), style, budget, rng
+        )
+        seed(side, [IDENTITY], True)
+        side.explore(tuning.SIDE_WORK, None)
+        for equation in side.results():
             main.offer(normalise(link.wrap(equation), rows))
     for equation in brief.front if style.carries or is_noisy or not number else ():
         main.offer(equation)
@@ -111,7 +100,6 @@ def play(problem: Problem, brief: Brief) -> Outcome:
         (main.exact.fit.equation,) if main.exact else (),
         () if style.deep else tuple(seeds) * is_fresh,
         main.settled_at < math.inf,
-        tuple((turns - Counter(brief.turns)).items()),
         budget.spent,
     )
 

@@ -73,7 +73,6 @@ LINKS = (
     Link("y²", _of(ID, ratio(1, 2)), _on(0, np.inf, np.square), lambda y: 1 / y, True),
     Link("1/y²", _of(ID, ratio(-1, 2)), _on(0, np.inf, lambda y: y**-2), lambda y: y**3, True),
     Link("log y", _of(EXP), np.log, lambda y: y, True),
-    Link("√y", _of(ID, ratio(2)), np.sqrt, np.sqrt, True),
     Link("exp y", _of(LOG), np.exp, lambda y: np.exp(-y)),
     Link("sin y", _of(ASIN), _on(-_RIGHT, _RIGHT, np.sin), np.ones_like),
     Link("cos y", _of(ACOS), _on(0, np.pi, np.cos), np.ones_like),

@@ -22,7 +22,6 @@ class Outcome(NamedTuple):
     exact: tuple[Sum, ...]  # The smallest that is exact on the round's rows, if there is one.
     seeds: tuple[Sum, ...]  # For later rounds to start from.
     is_law: bool  # Whether the exact one has its constants well determined, unlike a series.
-    turns: tuple[tuple[int, int], ...]  # How many each skeleton had.
     work: float
 
 
@@ -50,12 +49,7 @@ def load_state(path: Path) -> State:
         if stored["checksum"] != _checksum(stored["state"]):
             raise ValueError
         subject, seed, starts, rounds, earlier = stored["state"]
-        outcomes = (
-            Outcome._make(
-                [*map(_to_equations, each[:3]), each[3], tuple(map(tuple, each[4])), each[5]]
-            )
-            for each in rounds
-        )
+        outcomes = (Outcome._make([*map(_to_equations, each[:3]), *each[3:]]) for each in rounds)
         return State(subject, seed, _to_equations(starts), tuple(outcomes), earlier)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ValueError(f"{path} is damaged, so that search cannot go on. Start afresh.") from None

@@ -94,7 +94,6 @@ SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent er
 # Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
 SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.
-FAMILIARITY_COST = 2.5  # Nats for each e-fold of turns that a skeleton has had.
 SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
 SWEEP_INPUTS, SWEEP_RATES = 4, (1.0, 4.0)  # A bend may come in the middle of the data, or early.
 
@@ -116,11 +115,10 @@ SCORING_ROWS = 30  # A score is the nats that a candidate would gain on these, l
 FREED_COST_SHARE = 0.25  # A start matters less when its exponents are about to be learned.
 PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
 
-# Groups and sums of inputs
+# Groups
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
-LARGEST_MISMATCH = 0.04  # Over narrow ranges, unrelated derivatives come within 0.05.
 
 # Judging
 CANDIDATES = 8  # Of a round's equations, those that see the judge.

@@ -14,12 +14,11 @@ from lawsmith.expression.program import (
     POWER,
     TERM,
 )
-from lawsmith.expression.structure import COS, EVEN, EXP, ID, LOG, ODD, PLAIN, SIN
+from lawsmith.expression.structure import COS, EVEN, ID, LOG, ODD, PLAIN, SIN
 from lawsmith.fitting import score
 from lawsmith.fitting.kernels import entry
 
 SIGNED, OFFERED = 1, 2  # A feature's flags.
-MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @entry
@@ -77,20 +76,12 @@ def released(nodes: Matrix, flags: Indices) -> Matrix:
 
 
 @entry
-def outline(nodes: Matrix, feature_cost: float) -> tuple[float, int]:
-    """The nats that the equation may take once snapped, and a hash of its skeleton.
-
-    The first is cheaper to guess than to find out. The skeleton is which functions nest in
-    which, without the monomials and their number.
-    """
-    size, skeletons = 0.0, np.zeros((len(nodes) + 1, 1), np.int64)
+def likely_size(nodes: Matrix, feature_cost: float) -> float:
+    """The nats that the equation may take once snapped. It is cheaper to guess than to find out."""
+    size = 0.0
     for node in range(len(nodes) - 1, -1, -1):
         kind, parent, value = nodes[node, KIND], int(nodes[node, PARENT]), nodes[node, CONSTANT]
-        is_fixed, function, skeleton = (
-            nodes[node, OWNER] < 0,
-            nodes[node, INDEX],
-            skeletons[node, 0],
-        )
+        is_fixed, function = nodes[node, OWNER] < 0, nodes[node, INDEX]
         if kind == POWER:
             size += score.likely_exponent_cost(value, is_fixed, feature_cost)
             sign = nodes[node, DETAIL]
@@ -98,7 +89,6 @@ def outline(nodes: Matrix, feature_cost: float) -> tuple[float, int]:
         elif kind == FACTOR:
             size += score.factor_cost(int(function), value, is_fixed)
             size += max(score.likely_exponent_cost(value, is_fixed, 0.0), 0.5)
-            skeleton += 1 + 2 * int(function) + (value < 0 and function != EXP)
         else:
             size += score.TERM_COST + (0.0 if is_fixed else score.LIKELY_COEFFICIENT_COST)
             if parent >= 0 and nodes[parent, INDEX] in (SIN, COS):
@@ -108,11 +98,9 @@ def outline(nodes: Matrix, feature_cost: float) -> tuple[float, int]:
                     has_powers and abs(octaves) < 2.1 and abs(octaves - np.rint(octaves)) < 0.03
                 )
                 size += score.PLAIN_ANGLE_COST if is_plain else score.FREE_ANGLE_COST
-        mixed = np.uint64(skeleton) * MIXER
-        skeletons[parent, 0] += np.int64(mixed ^ (mixed >> np.uint64(29)))
-    return size, skeletons[-1, 0]
+    return size
 
 
 def load_structure_kernels() -> None:
     """For a process that is about to fork: no child then has to."""
-    outline(released(np.zeros((0, 6)), np.zeros(1, np.int64)), 1.0)
+    likely_size(released(np.zeros((0, 6)), np.zeros(1, np.int64)), 1.0)

@@ -43,9 +43,6 @@ def rewrite(starts: Starts, at_random: bool = False) -> Starts:
     return move("rewrites")(normalised)
 
 
-long_shot = partial(rewrite, at_random=True)
-
-
 @move("rewrites")
 def logarithms(parent: Parent) -> Iterator[Sum]:
     """T becomes T·log(m). The scan cannot see this, as it is T's derivative by its exponents."""
@@ -168,36 +165,7 @@ def _without(term: Term, factor: Factor) -> Term | None:
     return None
 
 
-@long_shot
-def removals(parent: Parent) -> Iterator[Sum]:
-    """Without one term or factor."""
-    for site in parent.sites:
-        if len(site.siblings) > 1:
-            yield site.becomes()
-    for site, k, _, number in parent.factors:
-        yield site.becomes(
-            times(with_factor(site.term, k), quantile_of(parent.planes[VALUE, number], 0.5))
-        )
-
-
-@long_shot
-def reuses(parent: Parent) -> Iterator[Sum]:
-    """Laws use one quantity in several places, as in sin(u)/u and u/(1 + u)."""
-    for owner, _, factor, number in parent.factors:
-        varying = tuple(t for t in factor.argument if t.powers or t.factors)
-        for site in parent.sites:
-            if site.parent != owner.parent and site.parent >= 0:
-                continue
-            if site is not owner:
-                size = float(np.abs(parent.planes[VALUE, number]).mean())
-                yield site.becomes(
-                    times(site.term, 1 / (size or 1))._replace(factors=(*site.term.factors, factor))
-                )
-            if len(varying) > 1 and factor.function != ID:
-                yield from (site.times(Factor(ID, varying, ratio(v))) for v in (-2, -1, 1))
-
-
-@long_shot
+@partial(rewrite, at_random=True)
 def swaps(parent: Parent) -> Iterator[Sum]:
     """Another function of the same argument."""
     for site, k, _, number in parent.factors:
