@@ -1,4 +1,7 @@
-"""This checkout against an earlier commit, taking turns on the same rows in one run."""
+"""This checkout against an earlier commit, taking turns on the same rows in one run.
+
+Install that commit's dependencies too. The first release also needs beautifulsoup4.
+"""
 
 import argparse
 import os
@@ -13,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lawsmith import compare
+from lawsmith import Ensemble, compare
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.sampling import add_noise, generate, stream
 
@@ -100,10 +103,18 @@ def commands(sources: list[Path], folder: Path) -> None:
         report("  MB", cost[:, 1])
 
 
-def cores(source: Path, folder: Path) -> None:
-    file = written(folder, 1000, "x0*x1/((x2 - x3)**2 + (x4 - x5)**2 + exp(sin(x6*x7)))")
-    seconds = [command(source, file, "--jobs", jobs)[0] for jobs in "12"]
-    report("A search that spends its budget, on one core and two: seconds", np.array(seconds))
+def cores() -> None:
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (1000, 8))).add_prefix("x")
+    y = X.eval("x0*x1/((x2 - x3)**2 + (x4 - x5)**2 + exp(sin(x6*x7)))")
+
+    def seconds(jobs: int, effort: float = 1.0) -> float:
+        start = time.perf_counter()
+        Ensemble(random_state=0, n_jobs=jobs, effort=effort).fit(X, y)
+        return time.perf_counter() - start
+
+    seconds(1, 0.1)  # It loads the kernels.
+    pair = np.median([[seconds(1), seconds(2)] for _ in range(3)], axis=0)
+    report("A search that spends its budget, on one core and two: seconds", pair)
 
 
 def report(name: str, pair: np.ndarray) -> None:
@@ -130,8 +141,7 @@ def main() -> None:
         if "commands" in options.only:
             commands(sources, folder)
         if "cores" in options.only:
-            command(sources[1], written(folder, 100, "sin(x0)"))
-            cores(sources[1], folder)
+            cores()
         for part, noise in ("clean", 0.0), ("noisy", 0.01):
             if part in options.only:
                 searches(sources, noise, options.every)

@@ -43,7 +43,7 @@ class NestedGINN(EquationRegressor):
     max_complexity : int, default=80
         The most operators, constants and features that the equation may have.
     effort : float, default=1.0
-        Multiplies the budget of work. At 1, a search that finds no law takes about 10 seconds.
+        Multiplies the budget of work. At 1, a search that finds no law takes 10 to 20 seconds.
     noise : {"auto", "absolute", "relative"}, default="auto"
         Whether errors are of one size or grow with the target. "auto" tells from the residuals.
     time_limit : float, default=None

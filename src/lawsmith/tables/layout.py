@@ -73,6 +73,8 @@ def find_layout(
 def is_header(line: Line, numeric: list[int]) -> bool:
     """Whether it has a word of its own over each column of numbers."""
     cells = [line.cells[k] for k in numeric if k < len(line.cells)]
+    if sum(map(is_number, cells[-2:])) == 2:  # Most lines are told by that, and sooner.
+        return False
     words = {cell for cell in cells if not (is_missing(cell) or is_number(cell))}
     return len(words) >= max(len(numeric) - (not line.cells[0]), 1)
 

@@ -1,1 +1,1 @@
-"""Problems with known laws, their data, and the verdicts on a recovery."""
+"""Problems with known laws, their data, and the recovery checks."""

@@ -1,4 +1,4 @@
-"""The verdicts `exact` and `form`: is a candidate the true law, or only close to it?"""
+"""The checks `exact` and `form`: is a candidate the true law, or only close to it?"""
 
 import math
 from collections.abc import Iterator

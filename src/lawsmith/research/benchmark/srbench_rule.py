@@ -1,4 +1,4 @@
-"""The verdict `srbench`: the rule behind published solution rates (La Cava et al., 2021)."""
+"""The check `srbench`: the rule behind published solution rates (La Cava et al., 2021)."""
 
 import numpy as np
 import sympy

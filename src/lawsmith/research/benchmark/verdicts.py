@@ -36,7 +36,7 @@ def compare(
     ranges : dict of name -> (low, high)
         One entry for each variable of either formula.
     time_limit : float, default=10
-        CPU seconds. Past it every verdict is false and `timed_out` is true.
+        CPU seconds. Past it every check is false and `timed_out` is true.
 
     Returns
     -------

@@ -111,7 +111,7 @@ def rate_lines(
     theirs: Mapping[str, tuple[Sequence[int], Sequence[float]]] | None = None,
     colour_of: Mapping[str, str] | None = None,
 ) -> Figure:
-    """Solution rates along the fits' `position`: by our verdict, and by SRBench's beside it."""
+    """Solution rates along the fits' `position`: by our check, and by SRBench's beside it."""
     caption += (
         " Lines are means over trials, with their range shaded. Recovered is exact without noise "
         "and form with it; the Adam recipe rounds its constants, so it is often not exact."

@@ -1,4 +1,4 @@
-"""The check job: verdicts and test error for each fit of one method on one dataset."""
+"""The check job: recovery and test error for each fit of one method on one dataset."""
 
 from lawsmith.expression.symbolic import complexity, evaluate, parse
 from lawsmith.fitting.score import r_squared
@@ -32,7 +32,7 @@ def check(data: str, fits: str, output: str, seconds: float, labels: Record | No
 
 
 def unsolved(problem: Problem) -> Record:
-    """The columns of a fit that has earned no verdict."""
+    """The columns of a fit that has passed no check."""
     truth = parse(problem.formula, [column.name for column in problem.inputs])
     return dict.fromkeys(("exact", "form", "srbench"), False) | {
         "suite": problem.suite,

@@ -1,4 +1,4 @@
-"""The results that exist so far, with a row of false verdicts for each fit that is missing."""
+"""The results that exist so far, with a row of failed checks for each fit that is missing."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
