@@ -2,9 +2,11 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import make_objective
 from lawsmith.search import tuning
 from lawsmith.search.engine import search
 from lawsmith.search.problem import Limits, Problem
@@ -91,3 +93,12 @@ def test_a_fit_from_the_command_needs_neither_scikit_learn_nor_sympy(root):
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "Verdict" in printed
     assert not {"sklearn", "sympy", "matplotlib"} & set(printed.split())
+
+
+def test_one_far_row_does_not_hide_an_exponential_in_a_small_table(rng):
+    x = np.array([-800.0, *range(8)])
+    y = 0.5 * np.exp(0.6 * x) + rng.normal(0, 0.2, len(x))
+    found = search(Problem(make_objective(x[:, None], y, np.ones(len(x))))).equation
+    (term,) = found
+    assert term.coefficient == pytest.approx(0.5, rel=0.2)
+    assert term.factors[0].argument[0].coefficient == pytest.approx(0.6, rel=0.05)

@@ -94,7 +94,7 @@ def play(problem: Problem, brief: Brief) -> Outcome:
 
     fits = sorted(main.archive.front(3 if is_noisy else 1), key=length)
     if number == 1 and problem.objective.rows < tuning.FEW_ROWS and "sweep" not in without:
-        fits[:0] = _swept(problem, features(brief.best), main)
+        fits[:0] = _swept(problem, features(brief.best) or rows.varying, main)
     return Outcome(
         tuple(fit.equation for fit in fits),
         (main.exact.fit.equation,) if main.exact else (),

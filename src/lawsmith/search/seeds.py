@@ -27,6 +27,7 @@ from lawsmith.expression.structure import (
     Term,
     form,
     power,
+    times,
 )
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
@@ -107,7 +108,7 @@ def linked_seeds(
 
 
 def bent_monomials(inputs: Sequence[int], objective: Objective) -> Iterator[Sum]:
-    """Every c · Π x_j^w_j · h(a·x)^±1, with w from a regression on logarithms.
+    """Every c · Π x_j^w_j · h(a·x)^±1, with w from a regression on logarithms; and exp(a·x).
 
     On few rows a long imitation soon leaves nothing but noise, and then no residual guides the
     search. These short forms are few enough to do without a guide.
@@ -115,6 +116,8 @@ def bent_monomials(inputs: Sequence[int], objective: Objective) -> Iterator[Sum]
     used = replace(objective, varying=tuple(inputs))
     for feature, rate in product(inputs[: tuning.SWEEP_INPUTS], tuning.SWEEP_RATES):
         term = Term(rate / float(objective.scales[feature]), (Power(feature, ONE),))
+        # At the input's typical size, which one far row does not move as it does the spread.
+        yield from (_of(EXP)((times(term, sign),)) for sign in (1.0, -1.0))
         u = Quantity.of(term, objective.x[feature])
         for name, exponent in product(BENDS, (ONE, -ONE)):
             factor = bent(name, u)[0]._replace(exponent=exponent)
