@@ -172,6 +172,10 @@ onstart:
     record_jobs(workflow.dag.needrun_jobs(), program, options)
     if not workflow.non_local_exec:
         os.environ[CLOCK] = str(plan.placement.local_clock(workflow.cores))
+        # Under its default rate limit, Snakemake keeps a timer going for each job that has ended.
+        # In a long run they take much of a core.
+        if not any(word.startswith("--max-jobs-per") for word in sys.argv):
+            workflow.scheduler.job_rate_limiter = None
         if sys.platform == "linux" and not USES_CONDA:
             SERVERS.append(start_server(plan.uses_adam))
 
