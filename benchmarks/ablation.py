@@ -12,7 +12,6 @@ import pandas as pd
 
 from lawsmith import compare
 from lawsmith.expression.symbolic import to_sympy
-from lawsmith.expression.wording import to_formula
 from lawsmith.fitting.objective import make_objective
 from lawsmith.research.benchmark import problem as known
 from lawsmith.research.benchmark.random_nested import random_nested
@@ -49,7 +48,7 @@ def attempt(
     work = sum(outcome.work for outcome in result.state.outcomes) if result.state else 0.0
     if not options.noise:
         return result.is_settled, work
-    found = to_sympy(to_formula(result.equation, table.columns))
+    found = to_sympy(result.formula(table.columns))
     return compare(law.formula, found, law.ranges, time_limit=3).form, work
 
 

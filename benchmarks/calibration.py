@@ -21,47 +21,66 @@ def covered(law: Law, truths: list[float]) -> list[bool]:
     return [c is not None and abs(c.value - truth) <= reach * c.stderr for c, truth in pairs]
 
 
-def coverage(case: str, rng: np.random.Generator) -> tuple[list[bool], float, str]:
-    """For one simulated table: the constants covered, the new rows covered, and the verdict."""
+# With the share of the tables that each gets, since a search among shapes is the slow one.
+CASES = {
+    "given form": 1, "given form, a tenth bad": 1, "given form, counts": 1,
+    "search, absolute noise": 1, "search, relative noise": 1,
+    "search, a curve": 0.2, "search, a tenth bad": 0.2, "search, counts": 0.2,
+}  # fmt: skip
+
+
+def coverage(case: str, rng: np.random.Generator) -> tuple[list[bool], float, str, bool]:
+    """The constants and new rows covered, the verdict, and whether a good row was named."""
     X = pd.DataFrame(rng.uniform(1, 5, (260, 2)), columns=["u", "v"])
-    a, b, errors = rng.uniform(2, 9), rng.uniform(0.3, 0.9), rng.normal(size=len(X))
-    model: Ensemble | FormRegressor = Ensemble(random_state=0)
-    if case == "given form":
-        y, truths = a * (1 - np.exp(-b * X.u)) + 0.05 * errors, [a, b]
-        model = FormRegressor("b1*(1 - exp(-b2*u))")
-    elif case == "search, absolute noise":
+    a, b, errors = rng.uniform(2, 9), rng.uniform(0.6, 2), rng.normal(size=len(X))
+    noise, bad = "poisson" if "counts" in case else "auto", 6 * ("bad" in case)
+    if "absolute" in case:
         y, truths = a * X.u**2 / X.v + 0.5 * errors, [a]
-    elif case == "search, relative noise":
+    elif "relative" in case:
         y, truths = a * X.u**4 / X.v**2 * (1 + 0.03 * errors), [a]
+    elif "counts" in case:
+        X, y, truths = X[["u"]], pd.Series(rng.poisson(40 * a * np.exp(-X.u / b))), [40 * a, b]
     else:
-        y, truths = a * X.v * np.exp(-b * X.u) + 0.03 * errors, [a, -b]
+        X, y, truths = X[["u"]], a * np.exp(-X.u / b) + 0.01 * errors, [a, b]
+        y[:bad] += rng.uniform(0.15, 3, bad) * rng.choice([-1, 1], bad)
+    model: Ensemble | FormRegressor = Ensemble(random_state=0, noise=noise)
+    if "given" in case:
+        model = FormRegressor(
+            "a*exp(-u/b)", noise="robust" if bad else noise.replace("auto", "absolute")
+        )
     law = model.fit(X[:60], y[:60]).law_
-    band = law.predict_interval(X[60:])
-    return covered(law, truths), y[60:].between(band.lower, band.upper).mean(), law.verdict
+    band, is_unjust = law.predict_interval(X[60:]), max(law.outliers, default=-1) >= bad
+    return (
+        covered(law, truths),
+        y[60:].between(band.lower, band.upper).mean(),
+        law.verdict,
+        is_unjust,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=1000)
+    parser.add_argument("--tables", type=int, default=500)
     count, rng = parser.parse_args().tables, np.random.default_rng(0)
-    for case in ("given form", "search, absolute noise", "search, relative noise", "search, exp"):
-        tables = count // 8 if case == "search, exp" else count  # That search is the slow one.
-        constants, rows, verdicts = zip(*(coverage(case, rng) for _ in range(tables)), strict=True)
+    for case, share in CASES.items():
+        tables = [coverage(case, rng) for _ in range(int(share * count))]
+        constants, rows, verdicts, unjust = zip(*tables, strict=True)
         print(
             f"{case}: {np.mean(constants):.1%} of constants and {np.mean(rows):.1%} of new rows "
-            f"covered in {tables} tables; {dict(Counter(verdicts))}",
+            f"covered in {len(tables)} tables; {sum(unjust)} name a good row; "
+            f"{dict(Counter(verdicts))}",
             flush=True,
         )
     noise: Counter[str] = Counter()
-    for _ in range(count // 4):
-        X = rng.uniform(1, 5, (rng.choice([8, 20, 50, 200, 1000]), rng.integers(1, 6)))
-        errors = getattr(rng, rng.choice(["normal", "laplace", "uniform"]))(size=len(X))
-        y = rng.choice([0, 10]) + errors
+    for _ in range(int(0.4 * count)):
+        X = rng.uniform(1, 5, (rng.choice([8, 20, 50, 200, 1000]), rng.choice([1, 1, 1, 2, 3, 5])))
+        kind = rng.choice(["normal", "laplace", "uniform", "standard_cauchy"])
+        y = rng.choice([0, 10]) + getattr(rng, kind)(size=len(X))
         noise[Ensemble(random_state=0).fit(X, y).verdict_] += 1
     print(f"pure noise: {dict(noise)}", flush=True)
     x = rng.uniform(0.1, 10, (400, 1))
-    for name, target in {"step": x > 4, "Bessel": j0(x), "Bessel to 3": j0(0.3 * x)}.items():
-        law = Ensemble(random_state=0).fit(x, target[:, 0].astype(float)).law_
+    for name, target in {"Bessel": j0(x), "Bessel to 3": j0(0.3 * x)}.items():
+        law = Ensemble(random_state=0).fit(x, target[:, 0]).law_
         print(f"{name}: {law.verdict}; {sympy.N(law.equation, 4)}", flush=True)
 
 

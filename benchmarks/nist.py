@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from lawsmith import Ensemble, FormRegressor
+from lawsmith.expression.formula import values
 from lawsmith.expression.symbolic import complexity
+from lawsmith.research.benchmark.random_curves import has_form
 
 
 def digits(found: pd.Series, certified: pd.Series) -> float:
@@ -39,17 +41,23 @@ def main() -> None:
         if arguments.search:
             found = Ensemble(random_state=0).fit(X, y if problem["response"] == "y" else np.log(y))
             misses = found.predict(X) - (y if problem["response"] == "y" else np.log(y))
+            curve = values(
+                given.law_.right_side.at(given.law_.free), {c: X[c].to_numpy() for c in X}, len(X)
+            )
             row |= {
                 "RMSE ratio": np.sqrt((misses**2).sum() / truth["residual_sum_of_squares"].iloc[0]),
                 "size": complexity(found.sympy()),
                 "certified size": complexity(given.law_.form),
                 "verdict": found.verdict_,
+                "form": has_form(found.selected_.result_, X.to_numpy(), curve, len(truth)),
             }
         rows.append(row)
     results = pd.DataFrame(rows)
     print(results.to_string(index=False, float_format="{:.3g}".format))
     passed = (results["value digits"] >= 5) & (results["error digits"] >= 3)
     print(f"{passed.sum()} of {len(results)} have 5 digits in values and 3 in standard errors.")
+    if arguments.search:
+        print(f"The search gives {results['form'].sum()} of them the certified form.")
 
 
 if __name__ == "__main__":

@@ -97,9 +97,10 @@ def test_five_rows_give_the_square_and_a_caution(fitted):
     assert "too few" in result["notes"][0]
 
 
-@pytest.mark.parametrize("law", [lambda x: 1.0 * (x > 3), j0], ids=["step", "Bessel"])
-def test_what_is_only_imitated_is_approximate(fitted, rng, law):
-    assert fitted(table(rng, law, "x", 200, 0.1, 8), "--time-limit", 3)["verdict"] == "approximate"
+def test_what_is_only_imitated_is_approximate_and_says_where(fitted, rng):
+    result = fitted(table(rng, j0, "x", 200, 0.1, 8), "--effort", 0.1)
+    assert (result["verdict"], result["outliers"]) == ("approximate", [])
+    assert 'the fit where "x" is from' in result["notes"][0]
 
 
 def test_digits_lost_in_a_file_still_leave_it_exact(fitted, rng):

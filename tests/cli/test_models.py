@@ -9,6 +9,8 @@ import pytest
 
 from lawsmith import load
 
+SECOND = sorted(Path(__file__).parents[1].glob("stored/models_v2/*.json"))
+MIGRATED = {"format_version": 2, "outliers": [], "covers_rivals": False}
 RELEASED = sorted(Path(__file__).parents[1].glob("stored/models_v1/*.json"))
 
 
@@ -72,7 +74,16 @@ def test_a_doctored_model_is_refused(lawsmith, model, change, message):
 @pytest.mark.parametrize("name", ["decay", "surrogate"])
 def test_models_of_format_1_open_whole(root, name):
     path = root / f"tests/stored/{name}_v1.json"
+    assert load(path).to_dict() == json.loads(path.read_text()) | MIGRATED
+
+
+@pytest.mark.parametrize("path", SECOND, ids=lambda path: path.stem)
+def test_a_model_of_format_2_opens_whole_and_gives_its_intervals(lawsmith, path):
     assert load(path).to_dict() == json.loads(path.read_text())
+    then = pd.read_csv(path.with_suffix(".csv"))
+    then.iloc[:, :-3].to_csv("new.csv", index=False)
+    assert lawsmith("predict", path, "new.csv", "--out", "now.csv").status == 0
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), then, rtol=1e-8)
 
 
 def test_a_stored_model_predicts_as_it_did(root):
@@ -85,7 +96,7 @@ def test_a_model_of_the_first_release_gives_the_intervals_that_it_gave_then(path
     law, then = load(path), pd.read_csv(path.with_suffix(".csv"))
     now = law.predict_interval(then)
     pd.testing.assert_frame_equal(now, then[list(now)], rtol=1e-10, atol=0)
-    assert law.to_dict() == json.loads(path.read_text())
+    assert law.to_dict() == json.loads(path.read_text()) | MIGRATED
 
 
 @pytest.mark.parametrize("option", ["--target", "--predictions"])

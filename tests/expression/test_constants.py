@@ -14,7 +14,7 @@ def test_each_simple_number_has_the_value_of_its_symbolic_form():
     assert len(numbers) > 50
     for number in [*numbers, -numbers[0]]:
         symbolic = to_sympy(to_formula((Term(number),)))
-        assert not symbolic.has(sympy.Float)
+        assert not symbolic.has(sympy.Float) or len(repr(abs(float(symbolic)))) <= len("0.125")
         assert math.isclose(symbolic, number, rel_tol=1e-15)
 
 

@@ -17,14 +17,14 @@ from lawsmith import FormRegressor
 from lawsmith.expression.export.code import as_c, as_numpy, as_spreadsheet
 from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import values
-from lawsmith.expression.operators import OPERATORS
+from lawsmith.expression.operators import FUNCTIONS
 from lawsmith.expression.parse import read
 from lawsmith.expression.symbolic import to_sympy
 from lawsmith.expression.text import portable_text
 
 POINT = {"a": 0.7, "b": -1.3}
 COLUMNS = {"a": "a", "b": "b"}
-EVERYWHERE = [op for op in OPERATORS[1:] if op.spreadsheet and op.torch]
+EVERYWHERE = [op for op in FUNCTIONS[1:] if op.spreadsheet and op.torch]
 NAMES = ["lambda", "float", "Δp", '*/ __import__("os")\n#']
 needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 

@@ -10,7 +10,7 @@ from numba import njit
 from scipy.optimize import curve_fit
 
 from lawsmith.expression.constants import ONE, ratio
-from lawsmith.expression.operators import CODES, OPERATORS, SEARCHED
+from lawsmith.expression.operators import CODES, FUNCTIONS, SEARCHED
 from lawsmith.expression.parse import read
 from lawsmith.expression.program import CONSTANT, of_equation, of_formula, to_equation
 from lawsmith.expression.structure import EVEN, EXP, ID, ODD, Factor, Power, Term
@@ -46,7 +46,7 @@ def test_elementary_functions_agree_with_mpmath(name, rng):
         np.testing.assert_allclose([function(value) for value in edges], getattr(np, name)(edges))
 
 
-@pytest.mark.parametrize("op", [op for op in OPERATORS[1:] if op.arity < 3], ids=lambda op: op.name)
+@pytest.mark.parametrize("op", [op for op in FUNCTIONS[1:] if op.arity < 3], ids=lambda op: op.name)
 def test_every_operator_has_the_values_and_slopes_of_sympy(op, rng):
     inner = (
         "1 + p*a"

@@ -4,8 +4,9 @@ import pytest
 from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import Power, Term
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.noise import has_pattern, likeliest_floor
+from lawsmith.fitting.noise import likeliest_floor
 from lawsmith.fitting.objective import make_objective
+from lawsmith.fitting.patterns import find_pattern
 
 LINE = (Term(1.0, (Power(0, ONE),)),)
 
@@ -19,7 +20,7 @@ def test_noise_seldom_has_a_pattern(rng):
     for rows in rng.choice([12, 60, 300], 200):
         X = rng.uniform(1, 3, (rows, 3)).round(rng.integers(1, 5))
         fit = line_through(X, 2 * X[:, 0] + 0.1 * rng.standard_t(3, rows))
-        alarms += has_pattern(fit.program, fit.objective, 0.02)
+        alarms += bool(find_pattern(fit.program, fit.objective, 0.02))
     assert alarms <= 8
 
 
@@ -35,11 +36,11 @@ def test_noise_seldom_has_a_pattern(rng):
 def test_structure_beside_noise_is_seen(left, rng):
     X = rng.uniform(1, 3, (600, 2))
     fit = line_through(X, 5 * X[:, 0] + left(*X.T) + rng.normal(0, 0.2, 600))
-    assert has_pattern(fit.program, fit.objective, 1e-3)
+    assert find_pattern(fit.program, fit.objective, 1e-3)
 
 
 @pytest.mark.parametrize("is_relative", [False, True])
 def test_errors_that_grow_with_the_target_are_told_apart(is_relative, rng):
     x = 10 ** rng.uniform(0, 3, 200)
     fit = line_through(x[:, None], x + rng.normal(0, 0.01, 200) * (x if is_relative else 1))
-    assert (likeliest_floor(fit, fit.objective)[1] is not None) == is_relative
+    assert (likeliest_floor(fit.program, fit.objective)[1] is not None) == is_relative

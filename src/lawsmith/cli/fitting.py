@@ -30,9 +30,12 @@ def fit(
         str | None, Option(metavar="COLUMN", help="The target's standard uncertainties.")
     ] = None,
     noise: Annotated[
-        Literal["auto", "absolute", "relative"],
-        Option(help="Whether errors are of one size or grow with the target."),
+        Literal["auto", "absolute", "relative", "robust", "poisson", "binomial"],
+        Option(help="Errors of one size, growing with the target, with bad rows, or of counts."),
     ] = "auto",
+    trials: Annotated[
+        str | None, Option(metavar="COLUMN", help="The target counts successes out of these.")
+    ] = None,
     functions: Annotated[
         str | None,
         Option(metavar="F,G", help="The functions allowed, such as exp,log; or none."),
@@ -66,6 +69,9 @@ def fit(
         raise BadParameter(
             "--start needs --form; --functions and --resume are for a search without one."
         )
+    if trials is not None and noise not in ("auto", "binomial"):
+        raise BadParameter(f"--trials is for --noise binomial, not {noise}.")
+    noise = "binomial" if trials is not None else noise
     if not 0 < effort < math.inf:
         raise BadParameter(f"--effort must be a positive number, not {effort}.")
     saved = None if out is None or form is not None else _state_file(out)
@@ -77,7 +83,7 @@ def fit(
     if resume and not earlier:
         print(f"There is no {saved} to go on from, so the search starts afresh.", file=sys.stderr)
     begin = _start(start or "")
-    selection = _read(file, target, features, ignore, sigma, decimal, sheet, jobs)
+    selection = _read(file, target, features, ignore, sigma, decimal, sheet, jobs, noise, trials)
 
     from lawsmith.cli.laws import data_of, search_deadline, search_law
     from lawsmith.cli.progress import live
@@ -137,7 +143,7 @@ def explain(
     from lawsmith.tables.selection import independent
 
     selection, kind = independent(selection), None if predictions else black_box
-    data = data_of(selection)
+    data = data_of(selection, "absolute")
     with live("Explaining") as show, watched(show):
         try:
             law, pursuit = explain_table(data, kind, max_terms, deadline, seed)
@@ -155,15 +161,20 @@ def _read(
     decimal: str | None,
     sheet: str | None,
     threads: int | None,
+    noise: str = "auto",
+    trials: str | None = None,
 ) -> "Selection":
     import pyarrow
 
+    from lawsmith.tables.counts import require_counts
     from lawsmith.tables.reader import read_table
     from lawsmith.tables.selection import select
 
     pyarrow.set_cpu_count(threads or pyarrow.cpu_count())
     table = read_table(file, [target, *(features or [])], decimal, sheet)
-    selection = select(table, target, features or [], ignore or [], sigma)
+    selection = select(table, target, features or [], ignore or [], sigma, trials)
+    if noise in ("poisson", "binomial"):
+        require_counts(table, selection, noise)
     del table
     pyarrow.default_memory_pool().release_unused()
     return selection

@@ -10,7 +10,7 @@ import numpy as np
 
 from lawsmith.fitting.budget import Budget
 from lawsmith.inference.data import Data
-from lawsmith.law.analysis import found_law, mean_law
+from lawsmith.law.analysis import found_law, with_the_mean
 from lawsmith.law.law import Law
 from lawsmith.search.engine import checked, search
 from lawsmith.search.laurent.instances import find_power_sum
@@ -26,13 +26,16 @@ SAVING_SHARE = 0.02  # Of the time, at most, goes on saving the state.
 
 
 def data_of(selection: Selection, noise: str = "auto") -> Data:
-    if selection.sigma is not None and noise == "relative":
-        raise ValueError("Each row's uncertainty is stated, so leave out --noise relative.")
-    y = selection.y.to_numpy()
-    weights, noise = (
-        (np.ones(len(y)), noise) if selection.sigma is None else (1 / selection.sigma, "sigma")
-    )
-    return Data(selection.X.to_numpy(), y, weights, list(selection.X), str(selection.y.name), noise)
+    sigma, y, trials = selection.sigma, selection.y.to_numpy(), selection.trials
+    if sigma is not None and noise in ("relative", "poisson", "binomial"):
+        raise ValueError(f"Each row's uncertainty is stated, so leave out --noise {noise}.")
+    weights = np.ones(len(y)) if sigma is None else 1 / sigma
+    if trials is not None:
+        y, weights = y / trials.to_numpy(), np.sqrt(trials.to_numpy())
+    names, lines = list(selection.X), selection.y.index.to_numpy()
+    own = str(selection.y.name), noise, lines, sigma is not None
+    data = Data.of(selection.X.to_numpy(), y, weights, names, *own)
+    return data if trials is None else replace(data, trials=str(trials.name))
 
 
 def search_deadline(deadline: float | None, data: Data) -> float | None:
@@ -56,6 +59,7 @@ def search_law(
     deadline = search_deadline(deadline, data)
     fingerprint = data.fingerprint if saved or state else ""
     problem = Problem(data.for_search(), limits, seed, effort, deadline, None, fingerprint)
+    problem = replace(problem, family=data.family, outlier_price=data.outlier_price)
     try:
         seed = checked(problem, state).seed
     except ValueError as error:
@@ -67,9 +71,10 @@ def search_law(
     was_late = Budget(deadline).is_late
     if saved and result.state:
         result.state.save(saved)
-    law = found_law(replace(result, met=[*first.met, *result.met]), data, refit=True)
+    result = replace(result, met=[*first.met, *result.met])
+    law = found_law(result, data, refit=True)
     if law.verdict == "none" and (law.formula.names or not law.free):
-        law = mean_law(data)
+        law = with_the_mean(law, result, data)
     if deadline and was_late and not result.is_settled:
         return law.noted("The time limit ended the search; more time may find a better equation.")
     if deadline and law.verdict == "approximate":

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from lawsmith.expression.names import printable
-from lawsmith.expression.structure import Sum
 from lawsmith.expression.text import short_text
 from lawsmith.expression.wording import to_formula
 from lawsmith.fitting.budget import Progress
+from lawsmith.fitting.least_squares import Fit
 
 
 @contextmanager
@@ -33,8 +33,8 @@ def live(activity: str, names: Sequence[str] = ()) -> Iterator[Progress]:
     ) as display:
         task = display.add_task(activity, total=None)
 
-        def show(best: Sum, share: float) -> None:
-            text = printable(short_text(to_formula(best, names)))
+        def show(best: Fit, share: float) -> None:
+            text = printable(short_text(to_formula(best.equation, names, best.objective.frame)))
             display.update(task, description=f"Ctrl-C takes: {text}", completed=share, total=1)
 
         yield show

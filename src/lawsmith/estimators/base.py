@@ -18,14 +18,13 @@ from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import nan_where_undefined, values
 from lawsmith.expression.symbolic import from_sympy, to_sympy
 from lawsmith.expression.text import short_text
-from lawsmith.expression.wording import to_formula
-from lawsmith.inference.data import Data
+from lawsmith.fitting.families import FAMILIES
+from lawsmith.inference.data import NOISES, Data
 from lawsmith.law.analysis import found_law
 from lawsmith.law.description import DIGITS
 from lawsmith.law.law import Law
 from lawsmith.search.problem import Result
 
-NOISE_MODELS = ("auto", "absolute", "relative")
 MIN_ROWS = 3  # Any two rows lie on a line, so they are no evidence of a law.
 MAX_FEATURES = 500  # Candidate terms grow with the square of this.
 # Kept back from a time limit, for the last fit to every row.
@@ -53,8 +52,8 @@ def checked_data(
     limit, noise = estimator.time_limit, getattr(estimator, "noise", "auto")
     if not (limit is None or (isinstance(limit, Real) and float(limit) > 0)):
         raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
-    if noise not in NOISE_MODELS:
-        raise ValueError(f"noise must be one of {NOISE_MODELS}, not {noise!r}.")
+    if noise not in NOISES:
+        raise ValueError(f"noise must be one of {NOISES}, not {noise!r}.")
     inputs, target = validate_data(
         estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
     )
@@ -71,9 +70,15 @@ def checked_data(
     if not (kept := weights > 0).any():
         raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
     name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
-    return Data(
-        inputs[kept], target[kept], np.sqrt(weights[kept]), column_names(estimator), name, noise
-    )
+    if noise in ("poisson", "binomial"):
+        impossible = kept & ((target < 0) | (target > FAMILIES[noise].high))
+        if impossible.any():
+            row, kind = impossible.argmax(), "count" if noise == "poisson" else "share from 0 to 1"
+            raise ValueError(f"y is {target[row]:g} in row {row}; {noise} noise needs a {kind}.")
+        if not target[kept].any() or (noise == "binomial" and (target[kept] == 1).all()):
+            raise ValueError(f"y is {target[kept][0]:g} in every row, so there is nothing to fit.")
+    rows = inputs[kept], target[kept], np.sqrt(weights[kept])
+    return Data.of(*rows, column_names(estimator), name, noise, np.flatnonzero(kept))
 
 
 class Typeset(BaseEstimator):
@@ -159,14 +164,16 @@ class EquationRegressor(Explained):
     def sympy(self) -> Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
         check_is_fitted(self)
-        return to_sympy(to_formula(self.result_.equation, self.data_.names))
+        return to_sympy(self.result_.formula(self.data_.names))
 
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
         check_is_fitted(self)
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
         columns = {f"x{feature}": x for feature, x in enumerate(inputs.T)}
-        return nan_where_undefined(values(to_formula(self.result_.equation), columns, len(inputs)))
+        return nan_where_undefined(
+            values(self.result_.formula(list(columns)), columns, len(inputs))
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "result_")

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawsmith.arrays import Vector
 from lawsmith.estimators.base import EquationRegressor, Explained, checked_data, seed_of
-from lawsmith.estimators.ginnlp import GINNLP
+from lawsmith.estimators.ginnlp import GINNLP, PLAIN_NOISES
 from lawsmith.estimators.nested import NestedGINN, check_effort
 from lawsmith.expression.formula import name
 from lawsmith.expression.structure import is_laurent
@@ -22,6 +22,7 @@ from lawsmith.expression.symbolic import complexity, from_sympy
 from lawsmith.fitting.budget import watched
 from lawsmith.fitting.objective import root_mean_square
 from lawsmith.fitting.score import description_length
+from lawsmith.inference.data import Data
 from lawsmith.law.analysis import found_law
 from lawsmith.law.law import Law
 from lawsmith.search.tuning import FIRST_STAGE_SHARE
@@ -47,8 +48,10 @@ class Ensemble(Explained):
     gate : {"evidence", "exponents"}, default="evidence"
         "exponents" is the paper's test: the first stage's equation if its exponents are all
         whole, and otherwise the secondary's, which then works alone.
-    noise : {"auto", "absolute", "relative"}, default="auto"
-        Whether errors are of one size or grow with the target. "auto" tells from the residuals.
+    noise : {"auto", "absolute", "relative", "robust", "poisson", "binomial"}, default="auto"
+        "auto" tells from the residuals, and sets plainly bad rows aside; "robust" expects such
+        rows, and the others keep every row. For "binomial", y is the share of successes and
+        `sample_weight` the number of trials. `law_.outliers` has the rows that were set aside.
     time_limit : float, default=None
         A cap in seconds on both stages together.
     random_state : int, RandomState or None, default=None
@@ -117,7 +120,7 @@ class Ensemble(Explained):
             raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
         check_effort(self.effort)
         goes_on = self.warm_start and hasattr(self, "selected_")
-        if goes_on and data.fingerprint != self.laurent_.data_.fingerprint:
+        if goes_on and data.fingerprint != self._data.fingerprint:
             raise ValueError(
                 "The earlier search had other rows, columns or noise, so it cannot go on."
             )
@@ -130,7 +133,8 @@ class Ensemble(Explained):
         if not hasattr(first, "result_"):
             first.fit_as_stage(table, target, weights, hasty=builds_on and self.first is None)
         secondary, selected = None, first
-        if not (is_laurent(first.result_.equation) if by_exponents else first.result_.is_settled):
+        is_settled = first.result_.is_settled and not data.family
+        if not (is_laurent(first.result_.equation) if by_exponents else is_settled):
             left = self.time_limit and max(started + self.time_limit - time.monotonic(), 1e-3)
             secondary = self._prepared(given, left)
             if isinstance(secondary, NestedGINN):
@@ -147,6 +151,7 @@ class Ensemble(Explained):
             if builds_on or by_exponents or _length(secondary, *rows) < _length(first, *rows):
                 selected = secondary
         self.laurent_: GINNLP = first
+        self._data: Data = data
         self.secondary_: Any = secondary
         self.selected_: Any = selected
         self._law: Law | None = None
@@ -155,7 +160,7 @@ class Ensemble(Explained):
     @property
     def law_(self) -> Law:
         check_is_fitted(self, "selected_")
-        own, data = self.selected_, self.laurent_.data_
+        own, data = self.selected_, self._data
         if self._law is None and isinstance(own, EquationRegressor):
             met = [*self.laurent_.result_.met, *own.result_.met]
             self._law = found_law(replace(own.result_, met=met), own.data_)
@@ -179,7 +184,11 @@ class Ensemble(Explained):
         own = stage.get_params() if hasattr(stage, "get_params") else {}
         if own.get("random_state", 0) is None:
             stage.set_params(random_state=seed_of(self.random_state))
-        if own.get("noise") == "auto" and self.noise != "auto":
+        if (
+            own.get("noise") == "auto"
+            and self.noise != "auto"
+            and (self.noise in PLAIN_NOISES or isinstance(stage, NestedGINN))
+        ):
             stage.set_params(noise=self.noise)
         if "time_limit" in own and seconds is not None:
             stage.set_params(time_limit=min(seconds, own["time_limit"] or math.inf))

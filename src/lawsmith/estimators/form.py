@@ -14,6 +14,7 @@ from lawsmith.estimators.base import Explained, checked_data, seed_of
 from lawsmith.expression.formula import name
 from lawsmith.expression.symbolic import to_sympy
 from lawsmith.fitting.budget import deadline_in
+from lawsmith.inference.data import NOISES
 from lawsmith.law.analysis import form_law
 from lawsmith.law.law import Law
 
@@ -28,7 +29,7 @@ class FormRegressor(Explained):
         side, as in "log(y) = a + b*x"; the target has its series' name, or else y.
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
-    noise : {"absolute", "relative"}, default="absolute"
+    noise : {"absolute", "relative", "robust", "poisson", "binomial"}, default="absolute"
     time_limit : float, default=None
         Seconds after which no further start is tried.
     random_state : int, RandomState or None, default=0
@@ -58,8 +59,8 @@ class FormRegressor(Explained):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """A row's `sample_weight` multiplies its squared error."""
-        if self.noise not in ("absolute", "relative"):
-            raise ValueError(f'noise must be "absolute" or "relative", not {self.noise!r}.')
+        if self.noise not in NOISES[1:]:
+            raise ValueError(f"noise must be one of {NOISES[1:]}, not {self.noise!r}.")
         data = checked_data(self, X, y, sample_weight)
         settings = deadline_in(self.time_limit), seed_of(self.random_state)
         self._law = form_law(self.form, self.start or {}, data, *settings)

@@ -16,6 +16,8 @@ from lawsmith.inference.data import Data
 from lawsmith.search.laurent.instances import find_power_sum
 from lawsmith.search.problem import Result
 
+PLAIN_NOISES = ("auto", "absolute", "relative")
+
 
 class GINNLP(EquationRegressor):
     """Recover a Laurent polynomial, y = Σ c · Π x_j^w_j, by growing a network of power terms.
@@ -138,6 +140,8 @@ class GINNLP(EquationRegressor):
         check_scalar(self.n_instances, "n_instances", Integral, min_val=1)
         if self.solver not in ("lm", "adam"):
             raise ValueError(f'solver must be "lm" or "adam", not {self.solver!r}.')
+        if self.noise not in PLAIN_NOISES:
+            raise ValueError(f"noise must be one of {PLAIN_NOISES}; Ensemble has {self.noise!r}.")
         self.__dict__.pop("network_", None)
         if self.solver == "lm":
             settings = self.max_terms, self.n_instances, hasty

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from lawsmith.estimators.base import EquationRegressor, seed_of
 from lawsmith.expression.symbolic import complexity, to_sympy
-from lawsmith.expression.wording import to_formula
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.inference.data import Data
 from lawsmith.search.engine import search
@@ -38,14 +37,16 @@ class NestedGINN(EquationRegressor):
     Parameters
     ----------
     functions : collection of str, default=None
-        Which f may appear, out of exp, log, sin, cos, tan, asin, acos, atan, sinh, cosh and
-        tanh. None allows them all. Quotients, roots and real powers are always allowed.
+        Which f may appear, out of exp, log, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh,
+        max, step and abs. None allows them all. Quotients, roots and real powers always may.
     max_complexity : int, default=80
         The most operators, constants and features that the equation may have.
     effort : float, default=1.0
-        Multiplies the budget of work. At 1, a search that finds no law takes 10 to 20 seconds.
-    noise : {"auto", "absolute", "relative"}, default="auto"
-        Whether errors are of one size or grow with the target. "auto" tells from the residuals.
+        Multiplies the budget of work. At 1, a search that finds no law takes about half a minute.
+    noise : {"auto", "absolute", "relative", "robust", "poisson", "binomial"}, default="auto"
+        "auto" tells from the residuals, and sets plainly bad rows aside; "robust" expects such
+        rows, and the others keep every row. For "binomial", y is the share of successes and
+        `sample_weight` the number of trials. `law_.outliers` has the rows that were set aside.
     time_limit : float, default=None
         A cap in seconds, after which the best equation so far is returned.
     random_state : int, RandomState or None, default=None
@@ -108,6 +109,8 @@ class NestedGINN(EquationRegressor):
             deadline,
             first,
             data.fingerprint,
+            family=data.family,
+            outlier_price=data.outlier_price,
         )
         state = self.result_.state if self.warm_start and hasattr(self, "result_") else None
         return search(problem, state, jobs if jobs > 0 else max(usable_cores() + 1 + jobs, 1))
@@ -117,6 +120,7 @@ class NestedGINN(EquationRegressor):
         check_is_fitted(self)
         with quiet_arithmetic():
             rows = self.data_.at_most(FRONT_ROWS).for_search()
+            rows = rows.with_origins(tuple(self.result_.frame.origins.values()))
             fits = sorted(
                 (Fit(e, rows, 0) for e in self.result_.met), key=lambda fit: fit.structure
             )
@@ -125,7 +129,10 @@ class NestedGINN(EquationRegressor):
         entries = [(complexity(chosen), error, chosen, True)]
         for fit in fits:
             if fit.loss < 0.98 * lowest and len(entries) <= MAX_ALTERNATIVES:
-                lowest, equation = fit.loss, to_sympy(to_formula(fit.equation, self.data_.names))
+                lowest, equation = (
+                    fit.loss,
+                    to_sympy(self.result_.formula(self.data_.names, fit.equation)),
+                )
                 if entries[0][0] != complexity(equation) <= self.max_complexity:
                     entries.append((complexity(equation), fit.loss**0.5, equation, False))
         table = pd.DataFrame(entries, columns=["complexity", "error", "equation", "selected"])

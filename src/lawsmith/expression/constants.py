@@ -7,6 +7,7 @@ from functools import cache
 # Bounds on numerator × denominator. Past them a fraction reads no better than a decimal.
 LARGEST_RATIO = 1000
 LARGEST_MULTIPLE = 100
+SHORT_DIGITS, SHORT_GAP = 8, 2e-12  # One arbitrary number in some thousands is that near.
 PI_POWERS = (-3, -2, -1, 1, 2, 3)
 BY_VALUE: dict[float, "Exact"] = {}  # So that an exact constant survives in an array of floats.
 
@@ -70,6 +71,12 @@ def derived(value: float, *sources: float) -> float:
         if type(source) is not Exact:
             return float(value)
     return _recognise(float(value))
+
+
+def short_decimal(value: float) -> float:
+    """0.67 for 0.669999999999998. A number that is not so near a short one stays as it is."""
+    short = float(f"{value:.{SHORT_DIGITS}g}")
+    return short if abs(short - value) <= SHORT_GAP * abs(value) else value
 
 
 @cache

@@ -12,10 +12,14 @@ from lawsmith.arrays import Vector
 from lawsmith.expression.operators import BY_NAME, as_function
 
 
+class Stated(float):
+    """A decimal that was not fitted: a snapped 4.7, or the origin of a column."""
+
+
 class Formula(NamedTuple):
     """`kind` is an operator's name, or one of these:
 
-    number, name   with a `value`. A number is never negative, and only a float is ever fitted.
+    number, name   with a `value`. A number is never negative. Only a plain float is fitted.
     pi
     sum, product   of any number of parts
     minus, over    −part and 1/part: in a sum and a product, they subtract and divide
@@ -60,7 +64,7 @@ def name(text: str) -> Formula:
 
 
 def number(value: float) -> Formula:
-    size = Formula("number", (), abs(value))
+    size = Formula("number", (), Stated(abs(value)) if type(value) is Stated else abs(value))
     return Formula("minus", (size,)) if value < 0 else size
 
 
@@ -179,7 +183,7 @@ def size(formula: Formula) -> int:
             pending += powers_of(base, exponent)
         elif base == number(-1) or (type(base.value) is int and whole and base.value):
             ratio *= Fraction(base.value or -1) ** int(exponent)
-        elif type(base.value) is float:
+        elif isinstance(base.value, float):
             has_float = True
         else:
             is_compound = base.kind in ("sum", "product", "minus", "over") or (

@@ -26,6 +26,7 @@ class Operator:
     inverse: str | None = None
     cost: float | None = None  # In nats, from how common it is in laws. None keeps it to forms.
     whole_order: bool = False  # C and spreadsheets have it only for a whole first argument.
+    made_of: str = "id"  # For a shape: the function that it is written with.
 
     @property
     def arity(self) -> int:
@@ -68,8 +69,12 @@ def _bessel(letter: str, sign: str, **fields: Any) -> Operator:
     return Operator(f"bessel{letter}", at("{u}"), slopes, shown=letter.upper(), **fields)
 
 
+def _shape(name: str, value: str, slope: str, made_of: str = "id") -> Operator:
+    return Operator(name, value, (slope,), cost=RARE, made_of=made_of)
+
+
 RARE = 5.5
-OPERATORS = (
+FUNCTIONS = (
     Operator("id", "{u}", ("1.0",), cost=1.0),  # It makes a power of a sum.
     _standard("exp", "{f}", inverse="log", cost=3.0),
     _standard(
@@ -124,9 +129,21 @@ OPERATORS = (
     # Of two pairs of lists and a number. It is in Symbolic Pursuit's formulas, and is never fitted.
     Operator("meijerg", "lawsmith.meijerg({u}, {v}, {w})", ("", "", ""), shown="G"),
 )
-BY_NAME = {operator.name: operator for operator in OPERATORS}
+# Only searches hold these. `wording` spells each in the functions above, with a centre and a width.
+SHAPES = (
+    _shape("gaussian", "np.exp(-{u}*{u})", "-2*{u}*{f}", "exp"),
+    _shape("lorentzian", "1/(1 + {u}*{u})", "-2*{u}*{f}*{f}"),
+    _shape("logistic", "1/(1 + np.exp(-{u}))", "{f}*(1 - {f})", "exp"),
+    _shape("saturation", "1/(1 + 1/{u})", "(1 - {f})*(1 - {f})"),
+    _shape("rise", "1 - np.exp(-{u})", "1 - {f}", "exp"),
+    _shape("hinge", "0.5*({u} + abs({u}))", "1.0*({u} > 0)", "max"),
+    _shape("jump", "({u} >= 0) + 0*{u}", "0*{u}", "step"),
+    _shape("vee", "abs({u})", "np.sign({u})", "abs"),
+)
+OPERATORS = (*FUNCTIONS, *SHAPES)
+BY_NAME = {operator.name: operator for operator in FUNCTIONS}
 CODES = {operator.name: code for code, operator in enumerate(OPERATORS)}
-SEARCHED = tuple(op.name for op in OPERATORS[1:] if op.cost is not None)
+SEARCHED = tuple(op.name for op in FUNCTIONS[1:] if op.cost is not None)
 MODULES = ("lawsmith", "scipy.special", "torch")  # What a template may use, beside NumPy.
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from lawsmith.expression.formula import PI, UNITY, Formula, call, name, number
-from lawsmith.expression.operators import OPERATORS
+from lawsmith.expression.operators import FUNCTIONS
 
 # Far above any formula that a person reads; they keep parsing quick.
 MAX_LENGTH = 20_000
@@ -14,8 +14,8 @@ MAX_DEPTH = 200
 
 _CONSTANTS = {"pi": PI, "E": call("exp", UNITY), "oo": number(math.inf)}
 _CONSTANTS |= dict.fromkeys(("nan", "zoo"), number(math.nan))
-_SPELLINGS = {word: op for op in OPERATORS[1:] for word in (op.sympy, *op.aliases) if word}
-_SPELLINGS |= {op.name: op for op in OPERATORS[1:]}
+_SPELLINGS = {word: op for op in FUNCTIONS[1:] for word in (op.sympy, *op.aliases) if word}
+_SPELLINGS |= {op.name: op for op in FUNCTIONS[1:]}
 _CHAINS = {ast.Add: "sum", ast.Sub: "sum", ast.Mult: "product", ast.Div: "product"}
 _INVERTING = {ast.Sub: "minus", ast.Div: "over"}
 # A name that is not the tail of a number such as 1e5.
@@ -82,13 +82,13 @@ def read(
 
 def function(spelling: str, parts: list[Formula]) -> Formula:
     """A call of an operator, by any of its names."""
-    for op in OPERATORS:
+    for op in FUNCTIONS:
         if op.sympy == spelling and parts[op.arity :] == [*map(number, op.sympy_extra)] != []:
             return call(op.name, *parts[: op.arity])
     if spelling == "cbrt" and len(parts) == 1:
         return call("pow", parts[0], call("product", UNITY, call("over", number(3))))
     if spelling not in _SPELLINGS:
-        known = ", ".join(sorted(op.name for op in OPERATORS[1:]))
+        known = ", ".join(sorted(op.name for op in FUNCTIONS[1:]))
         raise ValueError(f"{spelling} is not one of {known}")
     op = _SPELLINGS[spelling]
     if op.name in ("max", "min") and len(parts) > 2:

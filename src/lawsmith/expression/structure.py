@@ -6,10 +6,11 @@
 An equation is a `Sum`. A Laurent polynomial is one with no factors f and whole exponents.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from lawsmith.expression.constants import ONE, Exact, is_integer
+from lawsmith.expression.constants import ONE, ZERO, Exact, is_integer
 from lawsmith.expression.operators import CODES
 
 # How a power treats the sign of its input: x^w, |x|^w or sign(x)·|x|^w.
@@ -19,6 +20,10 @@ PLAIN, EVEN, ODD = range(3)
 ID, EXP, LOG, SIN, COS, TAN = (CODES[f] for f in ("id", "exp", "log", "sin", "cos", "tan"))
 ASIN, ACOS, ATAN = CODES["asin"], CODES["acos"], CODES["atan"]
 SINH, COSH, TANH = CODES["sinh"], CODES["cosh"], CODES["tanh"]
+GAUSSIAN, LORENTZIAN, LOGISTIC = CODES["gaussian"], CODES["lorentzian"], CODES["logistic"]
+SATURATION, RISE = CODES["saturation"], CODES["rise"]
+HINGE, JUMP, VEE = CODES["hinge"], CODES["jump"], CODES["vee"]
+PEAKS, KINKS = (GAUSSIAN, LORENTZIAN), (HINGE, JUMP, VEE)
 
 
 class Power(NamedTuple):
@@ -46,6 +51,35 @@ class Term(NamedTuple):
 
 Sum: TypeAlias = tuple[Term, ...]
 Node: TypeAlias = Term | Power | Factor
+
+
+class Line(NamedTuple):
+    """slope · x^exponent + offset."""
+
+    feature: int
+    slope: float
+    offset: float = ZERO
+    exponent: float = ONE
+
+    @property
+    def is_straight(self) -> bool:
+        return type(self.exponent) is Exact and self.exponent == 1
+
+    def as_sum(self) -> Sum:
+        offset = () if self.offset is ZERO else (Term(self.offset),)
+        return (*offset, Term(self.slope, (Power(self.feature, self.exponent),)))
+
+
+def as_line(total: Sum) -> Line | None:
+    match [term for term in total if not is_number(term)]:
+        case [Term(slope, (Power(feature, exponent, sign),), ())] if len(total) < 3 and slope:
+            offset = next((term.coefficient for term in total if is_number(term)), ZERO)
+            return Line(feature, slope, offset, exponent) if sign == PLAIN else None
+    return None
+
+
+def is_number(term: Term) -> bool:
+    return not (term.powers or term.factors)
 
 
 def power(feature: int, exponent: float, odd: bool, signed: bool) -> Power:
@@ -86,6 +120,19 @@ def is_laurent(equation: Sum) -> bool:
         not term.factors and all(p.sign == PLAIN and is_integer(p.exponent) for p in term.powers)
         for term in equation
     )
+
+
+def bounds(equation: Sum) -> tuple[float, float]:
+    """Limits that hold for any inputs. They are infinite unless that is plain from the form."""
+    low = high = 0.0
+    for coefficient, powers, factors in equation:
+        kinds = {f.function if f.exponent > 0 else ID for f in factors}
+        if powers or not kinds <= {*PEAKS, *KINKS, LOGISTIC, EXP}:
+            return -math.inf, math.inf
+        most = coefficient * (1 if kinds <= {*PEAKS, LOGISTIC, JUMP} else math.inf)
+        ends = (0.0, most) if factors else (most,)
+        low, high = low + min(ends), high + max(ends)
+    return low, high
 
 
 def form(equation: Sum) -> tuple[tuple, ...]:

@@ -18,7 +18,7 @@ MAX_POWER_DIGITS = 10_000
 
 
 def to_sympy(formula: Formula) -> sympy.Expr:
-    """In SymPy's standard form, except around a shifted exponential.
+    """In SymPy's standard form, except around a shifted exponential or a centre.
 
     SymPy would turn exp(-0.36*(x - 2009.3)) into 1e314*exp(-0.36*x), which overflows.
     """
@@ -99,6 +99,14 @@ def _undistributed(parts: list[sympy.Expr]) -> sympy.Expr:
     return sympy.Mul(*[coefficient] * (coefficient is not sympy.S.One), *others, evaluate=False)
 
 
+def _is_centred(product: Formula) -> bool:
+    """Whether it is (x − centre)/width."""
+    match product.parts:
+        case (Formula("sum", (Formula("name"), centre)), Formula("over", (Formula("number"),))):
+            return not centre.names
+    return False
+
+
 def _build(formula: Formula, as_written: bool) -> tuple[Any, bool]:
     """The expression, and whether it had to be left as it is written."""
     kind, value = formula.kind, formula.value
@@ -110,6 +118,8 @@ def _build(formula: Formula, as_written: bool) -> tuple[Any, bool]:
     parts, fragile = [part for part, _ in built], any(flag for _, flag in built)
     if kind == "exp" and parts[0].is_Add and any(term.is_Float for term in parts[0].args):
         parts, fragile = [_build(formula.parts[0], True)[0]], True
+    if kind == "product" and _is_centred(formula):
+        fragile = True
     if kind == "list":
         return tuple(parts), False
     plain = not (fragile or as_written) or all(part.is_Number for part in parts)

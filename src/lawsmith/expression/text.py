@@ -81,7 +81,7 @@ def short_text(formula: Formula, digits: int = 4, names: Mapping[str, str] | Non
     """For a person to read."""
 
     def number(value: float) -> str:
-        return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+        return f"{value:.{digits}g}" if type(value) is float else str(value)
 
     return Language(_as_typed, lambda name: (names or {}).get(name, name), number).write(formula)
 

@@ -2,74 +2,105 @@
 
 from collections.abc import Sequence
 
-from lawsmith.expression.constants import Exact, derived, ratio
-from lawsmith.expression.formula import (
-    PI,
-    Formula,
-    call,
-    name,
-    negated,
-    number,
-    quotient,
-    size,
-    total,
+from lawsmith.expression.constants import ONE, Exact, derived, ratio, short_decimal
+from lawsmith.expression.formula import Formula, call, negated, number, quotient, size, total
+from lawsmith.expression.landmarks import SIZES, Frame, Landmarks, Roles, applied
+from lawsmith.expression.numerals import Powers, multiplied, raised, size_of
+from lawsmith.expression.structure import (
+    EXP,
+    LOG,
+    ODD,
+    PEAKS,
+    PLAIN,
+    RISE,
+    Factor,
+    Sum,
+    Term,
+    as_line,
+    is_number,
 )
-from lawsmith.expression.operators import OPERATORS
-from lawsmith.expression.structure import EXP, ID, LOG, ODD, PLAIN, Sum, Term
 
-Powers = list[tuple[Formula, float]]
+OWN_COLUMNS = Frame()
 
 
-def to_formula(equation: Sum, names: Sequence[str] | None = None) -> Formula:
-    """Exact constants become integers, ratios and π; free ones keep every bit.
+def to_formula(
+    equation: Sum, names: Sequence[str] | None = None, frame: Frame = OWN_COLUMNS
+) -> Formula:
+    """Without `names` the columns are x0, x1, …."""
+    return _sum(equation, Landmarks(names, frame))
 
-    Without `names` the columns are x0, x1, ….
-    """
 
-    def place(term: Term) -> tuple[bool, int]:
-        is_number = not (term.powers or term.factors)
-        is_one = is_number and type(term.coefficient) is Exact and term.coefficient == 1
-        return term.coefficient < 0, -1 if is_one else is_number
+def with_roles(equation: Sum, names: Sequence[str], frame: Frame) -> tuple[Formula, Roles]:
+    """The formula, and what its constants mean."""
+    marks = Landmarks(names, frame)
+    formula = _sum(equation, marks)
+    for term in equation:
+        kinds = [SIZES.get(f.function) for f in term.factors if as_line(f.argument)]
+        if marks.roles and is_number(term):
+            marks.named("baseline", term.coefficient)
+        elif marks.roles and kinds and kinds[0] and not term.powers:
+            marks.named(kinds[0], term.coefficient)
+    return formula, marks.roles
 
-    return total(_term(term, names) for term in sorted(equation, key=place))
+
+def with_short_decimals(formula: Formula) -> Formula:
+    return formula.mapped(
+        lambda node: number(short_decimal(node.value)) if type(node.value) is float else None
+    )
 
 
 def printed_size(equation: Sum) -> int:
     return size(to_formula(equation))
 
 
-def _term(term: Term, names: Sequence[str] | None) -> Formula:
+def _sum(equation: Sum, marks: Landmarks) -> Formula:
+    def place(term: Term) -> tuple[bool, int, float]:
+        is_one = is_number(term) and type(term.coefficient) is Exact and term.coefficient == 1
+        peaks = [as_line(f.argument) for f in term.factors if f.function in PEAKS]
+        centre = next((-line.offset / line.slope for line in peaks if line), float("-inf"))
+        return term.coefficient < 0, -1 if is_one else is_number(term), centre
+
+    return total(_term(term, marks) for term in sorted(equation, key=place))
+
+
+def _term(term: Term, marks: Landmarks) -> Formula:
     powers: Powers = []
     for feature, exponent, sign in term.powers:
-        column = name(f"x{feature}" if names is None else names[feature])
-        powers += [(call("sign", column), ratio(1))] * (sign == ODD)
+        column = marks.column(feature)
+        powers += [(call("sign", column), ONE)] * (sign == ODD)
         powers.append((column if sign == PLAIN else call("abs", column), exponent))
-    powers = _under_one_root(powers)
-    for function, argument, exponent in term.factors:
-        if function == EXP:  # exp(n·log u) reads better as uⁿ.
-            raised = [t for t in argument if [(f[0], f[2]) for f in t.factors] == [(LOG, 1)]]
-            for coefficient, monomial, (log,) in raised:
-                height = Term(derived(coefficient * exponent, coefficient, exponent), monomial)
-                base = to_formula(log.argument, names)
-                powers.append((call("pow", base, _term(height, names)), ratio(1)))
-            if not (argument := tuple(t for t in argument if t not in raised)):
-                continue
-        inner = to_formula(argument, names)
-        powers.append(
-            (inner if function == ID else call(OPERATORS[function].name, inner), exponent)
-        )
-    powers = _number(abs(term.coefficient), term.coefficient) + powers
-    # A fitted exponent keeps its sign, which is part of what was measured.
-    below = [(base, -w) for base, w in powers if w < 0 and type(w) is Exact]
-    above = [(base, w) for base, w in powers if w > 0 or type(w) is not Exact]
-    result = quotient([_raised(*each) for each in above], [_raised(*each) for each in below])
-    return negated(result) if term.coefficient < 0 else result
+    powers = size_of(term.coefficient) + _under_one_root(powers)
+    if pulse := _pulse(term.factors, marks):
+        powers.append((pulse, ONE))
+    for factor in () if pulse else term.factors:
+        powers += _factor(factor, marks)
+    return negated(multiplied(powers)) if term.coefficient < 0 else multiplied(powers)
 
 
-def _raised(base: Formula, exponent: float) -> Formula:
-    if type(exponent) is Exact and exponent in (1, 0.5):
-        return base if exponent == 1 else call("sqrt", base)
-    return call("pow", base, _term(Term(exponent), None))
+def _pulse(factors: tuple[Factor, ...], marks: Landmarks) -> Formula | None:
+    if [(f.function, f.exponent) for f in factors] != [(EXP, 1), (RISE, 1)]:
+        return None
+    decay, rise = (as_line(f.argument) for f in factors)
+    if not (decay and rise and decay.feature == rise.feature and decay.slope < 0 < rise.slope):
+        return None
+    is_plain = all(line.is_straight and not line.offset for line in (decay, rise))
+    return marks.pulse(decay, rise) if is_plain else None
+
+
+def _factor(factor: Factor, marks: Landmarks) -> Powers:
+    (function, argument, exponent), powers = factor, Powers()
+    if function == EXP:  # exp(n·log u) reads better as uⁿ.
+        logs = [t for t in argument if [(f[0], f[2]) for f in t.factors] == [(LOG, 1)]]
+        for coefficient, monomial, (log,) in logs:
+            height = Term(derived(coefficient * exponent, coefficient, exponent), monomial)
+            powers.append((call("pow", _sum(log.argument, marks), _term(height, marks)), ONE))
+        if not (argument := tuple(t for t in argument if t not in logs)):
+            return powers
+    line = as_line(argument)
+    parts = (line and marks.factor(function, line)) or applied(function, _sum(argument, marks))
+    if len(parts) > 1 and exponent != 1:
+        parts = [(multiplied(parts), ONE)]
+    return powers + [(base, derived(w * exponent, w, exponent)) for base, w in parts]
 
 
 def _under_one_root(powers: Powers) -> Powers:
@@ -80,18 +111,7 @@ def _under_one_root(powers: Powers) -> Powers:
     sign = 1 if any(w > 0 for _, w in halves) else -1
     doubled = [(base, round(2 * sign * w)) for base, w in halves]
     root = quotient(
-        [_raised(base, ratio(w)) for base, w in doubled if w > 0],
-        [_raised(base, ratio(-w)) for base, w in doubled if w < 0],
+        [raised(base, ratio(w)) for base, w in doubled if w > 0],
+        [raised(base, ratio(-w)) for base, w in doubled if w < 0],
     )
     return [*(each for each in powers if each not in halves), (root, ratio(sign, 2))]
-
-
-def _number(magnitude: float, constant: float) -> Powers:
-    if type(constant) is not Exact:
-        return [(number(float(magnitude)), ratio(1))]
-    p, q, k = abs(constant.numerator), constant.denominator, constant.pi_power
-    parts = [(number(p), 1)] * (p != 1) + [(number(q), -1)] * (q != 1) + [(PI, k)] * (k != 0)
-    if not constant.root:
-        return [(base, ratio(w)) for base, w in parts]
-    above, below = ([base for base, w in parts if sign * w > 0] for sign in (1, -1))
-    return [(quotient(above, below), ratio(1, 2)) if above else (quotient(below), ratio(-1, 2))]

@@ -24,7 +24,7 @@ WORK_PER_PRODUCT = 6e-11  # For each step, row and pair of free constants.
 
 INTERRUPTED = "The search was interrupted; this is its best equation so far."
 # The best equation so far, and the share of the work that is spent.
-Progress: TypeAlias = Callable[[Sum, float], None]
+Progress: TypeAlias = Callable[[Fit, float], None]
 
 
 @dataclass

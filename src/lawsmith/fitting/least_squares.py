@@ -8,12 +8,14 @@ from math import inf
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.expression.program import Program, of_equation, to_equation
 from lawsmith.expression.structure import Sum
 from lawsmith.fitting.kernels.algebra import orthonormal
 from lawsmith.fitting.objective import Objective
-from lawsmith.fitting.score import EXACT_LOSS, description_length, structure_cost
+from lawsmith.fitting.prior import prior_cost, stiffness
+from lawsmith.fitting.reweighting import kept_rows, reweighted
+from lawsmith.fitting.score import EXACT_LOSS, description_length
 
 ITERATIONS = 40  # A fit that needs more is creeping along a valley, not converging.
 _thread_pools = cache(ThreadpoolController)
@@ -33,7 +35,11 @@ class Fit:
         """By default it goes on until a step gains less than 0.05 nats."""
         program = start if type(start) is Program else of_equation(start)  # type: ignore[arg-type]
         tolerance = 0.1 / objective.rows if tolerance is None else tolerance
-        nodes, loss, information, self.steps = objective.solve(program, iterations, tolerance, goal)
+        nodes, loss, information, self.steps = (
+            objective.solve(program, iterations, tolerance, goal)
+            if objective.is_plain
+            else reweighted(objective, program, iterations, tolerance)
+        )
         self.program, self.objective = Program(nodes, program.parameters), objective
         self.loss = loss  # The mean squared weighted residual; infinite if it is undefined.
         self.information = information  # JᵀJ; for a coefficient, per relative change.
@@ -47,18 +53,36 @@ class Fit:
 
     @cached_property
     def structure(self) -> float:
-        return structure_cost(self.equation, len(self.objective.varying))
+        return prior_cost(self.equation, self.objective)
 
     @cached_property
     def length(self) -> float:
         """The selection score; lower is better."""
         if self.loss == inf:
             return inf
-        return description_length(self.loss, self.objective.rows, self.free, self.structure)
+        rows = self.objective
+        own = rows.variance, stiffness(self.equation, self.information, self.loss, rows)
+        return description_length(self.loss, rows.rows, self.free, self.structure, *own)
 
     @cached_property
     def values(self) -> Vector:
         return self.objective.values(self.program)
+
+    @cached_property
+    def kept(self) -> Mask | None:
+        """The rows that are not set aside; None if all are kept."""
+        if self.objective.outlier_price == inf:
+            return None
+        return kept_rows(self.objective, self.values, self.free)
+
+    def frozen(self) -> Objective:
+        """The plain objective that stands for this fit's, without the rows that it sets aside."""
+        if self.objective.is_plain:
+            return self.objective
+        rows = self.objective.working(self.values)
+        return (
+            rows.weighted(rows.weights) if self.kept is None else rows.take(self.kept.nonzero()[0])
+        )
 
 
 def shortest(fits: Iterable[Fit]) -> Fit:

@@ -1,23 +1,41 @@
-"""What is left after a fit: how its size varies over the rows, and whether it is just noise."""
+"""Which kind of noise makes what a fit leaves likeliest."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, fdtrc
 
-from lawsmith.arrays import Indices, Matrix, Vector
-from lawsmith.expression.program import INDEX, KIND, PARENT, POWER, Program
-from lawsmith.fitting.least_squares import Fit, tangent_basis
-from lawsmith.fitting.objective import VALUE, Objective
+from lawsmith.expression.program import Program
+from lawsmith.fitting.families import LOGNORMAL, NORMAL, POISSON, Family, poisson_floor
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.patterns import are_clustered
+from lawsmith.fitting.reweighting import EXPECTED_OUTLIERS, FULL_DEVIANCE, kept_rows
 
 # Errors are taken to be of one size unless growing with the target explains them this many
 # nats better.
 RELATIVE_NOISE_COST = 8.0
 FLOORS = (0.9, 0.5, 0.1, 0.0)  # Quantiles of the target below which its errors may level off.
-NEIGHBOUR_ROWS = 1500  # Enough to see a smooth residual in ten dimensions.
-NEIGHBOURS, DEGREE, MAX_RATIOS = 3, 6, 8
+LEAST_LOGNORMAL_LOSS = 0.02  # Smaller errors by a factor are just relative errors.
+ZEROS_CREDIT = 15.0  # Nats, times the share of zeros: whole numbers with many of those are counts.
+CLUSTER_ALARMS = 1e-4
+ROBUST_ROWS = 500  # In a larger table no single row can buy a term, so bad rows are sought later.
+
+
+class NoiseModel(NamedTuple):
+    floor: float | None = None  # The quantile of relative noise.
+    family: Family | None = None  # None leaves the objective's, with its price.
+    outlier_price: float = math.inf
+
+    def on(self, rows: Objective, program: Program) -> Objective:
+        """`program` says how large each row is."""
+        rows = rows if self.floor is None else rows.tempered(self.floor, rows.values(program))
+        return rows if self.family is None else rows.under(self.family, self.outlier_price)
+
+
+AS_GIVEN = NoiseModel()
 
 
 def exact_on(fit: Fit, objective: Objective) -> Fit | None:
@@ -31,88 +49,96 @@ def exact_on(fit: Fit, objective: Objective) -> Fit | None:
     return confirmed if confirmed.is_exact else None
 
 
-def likeliest_floor(fit: Fit, objective: Objective) -> tuple[Fit, float | None]:
+def likeliest_floor(program: Program, objective: Objective) -> tuple[Fit, float | None]:
     """Refit under the weights that make the errors likeliest; and their quantile, if relative.
 
     Errors may be absolute, relative, or absolute for small values and relative for large ones.
     Digits lost in a file are relative errors too.
     """
-
-    def length(rival: Fit) -> float:
-        return rival.length - float(np.log(rival.objective.weights).sum())
-
-    plain = Fit(fit.program, objective, 8)
+    plain = Fit(program, objective, 8)
     if objective.noise_is_given or not math.isfinite(plain.loss):
         return plain, None
-    size = objective.values(fit.program)
-    rivals = [(Fit(fit.program, objective.tempered(q, size), 4), q) for q in FLOORS]
-    best = min(rivals, key=lambda rival: length(rival[0]))
-    return best if length(plain) - length(best[0]) > RELATIVE_NOISE_COST else (plain, None)
+    size = objective.values(program)
+    rivals = [(Fit(program, objective.tempered(q, size), 4), q) for q in FLOORS]
+    best = min(rivals, key=lambda rival: _nats(rival[0]))
+    return best if _nats(plain) - _nats(best[0]) > RELATIVE_NOISE_COST else (plain, None)
 
 
-def has_pattern(
-    program: Program, objective: Objective, false_alarms: float, least: float = 0.0
-) -> bool:
-    """The one noise test: whether the residuals show a pattern that noise would not.
+def likeliest_noise(
+    programs: Sequence[Program], rows: Objective, family: Family | None, outlier_price: float
+) -> tuple[Fit, NoiseModel]:
+    """The equation and the noise that together state the rows most briefly.
 
-    Noise fails with the chance `false_alarms`. A pattern
-    must hold the share `least` of the residuals' variance.
+    `rows` are plain. Without a `family`, that is chosen too.
     """
-    values = objective.values(program)
-    residuals = objective.residuals(values)
-    if objective.rows < 6 or not np.ptp(residuals) > 0:
+    if family and family.is_counted:
+        counted = (Fit(program, rows.under(family), 8) for program in programs)
+        return min(counted, key=lambda fit: fit.length), NoiseModel(None, family)
+
+    def rivals(program: Program, price: float) -> list[tuple[float, Fit, NoiseModel]]:
+        normal, floor = likeliest_floor(program, rows.under(NORMAL, price))
+        extra = RELATIVE_NOISE_COST * (floor is not None)
+        found = [(_nats(normal) + extra, normal, NoiseModel(floor, NORMAL, price))]
+        for other in () if family or rows.noise_is_given else _families(rows):
+            rival = Fit(program, rows.under(other, price), 6)
+            if other is POISSON or rival.loss > LEAST_LOGNORMAL_LOSS:
+                zeros = float(np.mean(rows.target() == 0))
+                extra = RELATIVE_NOISE_COST if other is LOGNORMAL else -ZEROS_CREDIT * zeros
+                found.append((_nats(rival) + extra, rival, NoiseModel(None, other, price)))
+        return found
+
+    def best(price: float) -> tuple[Fit, NoiseModel]:
+        return min((r for p in programs for r in rivals(p, price)), key=lambda r: r[0])[1:]
+
+    if outlier_price == math.inf or rows.rows > ROBUST_ROWS:
+        found = best(math.inf)
+        if not has_bad_rows(found[0], outlier_price):
+            return found
+    found = best(outlier_price)
+    is_sound = found[0].kept is None or has_bad_rows(found[0], outlier_price)
+    return found if is_sound else best(math.inf)
+
+
+def has_bad_rows(fit: Fit, price: float) -> bool:
+    """Whether rows here and there are worth setting aside. Many together are the form's fault."""
+    rows = fit.objective.under(fit.objective.family, price)
+    if rows.outlier_price == math.inf or fit.loss == math.inf:
         return False
-    # A good approximation leaves fast ripples, too fine for neighbours in many dimensions. They
-    # run along one input, or along the ratio of two of its terms.
-    tops = np.flatnonzero(program.nodes[:, PARENT] < 0)[:MAX_RATIOS]
-    terms = objective.linearised(program)[0][VALUE, tops] if len(tops) > 1 else values[None]
-    varying = list(objective.varying)
-    ripples = [residuals * np.sign(terms[0])] * bool(terms[0].min() < 0 < terms[0].max())
-    lines = [*objective.x[varying], values, *np.nan_to_num(terms[1:] / terms[:1])]
-    # Shuffled, so that the order of the rows breaks no ties. Ranks, against wild rows.
-    order = np.random.default_rng(0).permutation(objective.rows)
-    table = pd.DataFrame(np.array([residuals, *ripples, *lines])[:, order].T, copy=False)
-    ranks = (table.rank().to_numpy().T - 0.5) / objective.rows - 0.5
-    ranked, ranks = np.split(ranks, [1 + len(ripples)])
-    used = program.nodes[program.nodes[:, KIND] == POWER, INDEX]
-    spaces = {tuple(np.flatnonzero(np.isin(varying, used)).tolist()), tuple(range(len(varying)))}
-    inputs = [ranks[np.array(space), :NEIGHBOUR_ROWS] for space in sorted(spaces) if len(space) > 1]
-    along = [line for line in ranks if np.ptp(line)]
-    tests = len(along) * (1 + len(ranked)) + len(inputs)
-    return any(
-        p * tests < false_alarms and share > least for p, share in _patterns(ranked, along, inputs)
+    if (kept := kept_rows(rows, fit.values, fit.free)) is None:
+        return False
+    few = np.arange(0, rows.rows, rows.rows // 5000 + 1)
+    return price <= EXPECTED_OUTLIERS or not are_clustered(
+        ~kept[few], fit.values[few], rows.take(few), CLUSTER_ALARMS
     )
 
 
-def _patterns(
-    ranked: Matrix, lines: list[Vector], spaces: list[Matrix]
-) -> Iterator[tuple[float, float]]:
-    """For each kind, the quick first: the chance that noise shows it so strongly, and its share."""
-
-    def agreement(residual: Vector, first: Indices, second: Indices) -> tuple[float, float]:
-        mean = np.mean(residual[first] * residual[second]) / np.var(residual) + 1 / len(residual)
-        return float(ndtr(-mean * np.sqrt(len(first)))), float(mean)
-
-    for line in lines:
-        order = np.argsort(line, kind="stable")
-        yield from (agreement(residual, order[1:], order[:-1]) for residual in ranked)
-        basis = tangent_basis(np.vander(2 * line, DEGREE + 1, increasing=True).T)
-        explained = np.sum((basis[1:] @ ranked[0]) ** 2) / np.var(ranked[0])
-        yield float(chdtrc(max(len(basis) - 1, 1), explained)), float(explained / len(line))
-    for space in spaces:
-        yield agreement(ranked[0], *_near_pairs(space))
+def chance_of_gain(rows: Objective, misfit: float, free: int) -> float:
+    """That noise lets a form chosen in advance beat the mean by so much."""
+    freedom, extra = rows.rows - free, max(free - 1, 1)
+    ratio = min(norm(rows.misses(rows.mean())) / max(misfit, 1e-300), 1e100) ** 2
+    deviance = (misfit * rows.unit / rows.reference) ** 2
+    if rows.family.is_counted and deviance < FULL_DEVIANCE * freedom:
+        return float(chdtrc(extra, max(ratio - 1, 0) * max(deviance, 1e-150)))
+    return float(fdtrc(extra, freedom, max(ratio - 1, 0) * freedom / extra)) if freedom > 0 else 1.0
 
 
-def _near_pairs(inputs: Matrix) -> tuple[Indices, Indices]:
-    """Each row with its nearest neighbours, every pair once."""
-    rows = inputs.shape[1]
-    points = inputs + np.random.default_rng(0).uniform(0, 1e-2, inputs.shape)  # Breaks ties.
-    points, own, pairs = points.astype(np.float32), np.arange(rows), []
-    nearness = points.T @ points.copy()
-    nearness -= 0.5 * nearness.diagonal().copy()
-    nearest = own
-    for _ in range(NEIGHBOURS):
-        nearness[own, nearest] = -np.inf
-        nearest = nearness.argmax(axis=1)
-        pairs.append(np.minimum(own, nearest) * rows + np.maximum(own, nearest))
-    return np.divmod(np.unique(pairs), rows)
+def _families(rows: Objective) -> list[Family]:
+    """Beside the normal one. Counts are told by their zeros, where a normal error cannot be."""
+    target = rows.target()
+    if target.min() > 0:
+        return [LOGNORMAL] * bool(target.max() > 5 * target.min())
+    is_whole = target.min() == 0 and np.abs(target - np.rint(target)).max() < 1e-9
+    return [POISSON] * bool(is_whole and np.ptp(rows.weights) == 0)
+
+
+def _nats(fit: Fit) -> float:
+    """The description length, on one scale for all weights and families."""
+    rows = fit.objective
+    if rows.family is POISSON:
+        variance = (rows.reference / rows.unit) ** 2
+        if not fit.loss < 1.3 * variance * math.exp(FULL_DEVIANCE - 1):
+            return math.inf
+        unit = math.log(variance * 2 * math.pi) / 2 + math.log(rows.scales[-1])
+        return fit.length + poisson_floor(rows.target()) - rows.rows * unit
+    sizes = np.log(rows.target() / rows.scales[-1]).sum() if rows.family is LOGNORMAL else 0.0
+    return fit.length + float(sizes - np.log(rows.weights).sum())

@@ -6,18 +6,23 @@ Nothing else reads the target. Others ask for residuals, or for a fit.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.expression.landmarks import Frame
 from lawsmith.expression.program import Program
+from lawsmith.fitting.columns import decimal_step, distinct_rows, is_far, origin_of
+from lawsmith.fitting.families import NORMAL, Family
 from lawsmith.fitting.kernels import solver
 
 SELECTION_ROWS = 10_000  # Rivals are compared on this many; only the winner sees every row.
 # Stands in for log 0: exp(w · LOG_ZERO) is 0 for positive w and infinite for negative w.
 LOG_ZERO = -1e6
+SCATTER_SEED = 1996  # Not a usual seed, whose numbers a simulated input might share.
 ARGUMENT, UNIT, VALUE, ADJOINT = range(4)  # The planes of `Objective.linearised`.
+Origins: TypeAlias = tuple[tuple[int, float], ...]  # Features, and what is taken from each.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,11 @@ class Objective:
     noise_floor: float | None = None
     noise_is_given: bool = False  # Then no other noise model is tried.
     unit: float = 1.0  # Turns a residual into one in the target's own units, with its given weight.
+    family: Family = NORMAL
+    reference: float = 1.0  # The family's spread at a typical target, in the target's units.
+    outlier_price: float = np.inf  # Nats for setting any row aside; infinite if all are kept.
+    step: float = 0.0  # The unit of the target's last digit, divided by its scale.
+    origins: Origins = ()  # The last features are others less these.
 
     @cached_property
     def rows(self) -> int:
@@ -51,6 +61,117 @@ class Objective:
     @cached_property
     def log_scales(self) -> list[float]:
         return np.log(self.scales).tolist()
+
+    @cached_property
+    def own(self) -> tuple[int, ...]:
+        """The varying features that are the table's own columns."""
+        return tuple(j for j in self.varying if j < len(self.signed) - len(self.origins))
+
+    @cached_property
+    def frame(self) -> Frame:
+        zeros = frozenset(np.flatnonzero(self.has_zero).tolist())
+        return Frame(dict(enumerate(self.origins, len(self.signed) - len(self.origins))), zeros)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether one least-squares fit serves it."""
+        return self.family is NORMAL and self.outlier_price == np.inf
+
+    @cached_property
+    def variance(self) -> float:
+        """The loss of the mean, under normal errors."""
+        return float(np.mean(self.residuals(self.plain().mean()) ** 2))
+
+    def column_of(self, feature: int) -> int:
+        return self.frame.origins.get(feature, (feature,))[0]
+
+    def plain(self) -> "Objective":
+        return self if self.is_plain else replace(self, family=NORMAL, outlier_price=np.inf)
+
+    def under(self, family: Family, outlier_price: float = np.inf) -> "Objective":
+        if self.is_plain and family is NORMAL and outlier_price == np.inf:
+            return self
+        reference, step = 1.0, 0.0
+        if family is not NORMAL:
+            typical = self.plain().mean() if family.high < np.inf else 1.0
+            reference = float(family.spread(family.inside(typical * self.scales[-1], 1e-3)))
+        if family.is_counted:
+            outlier_price = np.inf
+        elif outlier_price < np.inf:
+            step = self.step or decimal_step(self.target()[:SELECTION_ROWS]) / self.scales[-1]
+        return replace(
+            self, family=family, reference=reference, outlier_price=outlier_price, step=step
+        )
+
+    def with_origins(self, origins: Origins | None = None) -> "Objective":
+        """With a further feature for each far column, such as a year, less its first value."""
+        if origins is None:
+            columns = {j: self.x[j] * self.scales[j] for j in self.varying}
+            origins = tuple((j, origin_of(x)) for j, x in columns.items() if is_far(x))
+        if not origins:
+            return self
+        moved = np.array([self.x[j] * self.scales[j] - origin for j, origin in origins])
+        more = as_given(moved.T, self._y, self.weights, False)
+        return replace(
+            self,
+            inputs=np.vstack([self.x, more.x, self.logs, more.logs]),
+            scales=np.concatenate([self.scales[:-1], more.scales[:-1], self.scales[-1:]]),
+            signed=self.signed + more.signed,
+            has_zero=self.has_zero + more.has_zero,
+            varying=self.varying + tuple(len(self.x) + j for j in more.varying),
+            origins=origins,
+        )
+
+    def misses(self, values: Any) -> Vector:
+        """Residuals whose squares add up to the deviance; NaN where a value is impossible."""
+        if self.family is NORMAL:
+            return self.residuals(values)
+        scale = self.scales[-1]
+        return (
+            self.weights * self.family.miss(self.target(), values * scale) * self.reference / scale
+        )
+
+    def scatter(self, values: Vector) -> Vector:
+        """Residuals that are alike on all rows if the values are right.
+
+        A count's is a random point within its own step of the distribution (Dunn and Smyth, 1996).
+        """
+        if not (cumulative := self.family.cumulative):
+            return self.misses(values)
+        trials, mean = self.given_weights() ** 2, self.family.inside(values * self.scales[-1], 0)
+        counts, shares = (
+            np.rint(self.target() * trials),
+            np.random.default_rng(SCATTER_SEED).random(self.rows),
+        )
+        below, upto = (cumulative(k, np.round(trials, 9), mean) for k in (counts - 1, counts))
+        # Far in a tail the chances round to 0 or 1, and the misses still keep their order.
+        return below + shares * (upto - below) - 0.5 + 1e-9 * self.misses(values)
+
+    def working(self, values: Vector | None, kept: Any = None) -> "Objective":
+        """The plain objective that stands for this one near these values, or near the rows.
+
+        Rows that are not `kept` have no weight.
+        """
+        y, weights, scale, family = self._y, self.weights, self.scales[-1], self.family
+        if family is not NORMAL:
+            mean = self._shrunk() if values is None else values * scale
+            mean = family.inside(mean, family.margin * self.reference**2)
+            weights = weights * self.reference / family.spread(mean)
+            y = family.working(self.target(), mean) / scale
+        elif kept is None:
+            return self.plain()
+        weights = weights if kept is None else weights * kept
+        return replace(self, _y=y, weights=weights, family=NORMAL, outlier_price=np.inf)
+
+    def given_weights(self) -> Vector:
+        return self.weights * (self.unit / self.scales[-1])
+
+    def _shrunk(self) -> Vector:
+        """The target, with a count of none or of all moved a little towards the mean."""
+        if not self.family.is_counted:
+            return self.target()
+        trials = self.given_weights() ** 2
+        return (self.target() * trials + self.mean() * self.scales[-1] / 2) / (trials + 0.5)
 
     def solve(
         self, program: Program, iterations: int, tolerance: float, goal: float = np.inf
@@ -89,6 +210,11 @@ class Objective:
         taken = replace(self, inputs=self.inputs.take(rows, axis=1), _y=self._y[rows])
         return taken.weighted(self.weights[rows])
 
+    def at_points(self, x: Matrix) -> "Objective":
+        """With these scaled inputs [feature, row] and no target, to evaluate equations on."""
+        logs, ones = np.maximum(np.log(np.abs(x)), LOG_ZERO), np.ones(x.shape[1])
+        return replace(self, inputs=np.vstack([x, logs]), _y=ones, weights=ones)
+
     def draw(self, count: int, rng: np.random.Generator) -> "Objective":
         """At most `count` of the rows, at random."""
         return self if self.rows <= count else self.take(rng.choice(self.rows, count, False))
@@ -103,7 +229,7 @@ class Objective:
 
     def mean(self) -> float:
         shares = (self.weights / self.weights.max()) ** 2
-        return float(self._y @ (shares / shares.sum()))
+        return self.family.average(self._y, shares / shares.sum())
 
     def target(self) -> Vector:
         """In its own units. It is for what is said of the column itself, such as its digits."""
@@ -142,17 +268,26 @@ class Objective:
         return np.clip(exponents, -30, 30)
 
     def linked(
-        self, inverse: Callable[[Vector], Vector], slope: Callable[[Vector], Vector], unitless: bool
+        self,
+        inverse: Callable[[Vector], Vector],
+        slope: Callable[[Vector], Vector],
+        unitless: bool,
+        near: Vector | None = None,
     ) -> "Objective | None":
         """With z = inverse(y) for a target, weighted so that errors in z count as they do in y.
 
-        `slope` is |dy/dz|. Unless `unitless`, y counts in its own units, as an angle does.
+        `slope` is |dy/dz|. Unless `unitless`, y counts in its own units, as an angle does. A row
+        may lie outside the domain if it is `near` a value that is inside, where z is taken as
+        straight.
         """
-        y = self._y * ((np.sign(quantile_of(self._y, 0.5)) or 1) if unitless else self.scales[-1])
+        unit = (np.sign(quantile_of(self._y, 0.5)) or 1) if unitless else self.scales[-1]
+        y = (self._y if near is None else near) * unit
         z, steepness = inverse(y), np.abs(slope(y))
+        if near is not None:
+            z = z + np.sign(inverse(y * (1 - 1e-9)) - z) * (y - self._y * unit) / steepness
         usable = np.flatnonzero(np.isfinite(z) & np.isfinite(steepness) & (steepness > 0))
         # Noise may push some rows out of the domain. On a short range every function is straight.
-        if len(usable) < max(0.8 * self.rows, 3) or not (unitless or np.ptp(y) >= 0.1):
+        if len(usable) < max(0.8 * self.rows, 3) or not (unitless or np.ptp(self.target()) >= 0.1):
             return None
         rows, size = (
             self.take(usable) if len(usable) < self.rows else self,
@@ -167,18 +302,21 @@ class Objective:
         return replace(self, _y=values + residuals / self.weights)
 
     def for_search(self) -> "Objective":
-        return make_objective(self.x.T * self.scales[:-1], self.target(), self.weights)
+        X = self.x.T * self.scales[:-1]
+        return make_objective(X, self.target(), self.given_weights()).under(self.family)
 
 
 def make_objective(X: Matrix, y: Vector, weights: Vector, noise: str = "auto") -> Objective:
-    """For a search. Repeated rows count once, with their weights added, in a fixed order.
+    """For a search. The rows come in a fixed order, and `weights` multiply the residuals.
 
-    `weights` multiply the residuals.
+    Copies of a row count once, with their weights added. But if any rows with the same inputs
+    disagree, the repeats are measurements, and each counts.
     """
-    rows, weight = _distinct_rows(X, y, (weights / weights.max()) ** 2)
+    rows, weight = distinct_rows(X, y, (weights / weights.max()) ** 2)
     objective = as_given(X, y[rows], np.sqrt(weight), False, rows)
+    objective = replace(objective, unit=objective.unit * weights.max())
     objective = objective.tempered(0.0) if noise == "relative" else objective
-    return replace(objective, noise_is_given=noise != "auto")
+    return replace(objective, noise_is_given=noise not in ("auto", "robust"))
 
 
 def as_given(
@@ -186,7 +324,7 @@ def as_given(
 ) -> Objective:
     """The rows in their own order. `lossless` scales by powers of two, which round nothing."""
 
-    def scale(size: float) -> float:
+    def scale(size: float, lossless: bool) -> float:
         return float(np.ldexp(0.5, np.frexp(size)[1])) if lossless else size
 
     count = X.shape[1]
@@ -195,13 +333,17 @@ def as_given(
         x[:] = X[:, feature][rows]
         few = np.abs(x[:: len(x) // SELECTION_ROWS + 1])
         if len(few := few[(few > 0) & (few < np.inf)]):
-            scales[feature] = scale(np.exp(np.log(few).mean()))
+            # A far column is scaled without loss, or its distance from the origin would be rough.
+            scales[feature] = scale(np.exp(np.log(few).mean()), lossless or is_far(few))
         x /= scales[feature]
         with np.errstate(divide="ignore"):
             np.maximum(np.log(np.abs(x, out=logs), out=logs), LOG_ZERO, out=logs)
         facts.append((bool(x.min() < 0), bool(logs.min() == LOG_ZERO), bool(x.min() < x.max())))
     signed, has_zero, varies = zip(*facts, strict=True) if facts else ((), (), ())
-    scales[-1], varying = scale(root_mean_square(y)), tuple(np.flatnonzero(varies).tolist())
+    scales[-1], varying = (
+        scale(root_mean_square(y), lossless),
+        tuple(np.flatnonzero(varies).tolist()),
+    )
     objective = Objective(inputs, y / scales[-1], weights, scales, signed, has_zero, varying)
     return replace(objective, unit=scales[-1]).weighted(weights)
 
@@ -223,16 +365,3 @@ def norm(values: Vector) -> float:
 def root_mean_square(values: Vector) -> float:
     """1 for all zeros, so that it can divide."""
     return norm(values) / len(values) ** 0.5 or 1.0
-
-
-def _distinct_rows(X: Matrix, y: Vector, weight: Vector) -> tuple[Indices, Vector]:
-    kept = np.flatnonzero(weight > 0)
-    rows = kept[np.argsort(y[kept])]
-    if not (ties := np.diff(y[rows]) == 0).any():
-        return rows, weight[rows]
-    tied = np.append(ties, False) | np.append(False, ties)
-    rows[tied] = rows[tied][np.lexsort((*X[rows[tied]].T, y[rows[tied]]))]
-    pairs = np.flatnonzero(ties)
-    ties[pairs] = (X[rows[pairs]] == X[rows[pairs + 1]]).all(axis=1)
-    first = np.flatnonzero(np.append(True, ~ties))
-    return rows[first], np.add.reduceat(weight[rows], first)

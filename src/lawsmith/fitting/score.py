@@ -17,6 +17,9 @@ from lawsmith.expression.structure import ID, LOG, PLAIN, Sum
 # A relative RMS error of 1e-13 is rounding: below it, a lower error earns nothing.
 EXACT_LOSS = 1e-26
 
+LEAST_DIGITS = 0.6  # Of the usual cost, however loose the constants are.
+SPREADS = 10.0  # A constant may be as large as to add this many times the target's variance.
+
 TERM_COST = 2.0
 FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
 UNUSUAL_POWER_COST = 3.0
@@ -32,16 +35,32 @@ LIKELY_COEFFICIENT_COST, PLAIN_ANGLE_COST, FREE_ANGLE_COST = 2.0, -1.5, 2.0
 RARITIES, MISS_COST = np.array([0.0, 0.0, 2.0, 4.5, 5.5]), 20.0
 
 
-def description_length(loss: float, rows: float, free: int, structure: float) -> float:
+def description_length(
+    loss: float,
+    rows: float,
+    free: int,
+    structure: float,
+    spread: float = 1.0,
+    stiffness: Vector | None = None,
+) -> float:
     """The score of an equation with `free` fitted constants and a relative squared error `loss`.
 
     A fitted constant is stated to the precision that the data give it, so with as many
-    constants as rows, a perfect fit has explained nothing.
+    constants as rows, a perfect fit has explained nothing. `spread` is the loss of the mean:
+    where the target lies far from zero, only one constant has to state that.
+
+    With the `stiffness` of each combination of constants, those that the rows fix only loosely take
+    fewer digits.
     """
     if not math.isfinite(loss) or free >= rows:
         return math.inf
     variance = max(loss * rows / (rows - free), EXACT_LOSS)
-    return 0.5 * rows * math.log(variance) + free * constant_cost(variance, rows) + structure
+    spared = -0.5 * math.log(min(max(SPREADS * spread, variance), 1.0)) * max(free - 1, 0)
+    digits = free * constant_cost(variance, rows) - spared
+    if stiffness is not None:
+        needed = 0.5 * float(np.log(np.maximum(stiffness / variance, 1)).sum())
+        digits = min(digits, max(needed, LEAST_DIGITS * digits))
+    return 0.5 * rows * math.log(variance) + digits + structure
 
 
 def r_squared(y: Vector, predicted: Vector) -> float:

@@ -9,7 +9,17 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import ONE, ZERO, Exact, ratio, simple_numbers
-from lawsmith.expression.structure import PLAIN, Factor, Node, Power, Sum, Term, nodes
+from lawsmith.expression.structure import (
+    JUMP,
+    PLAIN,
+    Factor,
+    Node,
+    Power,
+    Sum,
+    Term,
+    all_factors,
+    nodes,
+)
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import (
@@ -141,7 +151,11 @@ def is_well_determined(fit: Fit) -> bool:
 
     A series can also reach rounding error, but its last terms then fade into the rounding.
     """
-    return not fit.free or covariance(fit, fit.objective.rows).diagonal().max() < LAW_PRECISION**2
+    if not fit.free:
+        return True
+    variances = covariance(fit, fit.objective.rows).diagonal()
+    steps = sum(factor.function == JUMP for factor in all_factors(fit.equation))
+    return bool(np.sum(~(variances < LAW_PRECISION**2)) <= steps)  # No rows fix a step's place.
 
 
 def structural_options(node: Node, error: float, fit: Fit) -> list[Option]:

@@ -6,29 +6,28 @@ from collections.abc import Iterable
 import numpy as np
 
 from lawsmith.expression.structure import Sum, Term, form
-from lawsmith.expression.wording import printed_size
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import EXACT_LOSS
+from lawsmith.fitting.surprises import has_surprise
 
 SIMPLER, RICHER, RIVALS = 3, 2, 3
 POOL = 150
 RIVAL_NATS = 4.6  # A description this much longer is a hundred times less likely.
+FINE = 1e-6  # So that two ways to write one function come to the same values.
 RICHER_GAIN = 0.999
 
 
-def alternatives(
-    chosen: Sum, size: int, met: Iterable[Sum], rows: Objective
-) -> list[tuple[str, Sum]]:
-    """`size` is the chosen equation's as it is printed."""
-    best = Fit(chosen, rows, 5)
+def alternatives(chosen: Sum, met: Iterable[Sum], rows: Objective) -> list[tuple[str, Sum]]:
+    best = Fit(chosen, rows, 8, FINE)
     pool = {form(equation): equation for equation in (*_neighbours(chosen), *met)}
     pool.pop(form(chosen), None)
     looks = sorted((Fit(e, rows, 0) for e in pool.values()), key=lambda fit: fit.length)
     wanted = [*(fit.equation for fit in looks[:POOL]), *_neighbours(chosen)]
-    fits = [Fit(equation, rows, 8) for equation in {form(e): e for e in wanted}.values()]
+    fits = [Fit(equation, rows, 8, FINE) for equation in {form(e): e for e in wanted}.values()]
     fits = [fit for fit in fits if math.isfinite(fit.length) and _differs(fit, best)]
     fits = [fit for fit in fits if any(term.coefficient for term in fit.equation)]
+    fits = [fit for fit in fits if not has_surprise(fit)]
 
     found: list[tuple[str, Fit]] = []
     for fit in sorted(fits, key=lambda fit: fit.length):
@@ -47,11 +46,7 @@ def alternatives(
     places = np.unique(np.linspace(0, len(worse) - 1, min(SIMPLER, len(worse))).round())
     found += [("simpler", worse[int(place)]) for place in places]
     found += [("richer", fit) for fit in front if fit.loss < best.loss][:RICHER]
-    return [
-        (kind, fit.equation)
-        for kind, fit in found
-        if kind == "rival" or (printed_size(fit.equation) <= size) == (kind == "simpler")
-    ]
+    return [(kind, fit.equation) for kind, fit in found]
 
 
 def _neighbours(equation: Sum) -> list[Sum]:
@@ -64,7 +59,7 @@ def _neighbours(equation: Sum) -> list[Sum]:
 
 def _differs(fit: Fit, other: Fit) -> bool:
     """Whether they are different functions, and not one function written in two ways."""
-    gap = fit.objective.weights * (fit.values - other.values)
+    gap = fit.objective.misses(fit.values) - fit.objective.misses(other.values)
     return bool(np.mean(gap**2) > 1e-4 * other.loss + EXACT_LOSS)
 
 

@@ -11,7 +11,8 @@ from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, powers_of, quotient
 from lawsmith.expression.operators import BY_NAME
 from lawsmith.expression.text import short_text
-from lawsmith.fitting.objective import norm
+from lawsmith.fitting.objective import SELECTION_ROWS, norm
+from lawsmith.fitting.patterns import repeats_of
 from lawsmith.inference.curve import Curve, inverse_root
 
 
@@ -35,9 +36,24 @@ def free_constants(curve: Curve, scale: float) -> tuple[list[Constant], Matrix]:
     return [Constant(*entry, error) for entry, error in listed], scale * inverse
 
 
-def snapped_constants(curve: Curve, known_scale: float | None) -> list[Constant]:
-    """One linearisation serves them all, since each lies within a few errors of its free value."""
-    freed = _Freed(curve.form, curve.constants)
+def repeat_ratio(curve: Curve, scale: float) -> float | None:
+    """The scatter among rows with the same inputs, which no form can lower, in units of `scale`."""
+    rows = curve.objective.at_most(SELECTION_ROWS)
+    if (groups := repeats_of(rows)) is None or (freedom := rows.rows - groups.max() - 1) < 3:
+        return None
+    misses, weights = rows.misses(rows.values(curve.program)), rows.weights
+    means = np.bincount(groups, weights * misses) / np.bincount(groups, weights**2)
+    return float(norm(misses - weights * means[groups]) / np.sqrt(freedom) / scale) or None
+
+
+def snapped_constants(
+    curve: Curve, known_scale: float | None, landmarks: Collection[str] = ()
+) -> list[Constant]:
+    """One linearisation serves them all, since each lies within a few errors of its free value.
+
+    The numbers around `landmarks`, such as a Gaussian's 2, are the shape and were never snapped.
+    """
+    freed = _Freed(curve.form, curve.constants, landmarks)
     if not freed.numbers or curve.freedom <= 1:
         return []
     values = {label: formula.constant(exact) for label, exact in freed.numbers.items()}
@@ -59,32 +75,43 @@ def snapped_constants(curve: Curve, known_scale: float | None) -> list[Constant]
 class _Freed:
     """A form with a name for each exact coefficient, and each exact exponent but ±1."""
 
-    def __init__(self, form: Formula, free: Collection[str]) -> None:
-        self.free, self.numbers = free, dict[str, Formula]()
-        self.form = self._sum(form)
+    def __init__(self, form: Formula, free: Collection[str], landmarks: Collection[str]) -> None:
+        self.free, self.landmarks, self.numbers = set(free), set(landmarks), dict[str, Formula]()
+        self.form = self._sum(form, {}, False)
 
-    def _sum(self, node: Formula) -> Formula:
-        return formula.total(map(self._term, node.parts if node.kind == "sum" else (node,)))
+    def _sum(self, node: Formula, tied: dict[tuple, Formula], in_shape: bool) -> Formula:
+        parts = node.parts if node.kind == "sum" else (node,)
+        # A power above and below one fraction bar is one exponent, as in a Hill curve.
+        return formula.total(self._term(part, tied or {(): part}, in_shape) for part in parts)
 
-    def _term(self, term: Formula) -> Formula:
+    def _term(self, term: Formula, tied: dict[tuple, Formula], in_shape: bool) -> Formula:
         powers = list(powers_of(term))
         varying = [(base, w) for base, w in powers if base.names]
         coefficient = _product([(base, w) for base, w in powers if not base.names])
-        if not any(base.kind == "name" and base.value in self.free for base, _ in varying):
+        if not (in_shape or any(b.kind == "name" and b.value in self.free for b, _ in varying)):
             label = (
                 f"coefficient of {short_text(_product(varying))}" if varying else "constant term"
             )
             coefficient = self._name(label, coefficient)
-        return quotient([coefficient, *(self._factor(*power) for power in varying)])
+        return quotient([coefficient, *(self._factor(*each, tied, in_shape) for each in varying)])
 
-    def _factor(self, base: Formula, exponent: float) -> Formula:
-        height = _fraction(exponent)
-        if abs(exponent) != 1:
-            height = self._name(f"exponent of {short_text(base)}", height)
+    def _factor(
+        self, base: Formula, exponent: float, tied: dict[tuple, Formula], in_shape: bool
+    ) -> Formula:
+        height, is_shape = _fraction(exponent), bool(base.names & self.landmarks)
+        if abs(exponent) != 1 and not (is_shape or base.names <= self.free):
+            if (base, exponent) not in tied:
+                tied[base, exponent] = self._name(f"exponent of {short_text(base)}", height)
+            height = tied[base, exponent]
         if base.kind == "sum":
-            base = self._sum(base)
-        elif base.kind in BY_NAME and base.kind not in ("abs", "sign", "pow"):
-            base = call(base.kind, *map(self._sum, base.parts))
+            base = self._sum(base, tied, in_shape or is_shape)
+        elif base.kind in BY_NAME and base.kind not in ("abs", "sign", "pow", "step"):
+            is_bound = base.kind in ("max", "min")
+            parts = (
+                self._sum(part, tied, in_shape or is_shape) if part.names or not is_bound else part
+                for part in base.parts
+            )
+            base = call(base.kind, *parts)
         return call("pow", base, height)
 
     def _name(self, label: str, exact: Formula) -> Formula:

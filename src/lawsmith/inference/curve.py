@@ -1,15 +1,17 @@
 """A formula with named constants, on its rows."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import Formula, name, negated, without_sign
+from lawsmith.expression.landmarks import Roles
 from lawsmith.expression.program import Program, of_formula
 from lawsmith.fitting.kernels.solver import WHOLE_ROWS
 from lawsmith.fitting.least_squares import Fit
@@ -56,7 +58,7 @@ class Curve:
     @cached_property
     def misfit(self) -> float:
         """The norm of the residuals; infinite if the formula is undefined on a row."""
-        return norm(self.objective.residuals(self.values))
+        return norm(self.objective.misses(self.values))
 
     def on(self, objective: Objective) -> "Curve":
         return self if objective is self.objective else replace(self, objective=objective)
@@ -75,23 +77,37 @@ class Curve:
         """R of the QR factors of [Jacobian, residuals]: all that inference needs of them."""
         size = len(self.program.parameters) + 1
         triangle: Any = np.zeros((size, size))
-        for start in range(0, self.objective.rows, WHOLE_ROWS):
-            values, slopes = self.objective.slopes(self.program, start, start + WHOLE_ROWS)
-            residuals = self.objective.residuals(values, slice(start, start + WHOLE_ROWS))
+        rows = self.objective if self.objective.is_plain else self.objective.working(self.values)
+        for start in range(0, rows.rows, WHOLE_ROWS):
+            values, slopes = rows.slopes(self.program, start, start + WHOLE_ROWS)
+            residuals = rows.residuals(values, slice(start, start + WHOLE_ROWS))
             triangle = np.linalg.qr(np.hstack([triangle.T, np.vstack([slopes, residuals])]).T, "r")
         return triangle
 
 
 def with_named_constants(
-    equation: Formula, taken: Collection[str]
+    equation: Formula, taken: Collection[str], roles: Roles | None = None
 ) -> tuple[Formula, dict[str, float]]:
-    """Each float becomes c1, c2, …, sign and all. Floats of one size are one constant."""
+    """Each float is named for its role, or else c1, c2, …, sign and all.
+
+    Floats of one size are one constant.
+    """
     names = (word for k in count(1) if (word := f"c{k}") not in taken)
     found: dict[float, tuple[str, float]] = {}
+    sizes = dict.fromkeys(node.value for node in equation.walk() if type(node.value) is float)
+    cast = {size: roles[size] for size in sizes if roles and size in roles}
+    given = Counter(role for role, _ in cast.values())
+
+    def word_for(role: str) -> str:
+        numbered = (f"{role}{k}" for k in count(1))
+        used = {*taken, *(word for word, _ in found.values())}
+        return next(w for w in chain([role] * (given[role] == 1), numbered) if w not in used)
 
     def named(node: Formula, sign: int = 1) -> Formula | None:
         if type(node.value) is float:
-            if node.value not in found:
+            if node.value not in found and node.value in cast:
+                found[node.value] = word_for(cast[node.value][0]), cast[node.value][1]
+            elif node.value not in found:
                 found[node.value] = next(names), sign * node.value
             word, value = found[node.value]
             return name(word) if value == sign * node.value else negated(name(word))

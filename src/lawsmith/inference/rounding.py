@@ -18,7 +18,7 @@ ROWS = 2000
 
 def only_rounding_is_left(curve: Curve) -> bool:
     """Rounding is bounded, so every row must be within its bound, and not just most."""
-    rows, scale = curve.objective, curve.objective.scales[-1]
+    rows, scale = curve.objective.plain(), curve.objective.scales[-1]
     y = rows.target() / scale
     arithmetic = ARITHMETIC * (np.abs(y) + quantile_of(np.abs(y), 0.5)) + 1e-300
     if not norm(y - curve.values) <= 10 * ROUNDED_SHARE * norm(y):

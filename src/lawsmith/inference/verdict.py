@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+from scipy.special import chdtrc
 
-from lawsmith.expression.formula import size
-from lawsmith.fitting.noise import has_pattern
+from lawsmith.expression.formula import Formula, number, size
+from lawsmith.fitting.noise import chance_of_gain
 from lawsmith.fitting.objective import norm
+from lawsmith.fitting.patterns import Pattern, find_pattern
+from lawsmith.fitting.score import TERM_COST
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.curve import Curve
 from lawsmith.inference.rounding import only_rounding_is_left
@@ -20,21 +22,27 @@ MEANINGS = {
     "approximate": "it fits, but structure remains",
     "none": "no better than the mean",
 }
+STEPS = "The target moves in steps, and no rows can show just where a step lies."
 CHANCE = 0.003  # An equation must beat the mean by more than noise does this often.
 NATS_PER_NODE = 1.0  # Each node of a found equation multiplies the forms that it was picked from.
 SIGMA_CHANCE = 0.001
 PATTERN_CELLS = 200_000
 FALSE_ALARMS = 0.003  # The share of pure-noise residuals that are said to have a pattern.
 STEP_LEVELS = 5
+# Held-out rows may leave unexplained this many times the share that the fit leaves, and this more.
+HELD_OUT_FACTOR, HELD_OUT_SLACK = 2.0, 0.15
 
 
 @dataclass(frozen=True)
 class Evidence:
     curve: Curve
     constants: Sequence[Constant]
-    held_out_gain: bool  # Whether it predicts held-out rows better than their mean does.
+    held_out_share: float  # Of the squared error that the mean makes on held-out rows.
+    held_out_r2: float
     searched: bool  # Whether the form was found on these rows, and not given.
     sigma_known: bool
+    names: Sequence[str]  # Of the features.
+    choice_cost: float = math.inf  # As in `Result`.
 
 
 def judge(evidence: Evidence) -> tuple[str, list[str]]:
@@ -48,45 +56,91 @@ def judge(evidence: Evidence) -> tuple[str, list[str]]:
         return ("approximate", [*notes, doubt]) if doubt else ("exact", notes)
     if not _beats_the_mean(evidence):
         return "none", notes
-    if evidence.sigma_known and (ratio := excess_over_sigma(curve)):
-        notes.append(
-            f"The residuals are {ratio:.3g} times the stated uncertainties, so the standard errors "
-            "are widened by that factor."
+    few, faults = rows.at_most(PATTERN_CELLS // max(len(rows.x), 5)), []
+    if (evidence.sigma_known or rows.family.is_counted) and (ratio := excess_scatter(curve)):
+        expected = "the stated uncertainties" if evidence.sigma_known else "what counts would have"
+        faults.append(
+            f"The residuals are {ratio:.3g} times {expected}, so the standard errors are widened "
+            "by that factor."
         )
-        return "approximate", notes
-    few = rows.at_most(PATTERN_CELLS // max(len(rows.x), 5))
-    patterned = has_pattern(curve.program, few, FALSE_ALARMS)
-    return "approximate" if patterned or _is_a_step(evidence) else "consistent", notes
+    if pattern := find_pattern(curve.program, few, FALSE_ALARMS):
+        faults.append(_described(pattern, curve.on(few), evidence.names))
+    if _is_a_step(evidence):
+        faults.append(STEPS)
+    left = (curve.misfit / norm(rows.misses(rows.mean()))) ** 2
+    if evidence.held_out_share > HELD_OUT_FACTOR * left + HELD_OUT_SLACK or (
+        evidence.held_out_r2 <= 0
+    ):
+        faults.append(
+            "It predicts held-out rows much worse than it fits: a few rows decide its constants."
+        )
+    return "approximate" if faults else "consistent", notes + faults
 
 
-def excess_over_sigma(curve: Curve) -> float | None:
-    """The residuals' size in units of sigma, if that is too large to be chance."""
-    misfit, freedom = min(curve.misfit * curve.objective.unit, 1e150), max(curve.freedom, 1)
+def excess_scatter(curve: Curve) -> float | None:
+    """The residuals' size against sigma, or against that of counts, if too large to be chance."""
+    rows = curve.objective
+    if (
+        rows.family.high == 1 and rows.given_weights().max() < 1.001
+    ):  # Yes or no cannot scatter more.
+        return None
+    misfit, freedom = min(curve.misfit * rows.unit / rows.reference, 1e150), max(curve.freedom, 1)
+    if (
+        rows.family.is_counted
+    ):  # The deviance is too large where counts are few, and Pearson's χ² wild.
+        pearson = norm(rows.working(curve.values).residuals(curve.values))
+        misfit = min(misfit, pearson * rows.unit / rows.reference)
     return misfit / math.sqrt(freedom) if chdtrc(freedom, misfit**2) < SIGMA_CHANCE else None
 
 
 def _beats_the_mean(evidence: Evidence) -> bool:
     curve, rows = evidence.curve, evidence.curve.objective
-    freedom, extra = curve.freedom, max(len(curve.constants) - 1, 1)
-    if not (curve.used and evidence.held_out_gain and freedom > 0):
+    if not (curve.used and evidence.held_out_share < 1 and curve.freedom > 0):
         return False
-    ratio = min(norm(rows.residuals(rows.mean())) / max(curve.misfit, 1e-300), 1e100) ** 2
-    chance = fdtrc(extra, freedom, max(ratio - 1, 0) * freedom / extra)
+    chance = chance_of_gain(rows, curve.misfit, len(curve.constants))
     if evidence.searched:
-        forms = NATS_PER_NODE * max(size(curve.form) - 3, 0) + len(curve.used) * math.log(
-            len(rows.x)
-        )
-        chance *= math.exp(min(forms, 500))
+        forms = NATS_PER_NODE * max(size(curve.form) - 3, 0)
+        forms += len(curve.used) * math.log(len(rows.x))
+        chance *= math.exp(min(forms, max(evidence.choice_cost - 1.5 * TERM_COST, 0), 500))
     return bool(chance < CHANCE)
+
+
+def _described(pattern: Pattern, curve: Curve, names: Sequence[str]) -> str:
+    """Which test failed, and the stretch of an input or of the fit that is furthest off."""
+    rows = curve.objective
+    feature = curve.used[0] if pattern.feature is None and len(rows.own) == 1 else pattern.feature
+    line = "the fitted value" if feature is None else f'"{names[feature]}"'
+    x = (
+        curve.values * rows.scales[-1]
+        if feature is None
+        else rows.x[feature] * rows.scales[feature]
+    )
+    order, misses = np.argsort(x), np.nan_to_num(rows.misses(curve.values))
+    misses = np.clip(misses, *np.quantile(misses, [0.02, 0.98]))
+    sums = np.append(0, np.cumsum(misses[order] - misses.mean()))
+    first, last = sorted([int(sums.argmin()), int(sums.argmax())])
+    test = {
+        "trend": f"The residuals follow a trend along {line}",
+        "runs": f"The residuals come in runs along {line}",
+        "neighbours": "Rows with similar inputs have similar residuals",
+        "repeats": "The fit misses repeated rows by more than they differ from each other",
+    }[pattern.kind]
+    side = "above" if sums[last] > sums[first] else "below"
+    low, high = x[order[[min(first, len(x) - 1), last - 1]]]
+    return (
+        f"{test}. The data lie mostly {side} the fit where {line} is from {low:.6g} to {high:.6g}."
+    )
 
 
 def _doubt_about_exactness(evidence: Evidence) -> str | None:
     if _is_a_step(evidence):
-        return "The target moves in steps, and no rows can show just where a step lies."
+        return STEPS
     # The constants of a law come out about as fine as the data. Those of a series fade.
     error = evidence.curve.misfit / math.sqrt(evidence.curve.objective.rows)
     fine = 3 * math.sqrt(max(error, 1e-16))
-    if evidence.searched and any(c.stderr > fine * abs(c.value) for c in evidence.constants):
+    places = step_places(evidence.curve.form)
+    measured = [c for c in evidence.constants if c.name not in places]
+    if evidence.searched and any(c.stderr > fine * abs(c.value) for c in measured):
         return (
             "It fits to rounding, but some constants are only loosely fixed. That is the mark of a "
             "series that imitates another function."
@@ -94,7 +148,17 @@ def _doubt_about_exactness(evidence: Evidence) -> str | None:
     return None
 
 
+def step_places(form: Formula) -> set[str]:
+    """The names that stand only inside steps."""
+    smooth = form.mapped(lambda node: number(1) if node.kind in ("step", "sign") else None)
+    return form.names - smooth.names
+
+
 def _is_a_step(evidence: Evidence) -> bool:
+    """Whether the target has a few levels, which the form only imitates."""
+    kinds = {node.kind for node in evidence.curve.form.walk()}
+    if "step" in kinds or evidence.curve.objective.family.is_counted:
+        return False
     few = evidence.curve.objective.at_most(5000)
     levels = len(np.unique(few.target()))
     settings = max((len(np.unique(few.x[j])) for j in evidence.curve.used), default=0)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Law
 
 DIGITS, SHORT_DIGITS = 6, 4  # Shown for a law and for its alternatives, unless they need more.
+LISTED_OUTLIERS = 50
 
 
 def describe(law: Law) -> str:
@@ -27,7 +28,7 @@ def describe(law: Law) -> str:
         lines += ["", "Constants ± standard error" + form * has_form(law)]
         lines += _aligned([("", *constant_row(law, constant)) for constant in law.constants])
     if law.alternatives:
-        lines += ["", "Alternatives"]
+        lines += ["", "Best candidates" if is_the_mean(law) else "Alternatives"]
         lines += _aligned(
             [("", "", "size", "held-out RMSE", ""), *(("", *r) for r in size_rows(law))]
         )
@@ -53,12 +54,6 @@ def digits_of(law: Law) -> int:
 
 def facts(law: Law) -> list[tuple[str, str]]:
     noise, rivals = law.noise, sum(each.kind == "rival" for each in law.alternatives)
-    spread = {
-        "absolute": f"absolute, σ = {noise.scale:.3g}",
-        "relative": f"relative, σ = {100 * noise.scale:.3g}% of the value"
-        + f", levelling off below {noise.floor:.3g}" * (noise.floor > 0),
-        "sigma": f"as stated for each row; typically σ = {noise.scale:.3g}",
-    }[noise.kind]
     verdict = f"{law.verdict} ({MEANINGS[law.verdict]})"
     if rivals:
         verdict += (
@@ -76,8 +71,18 @@ def facts(law: Law) -> list[tuple[str, str]]:
     return [
         ("Verdict", verdict),
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
-        *[("Noise", spread)] * (law.verdict != "exact"),
+        *[("Noise", str(noise))] * (law.verdict != "exact"),
+        *[("Set aside", _outliers(law))] * bool(law.outliers),
     ]
+
+
+def _outliers(law: Law) -> str:
+    count = len(law.outliers)
+    lines = ", ".join(map(str, law.outliers[:LISTED_OUTLIERS]))
+    lines += f" and {count - LISTED_OUTLIERS:,} more" * (count > LISTED_OUTLIERS)
+    if count == 1:
+        return f"line {lines}, which lies too far from the fit to be noise"
+    return f"lines {lines}, which lie too far from the fit to be noise"
 
 
 def constant_row(law: Law, constant: Constant) -> tuple[str, str]:
@@ -109,7 +114,7 @@ def with_error(value: float, error: float) -> str:
         return f"{value:.11g} ± {error:.1g}"
     last, first = math.floor(math.log10(error)) - 1, math.floor(math.log10(max(abs(value), error)))
     if -4 <= first < 6:
-        return f"{value:.{max(-last, 0)}f} ± {error:.{max(-last, 0)}f}"
+        return " ± ".join(f"{round(each, -last):.{max(-last, 0)}f}" for each in (value, error))
     unit, places = 10.0**first, first - last
     return f"({value / unit:.{places}f} ± {error / unit:.{places}f})e{first}"
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.export.code import as_c, as_numpy, as_spreadsheet
@@ -21,6 +20,7 @@ from lawsmith.inference.data import Data
 from lawsmith.inference.form import target_values
 from lawsmith.law.description import describe, digits_of
 from lawsmith.law.saving import to_dict, to_json
+from lawsmith.law.scatter import Noise
 from lawsmith.writing import write_new
 
 BLOCK_ROWS = 10_000
@@ -46,19 +46,6 @@ def _in_sympy(formula: Formula) -> Any:
     from lawsmith.expression.symbolic import to_sympy  # Most commands never need SymPy.
 
     return to_sympy(formula)
-
-
-@dataclass(frozen=True)
-class Noise:
-    """One row's standard deviation is `scale`, times √(y² + `floor`²) if the noise is relative."""
-
-    kind: str  # "absolute", "relative", or "sigma" if the user stated it.
-    scale: float
-    floor: float = 0.0
-
-    def of(self, centre: Vector) -> Vector:
-        size = np.hypot(centre, self.floor) if self.kind == "relative" else np.ones(len(centre))
-        return self.scale * size
 
 
 @dataclass(frozen=True)
@@ -115,6 +102,8 @@ class Law:
     covariance_root: Matrix  # S, where S·Sᵀ is the covariance of the constants that are free.
     surrogate: Surrogate | None = None
     digits: int | None = None
+    outliers: tuple[int, ...] = ()  # The rows set aside: a file's lines, or positions from 0.
+    covers_rivals: bool = True  # Whether the intervals reach the rivals' too.
 
     @property
     def equation(self) -> Any:
@@ -141,20 +130,29 @@ class Law:
         return tuple(column for column in self.features if column.symbol in names)
 
     @property
+    def rivals(self) -> list[Formula]:
+        """Those that the intervals cover. One that needs a further column is left out."""
+        symbols = {column.symbol for column in self.used}
+        own = [each.formula for each in self.alternatives if each.kind == "rival"]
+        return [formula for formula in own if self.covers_rivals and formula.names <= symbols]
+
+    @property
     def labels(self) -> dict[str, str]:
         return {column.symbol: column.name for column in (*self.features, self.target)}
 
     def predict(self, X: Any) -> Vector:
         """A frame's columns are matched by name. NaN, with one warning, where it is undefined."""
         columns, rows = self._columns(X)
-        return nan_where_undefined(values(self.formula, columns, rows))
+        return nan_where_undefined(self.noise.within_range(values(self.formula, columns, rows)))
 
     def predict_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
         """`predicted`, and the `lower` and `upper` bounds for a new measurement."""
         if not 0 < level < 1:
             raise ValueError(f"The level must lie between 0 and 1, such as 0.95; not {level!r}.")
         columns, rows = self._columns(X)
-        table = np.empty((3, rows))
+        table, trials = np.empty((3, rows)), self.noise.trials
+        if trials and isinstance(X, pd.DataFrame | Mapping) and trials in X:
+            columns[""] = np.asarray(X[trials], dtype=float)
         for start in range(0, rows, BLOCK_ROWS):
             block = {name: x[start : start + BLOCK_ROWS] for name, x in columns.items()}
             with np.errstate(all="ignore"):
@@ -204,17 +202,22 @@ class Law:
         return replace(self, notes=(*self.notes, *notes))
 
     def _interval(self, columns: Mapping[str, Vector], rows: int, level: float) -> list[Vector]:
+        columns = dict(columns)
+        trials = columns.pop("", None)
         centre, doubt = values(self.right_side.at(self.free), columns, rows), np.zeros(rows)
         if self.free:
             X = np.array([*columns.values()]).reshape(-1, rows).T
             program = of_formula(self.right_side, list(columns), self.free)
             slopes = as_given(X, np.ones(rows), np.ones(rows)).slopes(program, 0, rows)[1]
             doubt = np.hypot.reduce(self.covariance_root.T @ slopes, axis=0, initial=0.0)
-        freedom = 1e9 if self.noise.kind == "sigma" else self.rows - len(self.free)
-        reach = stdtrit(freedom, (1 + level) / 2) * np.hypot(doubt, self.noise.of(centre))
-        sides = centre - reach, centre + reach
+        freedom = self.rows - len(self.free)
+        sides = self.noise.interval(centre, doubt, level, freedom, trials)
+        for rival in self.rivals:
+            other = values(rival, columns, rows)
+            low, high = self.noise.interval(other, doubt, level, freedom, trials)
+            sides = np.fmin(sides[0], low), np.fmax(sides[1], high)
         ends = [target_values(self.left_side, self.target.symbol, side, columns) for side in sides]
-        predicted = values(self.formula, columns, rows)
+        predicted = self.noise.within_range(values(self.formula, columns, rows))
         # An interval that crosses a pole or an edge of the left-hand side is open on that side.
         lower, upper = np.fmin(*ends), np.fmax(*ends)
         slack = 1e-9 * np.abs(predicted)

@@ -13,8 +13,9 @@ from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.form import solved_for
 from lawsmith.inference.verdict import MEANINGS
-from lawsmith.law.law import Alternative, Column, Law, Noise, Surrogate
+from lawsmith.law.law import Alternative, Column, Law, Surrogate
 from lawsmith.law.saving import FORMAT, FORMAT_VERSION
+from lawsmith.law.scatter import KINDS, Noise
 
 MAX_BYTES = 10_000_000
 MAX_COUNT = 10**12  # Of rows, columns, digits and nodes.
@@ -33,9 +34,9 @@ def load(path: str | Path) -> Law:
         raise ValueError(f"{file} is not a Lawsmith model, which is JSON: {error}.") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise ValueError(f"{file} is not a Lawsmith model. `lawsmith fit --out` writes one.")
-    if (version := stored.get("format_version")) != FORMAT_VERSION:
+    if (version := stored.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
-            f"{file} has format version {version}; this Lawsmith reads {FORMAT_VERSION}. "
+            f"{file} has format version {version}; this Lawsmith reads up to {FORMAT_VERSION}. "
             "Upgrade Lawsmith."
         )
     try:
@@ -46,6 +47,8 @@ def load(path: str | Path) -> Law:
 
 
 def from_dict(stored: dict[str, Any]) -> Law:
+    if stored["format_version"] == 1:
+        stored = stored | {"outliers": [], "covers_rivals": False}
     target, *features = map(_column, [stored["target"], *stored["features"]])
     constants = tuple(
         Constant(
@@ -77,7 +80,7 @@ def from_dict(stored: dict[str, Any]) -> Law:
             formula(surrogate["compact"], *surrogate["variables"]),
             {name: formula(text) for name, text in surrogate["variables"].items()},
         )
-    if noise["kind"] not in ("absolute", "relative", "sigma") or _number(noise["scale"]) < 0:
+    if noise["kind"] not in KINDS or _number(noise["scale"]) < 0:
         raise ValueError("its noise is not of a known kind and a positive size")
     law = Law(
         formula(stored["equation"]),
@@ -88,7 +91,13 @@ def from_dict(stored: dict[str, Any]) -> Law:
         constants,
         tuple(map(alternative, stored["alternatives"])),
         tuple(map(str, stored["notes"])),
-        Noise(noise["kind"], _number(noise["scale"]), _number(noise["floor"])),
+        Noise(
+            noise["kind"],
+            _number(noise["scale"]),
+            _number(noise["floor"]),
+            noise.get("repeats") and _finite(noise["repeats"]),
+            noise.get("trials") and str(noise["trials"]),
+        ),
         _count(stored, "rows", max(len(free), 1)),
         target,
         tuple(features),
@@ -97,6 +106,8 @@ def from_dict(stored: dict[str, Any]) -> Law:
         np.array(stored["covariance_root"], dtype=float).reshape(len(free), len(free)),
         surrogate,
         _digits(stored),
+        tuple(_count({"outliers": line}, "outliers") for line in stored["outliers"]),
+        bool(stored["covers_rivals"]),
     )
     _require_agreement(law)
     return law

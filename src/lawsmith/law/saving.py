@@ -13,7 +13,7 @@ from lawsmith.expression.text import portable_text
 if TYPE_CHECKING:
     from lawsmith.law.law import Alternative, Law
 
-FORMAT, FORMAT_VERSION = "lawsmith-model", 1
+FORMAT, FORMAT_VERSION = "lawsmith-model", 2
 
 
 def to_dict(law: Law) -> dict[str, Any]:
@@ -28,8 +28,10 @@ def to_dict(law: Law) -> dict[str, Any]:
         "constants": [asdict(constant) for constant in law.constants],
         "alternatives": [_alternative(each) for each in law.alternatives],
         "notes": law.notes,
-        "noise": asdict(law.noise),
+        "noise": {key: value for key, value in asdict(law.noise).items() if value is not None},
         "rows": law.rows,
+        "outliers": law.outliers,
+        "covers_rivals": law.covers_rivals,
         "target": asdict(law.target),
         "features": [asdict(column) for column in law.features],
         "left": law.left_side,

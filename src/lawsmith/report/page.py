@@ -26,6 +26,11 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
     rows = data.at_most(plots.SHOWN_ROWS)
     drawings: dict[str, Callable[[], Figure]] = {
         "Data against fit": partial(plots.data_and_fit, law, rows),
+        **(
+            {"Each term": partial(plots.terms, law, rows)}
+            if plots.has_terms(law) and not terms
+            else {}
+        ),
         "Residuals": partial(plots.residuals, law, rows),
         "Terms" if terms else "Error against size": terms or partial(plots.error_against_size, law),
     }

@@ -8,10 +8,13 @@ from lawsmith.arrays import Vector
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
 from lawsmith.inference.data import Data
-from lawsmith.law.law import Law
+from lawsmith.law.description import shown
+from lawsmith.law.law import Column, Law
 from lawsmith.report.style import OUR_COLOURS
 
 DATA, FIT = OUR_COLOURS[:2]
+RIVAL, ASIDE, RIVAL_STYLES = "#333333", "#b2182b", ("--", ":", "-.")
+ROWS_PER_BIN, NAMED_ROWS = 15, 10
 SHOWN_ROWS, RESIDUAL_PANELS = 3000, 6
 LOG_SPAN = 100  # Positive values that span this factor get a logarithmic axis.
 KINDS = {"simpler": "v", "chosen": "*", "rival": "D", "richer": "^"}
@@ -21,23 +24,33 @@ def data_and_fit(law: Law, rows: Data) -> Figure:
     """With one feature the fit is a curve; otherwise it is an axis."""
     figure = Figure(figsize=(7.5, 4), layout="constrained")
     axes = figure.subplots()
-    single = law.used if len(law.used) == 1 else law.features if len(law.features) == 1 else ()
-    if single:
-        x, name = rows.columns[single[0].symbol], single[0].name
-        grid = (np.geomspace if _is_wide(x) else np.linspace)(x.min(), x.max(), 400)
+    if single := _only_column(law):
+        x, name = rows.columns[single.symbol], single.name
+        grid = _grid(x)
         band = law.predict_interval({name: grid})
         axes.plot(grid, band["predicted"], color=FIT, label="Fit", zorder=3)
         if law.verdict != "exact":
-            label = "95% interval for a new row"
+            label = (
+                f"95% interval for {'the chance' if law.noise.kind == 'binomial' else 'a new row'}"
+            )
             axes.fill_between(
                 grid, band.lower, band.upper, color=FIT, alpha=0.18, lw=0, label=label
             )
+        for k, (rival, style) in enumerate(zip(law.rivals, RIVAL_STYLES, strict=False), 1):
+            curve = values(rival, {single.symbol: grid}, len(grid))
+            axes.plot(grid, curve, style, color=RIVAL, linewidth=1, label=f"Rival {k}")
     else:
         x, name = _fitted(law, rows), f"Fitted {law.target.name}"
         axes.plot(*[[x.min(), x.max()]] * 2, color=FIT, label="Perfect agreement", zorder=3)
     if law.noise.kind == "sigma":
         axes.errorbar(x, rows.y, 1 / rows.weights, fmt="none", color=DATA, linewidth=0.8)
-    _points(axes, x, rows.y, name, law.target.name)
+    target = law.target.name + f" / {law.noise.trials}" * bool(law.noise.trials)
+    _points(axes, x, rows.y, name, target, _set_aside(law, rows))
+    if law.noise.kind == "binomial" and not law.noise.trials and len(x) >= 2 * ROWS_PER_BIN:
+        edges = np.quantile(x, np.linspace(0, 1, min(len(x) // ROWS_PER_BIN, 20), endpoint=False))
+        bins = np.digitize(x, edges)
+        means = [[column[bins == k].mean() for k in np.unique(bins)] for column in (x, rows.y)]
+        axes.plot(*means, "s", color=RIVAL, markersize=4, label="Share among near rows", zorder=4)
     if _is_wide(x) and _is_wide(rows.y):
         axes.set_yscale("log")
     elif not single:
@@ -51,6 +64,29 @@ def data_and_fit(law: Law, rows: Data) -> Figure:
     return figure
 
 
+def terms(law: Law, rows: Data) -> Figure:
+    """Each term of a curve on its own."""
+    figure = Figure(figsize=(7.5, 3.6), layout="constrained")
+    axes, column = figure.subplots(), law.used[0]
+    grid = _grid(x := rows.columns[column.symbol])
+    _points(axes, x, rows.y, column.name, law.target.name, _set_aside(law, rows))
+    for k, part in enumerate(law.formula.parts):
+        text = printable(shown(law, part))
+        label = text if len(text) <= 90 else f"Term {k + 1}"
+        axes.plot(
+            grid, values(part, {column.symbol: grid}, len(grid)), color=f"C{k + 1}", label=label
+        )
+    legend = figure.legend(loc="outside lower center", fontsize="small")
+    for text_box in legend.get_texts():
+        text_box.set_parse_math(False)
+    return figure
+
+
+def has_terms(law: Law) -> bool:
+    varying = sum(bool(part.names) for part in law.formula.parts)
+    return len(law.used) == 1 and law.formula.kind == "sum" and varying > 1
+
+
 def residuals(law: Law, rows: Data) -> Figure:
     fitted = _fitted(law, rows)
     misses, label = rows.y - fitted, "Residual"
@@ -59,6 +95,10 @@ def residuals(law: Law, rows: Data) -> Figure:
     elif law.noise.kind == "relative":
         sizes = np.hypot(fitted, law.noise.floor)
         misses, label = 100 * misses / np.where(sizes > 0, sizes, np.inf), "Residual (%)"
+    elif law.noise.kind == "lognormal":
+        misses, label = np.log(rows.y / fitted), "ln(data / fit)"
+    elif law.noise.kind != "absolute":
+        misses, label = misses * rows.weights / law.noise.of(fitted), "Residual / σ"
     columns = [*law.used, *(column for column in law.features if column not in law.used)]
     panels = [(f"Fitted {law.target.name}", fitted)]
     panels += [(column.name, rows.columns[column.symbol]) for column in columns]
@@ -70,7 +110,7 @@ def residuals(law: Law, rows: Data) -> Figure:
     for k, (name, x) in enumerate(panels):
         axes = figure.add_subplot(down, across, k + 1, sharey=first)
         axes.axhline(0, color=FIT, linewidth=1)
-        _points(axes, x, misses, name, label * (k % across == 0))
+        _points(axes, x, misses, name, label * (k % across == 0), _set_aside(law, rows))
         first = first or axes
     return figure
 
@@ -96,7 +136,22 @@ def error_against_size(law: Law) -> Figure:
 
 
 def _fitted(law: Law, rows: Data) -> Vector:
-    return values(law.formula, rows.columns, len(rows.y))
+    return law.noise.within_range(values(law.formula, rows.columns, len(rows.y)))
+
+
+def _only_column(law: Law) -> Column | None:
+    return next((own[0] for own in (law.used, law.features) if len(own) == 1), None)
+
+
+def _grid(x: Vector) -> Vector:
+    return (np.geomspace if _is_wide(x) else np.linspace)(x.min(), x.max(), 800)
+
+
+def _set_aside(law: Law, rows: Data) -> dict[int, int]:
+    """The line of each row that was set aside, by its position."""
+    if rows.lines is None:
+        return {}
+    return {int(k): int(rows.lines[k]) for k in np.flatnonzero(np.isin(rows.lines, law.outliers))}
 
 
 def _is_wide(column: Vector) -> bool:
@@ -105,9 +160,23 @@ def _is_wide(column: Vector) -> bool:
     )
 
 
-def _points(axes: Axes, x: Vector, y: Vector, x_label: str, y_label: str) -> None:
+def _points(
+    axes: Axes, x: Vector, y: Vector, x_label: str, y_label: str, aside: dict[int, int]
+) -> None:
     size, alpha = (5, 0.9) if len(x) < 200 else (2.5, 0.5)
-    axes.plot(x, y, "o", color=DATA, markersize=size, alpha=alpha, markeredgewidth=0, label="Data")
+    kept = np.delete(x, list(aside)), np.delete(y, list(aside))
+    axes.plot(*kept, "o", color=DATA, markersize=size, alpha=alpha, markeredgewidth=0, label="Data")
+    if aside:
+        axes.plot(x[list(aside)], y[list(aside)], "x", color=ASIDE, markersize=7, label="Set aside")
+    for k, line in aside.items() if len(aside) <= NAMED_ROWS and y_label else ():
+        axes.annotate(
+            f"line {line}",
+            (x[k], y[k]),
+            (5, -3),
+            textcoords="offset points",
+            color=ASIDE,
+            size="small",
+        )
     axes.set_xlabel(printable(x_label)[:60], parse_math=False)
     axes.set_ylabel(printable(y_label)[:40], parse_math=False)
     if _is_wide(x):

@@ -1,16 +1,23 @@
 """What a search is asked, and what it answers."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from lawsmith.expression.operators import CODES, SEARCHED
-from lawsmith.expression.structure import ID, Sum, all_factors
-from lawsmith.expression.wording import printed_size
+from lawsmith.expression.formula import Formula, call, number
+from lawsmith.expression.landmarks import Frame, Roles
+from lawsmith.expression.operators import CODES, SEARCHED, SHAPES
+from lawsmith.expression.structure import ID, Sum, all_factors, bounds
+from lawsmith.expression.wording import OWN_COLUMNS, printed_size, with_roles, with_short_decimals
+from lawsmith.fitting.families import NORMAL, Family
 from lawsmith.fitting.objective import Objective
 from lawsmith.search.state import State
 
 DEFAULT_COMPLEXITY = 80
-EVERY_FUNCTION = frozenset(CODES[name] for name in SEARCHED)
+FUNCTION_NAMES = tuple(
+    dict.fromkeys([*SEARCHED, *(s.made_of for s in SHAPES if s.made_of != "id")])
+)
+EVERY_FUNCTION = frozenset(CODES[name] for name in (*SEARCHED, *(shape.name for shape in SHAPES)))
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,23 @@ class Result:
     is_settled: bool = False  # Whether no further search could do better.
     is_laurent: bool = False  # Whole exponents, and only rounding or noise left.
     state: State | None = None  # To go on from.
+    frame: Frame = OWN_COLUMNS
+    family: Family = NORMAL
+    outlier_price: float = math.inf  # As in `Objective`.
+    choice_cost: float = math.inf  # At most: the nats that picking this form from others took.
+
+    def worded(self, equation: Sum, names: Sequence[str]) -> tuple[Formula, Roles]:
+        """A count stays in its range, wherever the formula is used."""
+        formula, roles = with_roles(equation, names, self.frame)
+        if self.family.is_counted:
+            low, high = bounds(equation)
+            formula = formula if low >= 0 else call("max", formula, number(0))
+            formula = formula if high <= self.family.high else call("min", formula, number(1))
+        return formula, roles
+
+    def formula(self, names: Sequence[str], equation: Sum | None = None) -> Formula:
+        own = self.equation if equation is None else equation
+        return with_short_decimals(self.worded(own, names)[0])
 
 
 @dataclass(frozen=True)
@@ -49,15 +73,17 @@ class Problem:
     first: Result | None = None  # An earlier stage's answer, to build on and to beat.
     fingerprint: str = ""  # Of the rows, so that a state is never used with others.
     without: frozenset[str] = frozenset()  # Moves, seeds and rules that are switched off.
+    family: Family | None = None  # None if the search is to choose.
+    outlier_price: float = math.inf
 
 
 def function_codes(functions: Collection[str] | None) -> frozenset[int]:
     if isinstance(functions, str):
         functions = functions.replace(",", " ").split()
     # A root is a power, which is always allowed; naming it is no mistake.
-    names = {str(name).lower() for name in (SEARCHED if functions is None else functions)} - {
-        "sqrt"
-    }
-    if unknown := names - set(SEARCHED):
-        raise ValueError(f"Unknown function {min(unknown)!r}. Choose from {', '.join(SEARCHED)}.")
-    return frozenset(CODES[name] for name in names)
+    names = {str(name).lower() for name in (FUNCTION_NAMES if functions is None else functions)}
+    if unknown := names - {*FUNCTION_NAMES, "sqrt"}:
+        known = ", ".join(FUNCTION_NAMES)
+        raise ValueError(f"Unknown function {min(unknown)!r}. Choose from {known}.")
+    shapes = (shape.name for shape in SHAPES if shape.made_of in (*names, "id"))
+    return frozenset(CODES[name] for name in (*names.intersection(SEARCHED), *shapes))

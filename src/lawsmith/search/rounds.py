@@ -6,20 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.expression.structure import Sum, features
+from lawsmith.expression.constants import Exact
+from lawsmith.expression.structure import Sum, all_factors, features
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import description_length
+from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.search import tuning
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import Problem
 from lawsmith.search.sampling import Sample
 from lawsmith.search.seeds import IDENTITY, LINKS, Link, bent_monomials, linked_seeds, plain_seeds
+from lawsmith.search.shapes.round import Survey, shaped
 from lawsmith.search.state import Outcome
 
 # What `Problem.without` may name, beside the moves and the links.
-RULES = ("linked searches", "sweep", "groups", "smoothing")
+RULES = ("linked searches", "sweep", "groups", "smoothing", "shapes", "origins")
 
 
 class Brief(NamedTuple):
@@ -30,6 +33,7 @@ class Brief(NamedTuple):
     best: Sum
     front: tuple[Sum, ...]
     seeds: tuple[Sum, ...] = ()
+    survey: Survey | None = None
 
 
 def style_of(number: int) -> tuning.Style:
@@ -95,13 +99,31 @@ def play(problem: Problem, brief: Brief) -> Outcome:
     fits = sorted(main.archive.front(3 if is_noisy else 1), key=length)
     if number == 1 and problem.objective.rows < tuning.FEW_ROWS and "sweep" not in without:
         fits[:0] = _swept(problem, features(brief.best) or rows.varying, main)
+    exact, is_law = main.exact and main.exact.fit, main.settled_at < math.inf
+    shapes: list[Fit] = []
+    if brief.survey and not (exact and _is_plainly_written(exact)):
+        starts = [] if exact else [brief.best, *(fit.equation for fit in fits[:1])]
+        shapes = shaped(problem, brief.survey, starts, budget, rng)
+    if shapes and shapes[0].is_exact and shapes[0].free + tuning.SPARE_ROWS <= rows.rows:
+        size = min(fit.structure + 4 * fit.free for fit in (shapes[0], exact or shapes[0]))
+        if shapes[0].structure + 4 * shapes[0].free <= size and is_well_determined(shapes[0]):
+            exact, is_law = shapes[0], True
     return Outcome(
         tuple(fit.equation for fit in fits),
-        (main.exact.fit.equation,) if main.exact else (),
+        (exact.equation,) if exact else (),
         () if style.deep else tuple(seeds) * is_fresh,
-        main.settled_at < math.inf,
+        is_law,
         budget.spent,
+        tuple(fit.equation for fit in shapes),
     )
+
+
+def _is_plainly_written(exact: Fit) -> bool:
+    """With an origin, or a fitted constant inside a function, it may be a shape in disguise."""
+    inner = [term for factor in all_factors(exact.equation) for term in factor.argument]
+    is_moved = set(features(tuple(inner))) & set(exact.objective.frame.origins)
+    is_plain = not is_moved and all(type(term.coefficient) is Exact for term in inner)
+    return is_plain and is_well_determined(exact)
 
 
 def _swept(problem: Problem, inputs: Sequence[int], main: Explorer) -> list[Fit]:

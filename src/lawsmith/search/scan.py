@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.expression.program import Program
 from lawsmith.expression.structure import Term
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, tangent_basis
-from lawsmith.fitting.objective import ADJOINT, ARGUMENT, VALUE
+from lawsmith.fitting.objective import ADJOINT, ARGUMENT, VALUE, Objective
 from lawsmith.search import tuning
 from lawsmith.search.dictionary import Columns
 from lawsmith.search.editing import Site, freed, unit_monomial
@@ -24,14 +25,40 @@ class Pick(NamedTuple):
     slope: float  # The first-order estimate of its coefficient.
 
 
+def residual_and_tangent(
+    program: Program, rows: Objective, values: Vector | None = None
+) -> tuple[Vector, Matrix]:
+    """An orthonormal basis of what refitting alone could do, and the residual that lies outside."""
+    own, jacobian = rows.slopes(program, 0, rows.rows)
+    residual, tangent = rows.residuals(own if values is None else values), tangent_basis(jacobian)
+    return residual - (tangent @ residual) @ tangent, tangent
+
+
+def projected_gains(
+    bases: Matrix, residual: Vector, tangent: Matrix, candidates: Columns, budget: Budget
+) -> tuple[Matrix, Matrix]:
+    """For each [base, candidate]: the share of a unit residual that their product explains, and
+    its coefficient.
+    """
+    kind = candidates.values.dtype
+    eps, probes = np.finfo(kind).eps, bases[:, None] * np.concatenate([residual[None], tangent])
+    probes = (probes * (np.abs(probes) > 1e-15)).astype(kind).reshape(-1, bases.shape[1])
+    products = (probes @ candidates.values.T).reshape(len(bases), len(tangent) + 1, -1)
+    norms = np.maximum(bases**2, eps).astype(kind) @ candidates.squares.T
+    along, inside = products[:, 0], products[:, 1:]
+    outside = np.maximum(norms - np.einsum("bkc,bkc->bc", inside, inside), 100 * eps * norms)
+    slopes = along / (outside + 1e-35)
+    work = (len(probes) + len(bases)) * candidates.values.nbytes / 4
+    budget.spent += tuning.WORK_PER_SCAN + tuning.WORK_PER_SCAN_PRODUCT * work
+    return along * slopes, slopes
+
+
 class Scan:
     def __init__(self, fit: Fit, sites: list[Site], planes: Matrix, whole: bool) -> None:
         """Unless `whole`, exponents will be learned, so what they could do earns nothing."""
         rows, self._whole = fit.objective, whole
         program = fit.program if whole else freed(fit.program, rows)
-        self._tangent = tangent_basis(rows.slopes(program, 0, rows.rows)[1])
-        residual = rows.residuals(planes[ARGUMENT, -1])
-        self._residual = residual - (self._tangent @ residual) @ self._tangent
+        self._residual, self._tangent = residual_and_tangent(program, rows, planes[ARGUMENT, -1])
         options = []
         for site in sites:
             adjoint, powers = planes[ADJOINT, site.parent], site.term.powers
@@ -49,20 +76,13 @@ class Scan:
         self._derivatives = columns[usable] / self._sizes[:, None]  # Of the equation by each base.
 
     def picks(self, candidates: Columns, budget: Budget) -> list[Pick]:
-        norm, kind = float(np.linalg.norm(self._residual)), candidates.values.dtype
+        norm = float(np.linalg.norm(self._residual))
         if not (self._bases and len(candidates.costs) and 0 < norm < np.inf):
             return []
-        bases, eps = self._derivatives, np.finfo(kind).eps
-        probes = bases[:, None] * np.concatenate([self._residual[None] / norm, self._tangent])
-        probes = (probes * (np.abs(probes) > 1e-15)).astype(kind).reshape(-1, bases.shape[1])
-        products = (probes @ candidates.values.T).reshape(len(bases), len(self._tangent) + 1, -1)
-        norms = np.maximum(bases**2, eps).astype(kind) @ candidates.squares.T
-        along, inside = products[:, 0], products[:, 1:]
-        outside = np.maximum(norms - np.einsum("bkc,bkc->bc", inside, inside), 100 * eps * norms)
-        slopes = along / (outside + 1e-35)
-        work = (len(probes) + len(bases)) * candidates.values.nbytes / 4
-        budget.spent += tuning.WORK_PER_SCAN + tuning.WORK_PER_SCAN_PRODUCT * work
-        gains = -0.5 * tuning.SCORING_ROWS * np.log(np.maximum(1 - along * slopes, 0) + 1e-4)
+        shares, slopes = projected_gains(
+            self._derivatives, self._residual / norm, self._tangent, candidates, budget
+        )
+        gains = -0.5 * tuning.SCORING_ROWS * np.log(np.maximum(1 - shares, 0) + 1e-4)
         scores = gains - (1.0 if self._whole else tuning.FREED_COST_SHARE) * candidates.costs
         chosen = self._ranked(scores, candidates.values)
         if self._whole:  # Among thousands, some odd candidate always edges out the plain one.

@@ -12,11 +12,15 @@ from lawsmith.expression.wording import to_formula
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit, shortest
+from lawsmith.fitting.noise import AS_GIVEN, NoiseModel
 from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.snapping import simplify, snap, snap_coefficients, structural_options
+from lawsmith.fitting.surprises import has_surprise
 from lawsmith.search import tuning
 from lawsmith.search.editing import freed, with_small_phases
 from lawsmith.search.problem import Limits
+from lawsmith.search.shapes.steps import with_placed_steps
 
 
 class Judge:
@@ -41,8 +45,9 @@ class Judge:
             if known is None or Fit(equation, self.objective, 0).loss < 0.9 * known.loss:
                 self._keep(Fit(equation, self.objective, 5, 1 / self.objective.rows))
 
-    def reweigh(self, objective: Objective) -> None:
-        leaders = [fit.equation for fit in self._ranked()[: tuning.KEPT_ON_REWEIGHING]]
+    def reweigh(self, objective: Objective, starts: Iterable[Sum] = ()) -> None:
+        kept = [fit for fit in self._ranked() if self._allowed.get(fit, True)]
+        leaders = [*starts, *(fit.equation for fit in kept[: tuning.KEPT_ON_REWEIGHING])]
         self.objective, self._fits, self._merits, self._allowed = objective, {}, {}, {}
         self.consider([*leaders, (Term(1.0),)])
 
@@ -61,25 +66,31 @@ class Judge:
         """The shortest description, with credit for constants that are close to simple ones."""
         finalists = list(islice(filter(self.allows, self._ranked()), tuning.FINALISTS))
         for fit in finalists:
-            close = fit.length < finalists[0].length + tuning.FINALIST_LAG
-            if close and fit not in self._merits and not self.budget.is_late:
+            is_close = fit.length < finalists[0].length + tuning.FINALIST_LAG
+            if is_close and fit not in self._merits and not self.budget.is_late:
                 self._merits[fit] = fit.length
                 plainer = self.simplified(fit)
                 if self.allows(plainer):
                     self._keep(plainer)
-                    self._merits[plainer] = snap_coefficients(plainer, margin=0).length
+                    saving = plainer.length - snap_coefficients(plainer, margin=0).length
+                    self._merits[plainer] = plainer.length - tuning.SNAP_CREDIT * saving
         rivals = [*finalists, *self._merits] or [Fit((Term(1.0),), self.objective)]
-        return min(rivals, key=lambda fit: self._merits.get(fit, fit.length))
+        rivals.sort(key=self._merit)
+        close = [
+            fit for fit in rivals if self._merit(fit) < self._merit(rivals[0]) + tuning.PATTERN_COST
+        ]
+        if len(close) == 1 or self.objective.rows > tuning.SMALL_ROWS or self.budget.is_late:
+            return rivals[0]
+        # The score takes errors to be independent, so it does not see a pattern in them.
+        clean = (f for f in close if not find_pattern(f.program, f.objective, tuning.SLIGHT_ALARMS))
+        return next(clean, rivals[0])
 
-    def finish(self, every_row: Objective, floor: float | None = None) -> Fit:
-        """The best equation that is defined on every row, with its constants fitted to them.
-
-        `floor` is the quantile of relative noise.
-        """
+    def finish(self, every_row: Objective, noise: NoiseModel = AS_GIVEN) -> Fit:
+        """The best equation that is defined on every row, with its constants fitted to them."""
         for fit in filter(self.allows, (self.best(), *self._ranked())):
             if (rows := every_row).rows > self.objective.rows:
-                rows = rows if floor is None else rows.tempered(floor, rows.values(fit.program))
-                fit = Fit(fit.program, rows, 0 if self.budget.is_late else 3)
+                fit = Fit(fit.program, noise.on(rows, fit.program), 0 if self.budget.is_late else 3)
+            fit = with_placed_steps(fit) if math.isfinite(fit.loss) else fit
             for version in (fit,) if self.budget.is_late else (snap_coefficients(fit), fit):
                 if self.allows(version):
                     return version
@@ -96,11 +107,14 @@ class Judge:
         return shortest(map(self._snapped, starts))
 
     def allows(self, fit: Fit) -> bool:
-        """Whether it is within the limits, and its text gives the values that were fitted."""
+        """Whether it is within the limits, is written as it was fitted, and has no surprise."""
         if fit not in self._allowed:
             is_within = math.isfinite(fit.length) and self.limits.allows(fit.equation)
-            self._allowed[fit] = is_within and _is_faithful(fit)
+            self._allowed[fit] = is_within and _is_faithful(fit) and not has_surprise(fit)
         return self._allowed[fit]
+
+    def _merit(self, fit: Fit) -> float:
+        return self._merits.get(fit, fit.length)
 
     def _ranked(self) -> list[Fit]:
         return sorted(self._fits.values(), key=lambda fit: fit.length)

@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     seeds: tuple[Sum, ...]  # For later rounds to start from.
     is_law: bool  # Whether the exact one has its constants well determined, unlike a series.
     work: float
+    shaped: tuple[Sum, ...] = ()  # The best among shapes, for each kind of noise that was tried.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ class State:
     earlier: int = 0  # The rounds that were paid for by earlier efforts, which ran to their end.
 
     def save(self, path: Path) -> None:
-        rounds = [[*map(_to_lists, each[:3]), *each[3:]] for each in self.outcomes]
+        rounds = [
+            [*map(_to_lists, each[:3]), *each[3:5]] + [_to_lists(each.shaped)] * bool(each.shaped)
+            for each in self.outcomes
+        ]
         body = [self.subject, self.seed, _to_lists(self.starts), rounds, self.earlier]
         stored = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(body)}
         with atomic(path) as scratch:
@@ -49,7 +53,10 @@ def load_state(path: Path) -> State:
         if stored["checksum"] != _checksum(stored["state"]):
             raise ValueError
         subject, seed, starts, rounds, earlier = stored["state"]
-        outcomes = (Outcome._make([*map(_to_equations, each[:3]), *each[3:]]) for each in rounds)
+        outcomes = (
+            Outcome(*(_to_equations(part) if isinstance(part, list) else part for part in each))  # type: ignore[arg-type]
+            for each in rounds
+        )
         return State(subject, seed, _to_equations(starts), tuple(outcomes), earlier)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ValueError(f"{path} is damaged, so that search cannot go on. Start afresh.") from None

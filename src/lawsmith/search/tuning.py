@@ -115,6 +115,25 @@ SCORING_ROWS = 30  # A score is the nats that a candidate would gain on these, l
 FREED_COST_SHARE = 0.25  # A start matters less when its exponents are about to be learned.
 PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
 
+# Shapes. The first round to try them, by the number of columns: in a small table, in a large one.
+FIRST_SURVEY = ((0, 0), (0, 2), (1, 6))
+SMALL_ROWS, ROUNDS_PER_SURVEY, MOST_SURVEYS = 500, 6, 3
+SHAPE_ROWS, SHAPE_CELLS, SHAPE_FEATURES = 500, 1000, 8  # A narrow peak needs many rows.
+CURVE_WORK, SHAPE_WORK, WORK_PER_SHAPE = 1.2, 0.4, 3e-4  # For one column; for more; for a fit.
+MAX_LENGTHS, MAX_PLACES, MAX_FREQUENCIES = 10, 100, 250  # In one shape's grid.
+SHAPE_DEPTH, LINKED_DEPTH, SHAPE_BEAM, SHAPE_BASES = 6, 2, 3, 4
+SHAPE_PICKS, SHAPE_STEPS, SPARE_SHAPE_ROWS = 9, 12, 3
+GRID_MISS = 0.05  # Of a residual, what a start may leave that its fit would not.
+PRODUCT_COST = 3.0  # Nats for multiplying a term, and again if both are of one column.
+HOPEFUL_LOSS = 0.8  # A shape that does not pay for itself may do so with the next.
+LOG_RANGE = 3.0  # Over a smaller range the logarithm is nearly straight.
+LINK_MARGIN = 0.01  # Of a typical count's variance: a link is not taken as straight nearer zero.
+# By the number of columns, in a small table: shapes have been tried, and few rows show little else.
+SMALL_TABLE_PATIENCE = {1: 1, 2: 3}
+UNSHAPED_ROUNDS = 2  # More, for an equation that is no sum of shapes.
+TRIMMED_SHARE = 0.2  # Of the rows, in a start that bad rows cannot have drawn to themselves.
+PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must be this unlikely.
+
 # Groups
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
@@ -123,5 +142,7 @@ LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
 # Judging
 CANDIDATES = 8  # Of a round's equations, those that see the judge.
 FINALISTS, FINALIST_LAG = 4, 40.0  # Snapping is slow, and only reorders rivals this close.
+PATTERN_COST, SLIGHT_ALARMS = 3.0, 0.01  # In a small table: nats, for a pattern this unlikely.
+SNAP_CREDIT = 0.95  # Of what snapping might save. Less than all, so the snapped form wins a tie.
 KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.
 NATS_PER_NODE = 1.6  # Of the printed formula.

@@ -27,6 +27,10 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
                 f'{count:,} of {len(X):,} rows have "{column.name}" outside the fitted range, '
                 f"{column.low:g} to {column.high:g}. The intervals assume the form holds there."
             )
+    if law.noise.trials and law.noise.trials in table.columns:
+        complete = complete.join(
+            pd.Series(table.values(law.noise.trials), table.lines, name=law.noise.trials)
+        )
     predictions = law.predict_interval(complete, level).reindex(table.lines)
     columns = [_as_written(table, name) for name in table.columns]
     frame = pd.concat([*columns, predictions], axis=1)

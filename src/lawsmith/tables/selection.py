@@ -26,6 +26,7 @@ class Selection:
     sigma: Vector | None
     positions: dict[str, int]  # Of each column in the file.
     notes: list[str]
+    trials: pd.Series | None = None
 
 
 def select(
@@ -34,14 +35,15 @@ def select(
     features: Sequence[str] = (),
     ignore: Sequence[str] = (),
     sigma: str | None = None,
+    trials: str | None = None,
 ) -> Selection:
     """Without `features`, every other column of numbers is one."""
     target, notes = table.find(target), list(table.notes)
-    special = [target, *([table.find(sigma)] if sigma else [])]
+    special = [target, *(table.find(name) for name in (sigma, trials) if name)]
     chosen, ignored = _named(table, features), _named(table, ignore)
     if clash := [name for name in special if name in chosen or special.count(name) > 1]:
         raise ValueError(
-            f'{table.path}: "{clash[0]}" can be only one of target, sigma and feature.'
+            f'{table.path}: "{clash[0]}" can be only one of target, sigma, trials and feature.'
         )
     names = [name for name in chosen or table.columns if name not in (*special, *ignored)]
     if not chosen:
@@ -69,7 +71,7 @@ def select(
     lines = table.lines[kept] if dropped else table.lines
     if errors is not None and (bad := ~(errors > 0)).any():
         raise ValueError(
-            f"{table.place(lines[bad][0], special[-1])}: an uncertainty must be "
+            f"{table.place(lines[bad][0], special[bool(sigma)])}: an uncertainty must be "
             + ("above zero." if sigma else "given after ±, as in the other rows, and above zero.")
         )
     for name in values:
@@ -78,9 +80,8 @@ def select(
             use = "is its uncertainty" if name == target and not sigma else "is not used"
             notes.append(f'What follows ± in "{name}" {use}.')
     X = pd.DataFrame({name: values[name] for name in names}, lines, copy=False)
-    return Selection(
-        X, pd.Series(values[target], lines, name=target, copy=False), errors, table.positions, notes
-    )
+    y, last = (pd.Series(values[n], lines, name=n, copy=False) for n in (target, special[-1]))
+    return Selection(X, y, errors, table.positions, notes, last if trials else None)
 
 
 def independent(selection: Selection) -> Selection:

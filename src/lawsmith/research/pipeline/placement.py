@@ -10,7 +10,7 @@ from lawsmith.research.pipeline.models import STAGES
 
 # CPU seconds of the slowest fit to 7,500 rows, from docs/results.md.
 SLOWEST_FIT = {
-    "GINNLP": 2, "adam": 3, "NestedGINN": 30, "Ensemble": 32, "SymbolicPursuit": 30,
+    "GINNLP": 2, "adam": 3, "NestedGINN": 40, "Ensemble": 42, "SymbolicPursuit": 30,
     "OperonRegressor": 15, "GplearnRegressor": 20,
 }  # fmt: skip
 ADAM_WORK = 500 * 4  # The epochs and instances of that measurement.

@@ -8,8 +8,11 @@ from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import Power, Term, form, is_laurent
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic, shortest
-from lawsmith.fitting.noise import exact_on, has_pattern, likeliest_floor
+from lawsmith.fitting.noise import exact_on, has_bad_rows, likeliest_floor
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective
+from lawsmith.fitting.patterns import find_pattern
+from lawsmith.fitting.reweighting import POSSIBLE_OUTLIERS
+from lawsmith.fitting.score import STEEP_EXPONENT
 from lawsmith.fitting.snapping import is_well_determined, simplify, snap_coefficients
 from lawsmith.search import tuning
 from lawsmith.search.laurent.blocks import Neighbourhood, rounded_blocks
@@ -51,7 +54,7 @@ def find_power_sum(
             plane = (Term(1.0), *(Term(1.0, (Power(j, ONE),)) for j in objective.varying))
             met += [Fit(plane, few)] if len(plane) <= max_terms else []
             leader = _leader(met, few)
-            is_hopeless = hasty and not _is_noise(likeliest_floor(leader, few)[0])
+            is_hopeless = hasty and not _is_noise(likeliest_floor(leader.program, few)[0])
             if not (is_hopeless or budget.is_late):
                 leader = _select(met, leader, objective, max_terms, budget, rng)
             if leader.objective.rows < objective.rows:
@@ -63,15 +66,24 @@ def find_power_sum(
         is_whole = is_whole and (
             fit.is_exact or _is_noise(Fit(fit.program, fit.objective.draw(few.rows, rng)))
         )
-        # A lone constant may hide a fast oscillation.
-        is_lone = len(fit.equation) == 1 and bool(fit.equation[0].powers)
-        is_settled = is_well_determined(fit) if fit.is_exact else is_whole and is_lone
+        is_settled = is_well_determined(fit) if fit.is_exact else is_whole and _is_plain(fit)
     floor = objective.noise_floor if objective.noise_is_given else fit.objective.noise_floor
     return Result(fit.equation, floor, [each.equation for each in met], is_settled, is_whole)
 
 
+def _is_plain(fit: Fit) -> bool:
+    """Whether it is one term that nothing else is likely to beat.
+
+    A lone constant may hide a fast oscillation, and on few rows one power passes for many a curve.
+    """
+    powers = fit.equation[0].powers if len(fit.equation) == 1 else ()
+    is_clear = len(powers) > 1 or (fit.objective.rows > tuning.SMALL_ROWS and fit.loss < 0.1)
+    is_mild = all(abs(power.exponent) <= STEEP_EXPONENT for power in powers)
+    return bool(powers) and is_clear and is_mild and not has_bad_rows(fit, POSSIBLE_OUTLIERS)
+
+
 def _is_noise(fit: Fit) -> bool:
-    return not has_pattern(fit.program, fit.objective, tuning.FALSE_ALARMS, tuning.LEAST_PATTERN)
+    return not find_pattern(fit.program, fit.objective, tuning.FALSE_ALARMS, tuning.LEAST_PATTERN)
 
 
 def _instance(
@@ -118,7 +130,7 @@ def _select(
     budget: Budget,
     rng: np.random.Generator,
 ) -> Fit:
-    weighted, floor = likeliest_floor(leader, objective.draw(SELECTION_ROWS, rng))
+    weighted, floor = likeliest_floor(leader.program, objective.draw(SELECTION_ROWS, rng))
     rows = weighted.objective
     fits = [Fit(fit.program, rows, 2) for fit in _distinct(met)]
     fractional = [f for f in fits if not is_laurent(f.equation) and len(f.equation) < max_terms]

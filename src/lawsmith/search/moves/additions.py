@@ -6,8 +6,8 @@ from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import Sum, Term, times
 from lawsmith.fitting.gauge import product
 from lawsmith.search.editing import raised
+from lawsmith.search.moves.bends import bold_shapes, gentle_shapes, one_plus
 from lawsmith.search.moves.registry import Parent, move
-from lawsmith.search.moves.shapes import bold_shapes, gentle_shapes, one_plus
 from lawsmith.search.scan import Pick
 
 

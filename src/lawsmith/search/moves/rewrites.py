@@ -25,8 +25,8 @@ from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.objective import ADJOINT, ARGUMENT, UNIT, VALUE, quantile_of
 from lawsmith.search import tuning
 from lawsmith.search.editing import scaled, unit_monomial, with_factor
+from lawsmith.search.moves.bends import bold_shapes
 from lawsmith.search.moves.registry import Parent, Starts, move
-from lawsmith.search.moves.shapes import bold_shapes
 from lawsmith.search.quantity import Quantity
 
 MAX_LOGGED = 20  # Features in the argument of a logarithm.

@@ -13,8 +13,8 @@ from lawsmith.expression.constants import ONE, ratio
 from lawsmith.expression.structure import Factor, Power, Sum, Term
 from lawsmith.fitting.gauge import product, typical_size
 from lawsmith.search.editing import Monomial, Site, raised
+from lawsmith.search.moves.bends import BENDS, bent
 from lawsmith.search.moves.registry import Parent, move
-from lawsmith.search.moves.shapes import BENDS, bent
 
 # How long a quantity waits for its turn. A law bends in its groups, and an input that is in none
 # of them is a plain factor.

@@ -1,0 +1,47 @@
+"""Facts of raw columns: their origins, their last digits, and their repeated rows."""
+
+import numpy as np
+import pandas as pd
+
+from lawsmith.arrays import Indices, Matrix, Vector
+
+FAR_ORIGIN = 3.5  # A column that lies this many of its ranges from zero gets an origin of its own.
+FINEST_STEP = 1e-9  # Of a column's size. A finer last digit says nothing of its noise.
+
+
+def is_far(column: Vector) -> bool:
+    low, high = column.min(), column.max()
+    return bool(max(low, -high) > FAR_ORIGIN * (high - low) > 1e-11 * abs(low))
+
+
+def origin_of(column: Vector) -> float:
+    """A round number at the start of the column, or just before it."""
+    low = float(column.min())
+    places = 2 - int(np.floor(np.log10(np.ptp(column))))
+    origin = low if low % 1 == 0 else round(low, places)
+    return origin if origin <= low else round(low - 10.0**-places, places)
+
+
+def decimal_step(column: Vector) -> float:
+    """The largest power of ten that divides every value."""
+    step = 10.0 ** np.floor(np.log10(size := np.abs(column).max() or 1.0))
+    while step > FINEST_STEP * size:
+        if np.abs(column / step - np.rint(column / step)).max() < 1e-5:
+            return float(step)
+        step /= 10
+    return 0.0
+
+
+def distinct_rows(X: Matrix, y: Vector, weight: Vector) -> tuple[Indices, Vector]:
+    kept = np.flatnonzero(weight > 0)
+    rows = kept[np.argsort(y[kept])]
+    if not (ties := np.diff(y[rows]) == 0).any():
+        return rows, weight[rows]
+    tied = np.append(ties, False) | np.append(False, ties)
+    rows[tied] = rows[tied][np.lexsort((*X[rows[tied]].T, y[rows[tied]]))]
+    pairs = np.flatnonzero(ties)
+    ties[pairs] = (X[rows[pairs]] == X[rows[pairs + 1]]).all(axis=1)
+    first = np.flatnonzero(np.append(True, ~ties))
+    if len(first) < len(rows) and pd.DataFrame(X[rows[first]]).duplicated().any():
+        return rows, weight[rows]
+    return rows[first], np.add.reduceat(weight[rows], first)

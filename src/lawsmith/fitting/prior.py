@@ -1,0 +1,211 @@
+"""What an equation's form costs, given that measured curves mostly have one of a few shapes."""
+
+import math
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.expression.constants import Exact
+from lawsmith.expression.structure import (
+    COS,
+    EXP,
+    GAUSSIAN,
+    HINGE,
+    ID,
+    JUMP,
+    KINKS,
+    LOG,
+    LOGISTIC,
+    LORENTZIAN,
+    PEAKS,
+    RISE,
+    SATURATION,
+    SIN,
+    VEE,
+    Factor,
+    Line,
+    Sum,
+    Term,
+    all_factors,
+    as_line,
+    features,
+    is_number,
+    nodes,
+)
+from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.score import TERM_COST, exponent_cost, feature_cost, structure_cost
+
+# Nats for a term that is a number times these functions, of straight lines in one column.
+SHAPE_COSTS = {
+    (EXP,): 1.5, (RISE,): 2.0, (SATURATION,): 2.0, (LOGISTIC,): 1.0, (EXP, RISE): 1.0,
+    (GAUSSIAN,): 2.0, (LORENTZIAN,): 2.5, (SIN,): 2.5, (EXP, SIN): 3.5,
+    (HINGE,): 2.5, (JUMP,): 2.5, (VEE,): 2.5, (ID,): 3.5, (LOG,): 2.0,
+}  # fmt: skip
+LEVEL_CREDIT = 1.5  # A shape or a line stands on a baseline as often as not.
+SIGMOIDS = {(LOGISTIC,), (SATURATION,), (RISE,)}  # Enough of these imitate anything.
+EXPONENTIATED_COST = 2.5  # For exp of a power, a pole or a decay: Arrhenius, Antoine, Gompertz.
+NEW_KIND_COST = 1.5
+MIXTURE_COST = 3.0  # Unlike trends, such as a rise and a root, mostly stand in for one shape.
+POWER_CREDIT = 2.0  # A power law is a shape too.
+STEEP_POWER, STEEP_COST = 6.0, 3.0  # A steeper one stands in for an exponential.
+# A column that is far from zero passes for a constant, and inside a wave it hides a phase.
+FAR_COST, FAR_WAVE_COST = 3.0, 10.0
+CONSTANT_RANGE = 2.0  # In e-folds of a coefficient, units of an exponent, or half spans of a place.
+REPEAT_CREDIT = 1.5  # A spectrum with one Lorentzian is likely to have another.
+# Half a peak passes for a sigmoid, and part of a cycle for any bend.
+OUT_OF_VIEW_COST, PART_CYCLE_COST = 4.0, 6.0
+SCALE_E_FOLDS = 2.5  # A column that spans more has more places for a bend.
+NO_PHASE_COST = 2.5  # A fitted wave begins near a peak or a zero by chance as often as not.
+LONG_CURVE = 15.0  # Nats. A law of one column is seldom longer, so beyond this they count twice.
+STEEPEST_HILL = 40
+STRAIGHT_E_FOLDS = 0.25  # An exponential that changes by less stands in for a line.
+ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
+
+
+def prior_cost(equation: Sum, rows: Objective) -> float:
+    """Nats for all of an equation but the digits of its fitted constants."""
+    cost, seen, trends = 0.0, set[tuple](), 0
+    for term in equation:
+        own = structure_cost((term,), len(rows.own))
+        if kind := shape_of(term):
+            named = TERM_COST + feature_cost(len(rows.own)) + SHAPE_COSTS[kind]
+            is_repeat = kind in seen - SIGMOIDS
+            own = min(own, named + _stated_cost(term) - REPEAT_CREDIT * is_repeat)
+            own += NEW_KIND_COST * (bool(seen) and not is_repeat)
+            trends += not (is_repeat or kind[-1] in (*PEAKS, SIN))
+            seen.add(kind)
+        elif inner := _exponentiated(term):
+            own = min(own, prior_cost(inner, rows) + EXPONENTIATED_COST)
+        elif line := as_line((term,)):
+            own += STEEP_COST * (abs(line.exponent) > STEEP_POWER)
+            own -= POWER_CREDIT * (len(equation) == 1 and line.exponent % 1 != 0)
+            trends += 1
+        cost += own
+        for function, argument, exponent in term.factors:
+            cost += OUT_OF_VIEW_COST * (function >= GAUSSIAN and exponent != 1)
+            is_placed = function not in (ID, LOG) if kind else function >= GAUSSIAN
+            if is_placed and (line := as_line(argument)):
+                cost += (_placing_cost if line.is_straight else _hill_cost)(function, line, rows)
+    if len(rows.own) == 1 and not is_shaped(equation):
+        cost += max(cost - LONG_CURVE, 0)
+    for far, _ in rows.origins:
+        waves = [f.argument for f in all_factors(equation) if f.function in (SIN, COS)]
+        cost += FAR_WAVE_COST * sum(far in features(angle) for angle in waves)
+        cost += FAR_COST * (bool(seen) and far in features(equation))
+    if any(map(is_number, equation)):
+        line = as_line(equation)
+        cost -= LEVEL_CREDIT * bool(seen or (line and line.is_straight))
+    return cost + MIXTURE_COST * max(trends - 1, 0) * bool(seen)
+
+
+def stiffness(equation: Sum, information: Matrix, loss: float, rows: Objective) -> Vector | None:
+    """The eigenvalues of JᵀJ, with each constant in units of the range that it might have had.
+
+    Only a sum of shapes has such ranges. Three decays have six constants, but the rows fix few of
+    their digits, so they are no longer to state than an imitation with four.
+    """
+    line, has_shapes = as_line(equation), any(term.factors for term in equation)
+    is_simple = line and (line.is_straight or not line.offset)
+    if (
+        not (is_simple or (has_shapes and is_shaped(equation)))
+        or not np.isfinite(information).all()
+    ):
+        return None
+    ranges = []
+    for term in equation:
+        level = rows.variance**0.5 * rows.scales[-1] if is_number(term) else 0.0
+        spans = {}
+        for factor in term.factors:
+            if line := as_line(factor.argument):
+                span = abs(line.slope) * np.ptp(rows.x[line.feature]) * rows.scales[line.feature]
+                spans[line.offset] = 1.0 if factor.function in (SIN, COS) else span / 2
+        for node in nodes((term,)):
+            value = node.coefficient if isinstance(node, Term) else node.exponent
+            if type(value) is not Exact:
+                share = spans.get(value, level if node is term else 0.0) / (abs(value) + 1e-300)
+                ranges.append(CONSTANT_RANGE * min(max(share, 1.0), 1e12))
+    scaled = information * np.outer(ranges, ranges)
+    # A step's place has no slope, and takes a gap's worth of digits.
+    jumps = np.flatnonzero(information.diagonal() == 0)
+    scaled[jumps, jumps] = rows.rows**2 * loss
+    return np.linalg.eigvalsh(scaled) if ranges and np.isfinite(scaled).all() else None
+
+
+def is_shaped(equation: Sum) -> bool:
+    """Whether it is a sum of shapes and of powers of one column."""
+    return all(is_number(term) or shape_of(term) or as_line((term,)) for term in equation)
+
+
+def shape_of(term: Term) -> tuple[int, ...] | None:
+    """The term's entry in `SHAPE_COSTS`, if it has one."""
+    kind = tuple(sorted(SIN if f.function == COS else f.function for f in term.factors))
+    if term.powers or kind not in SHAPE_COSTS:
+        return None
+    columns = set()
+    for function, argument, exponent in term.factors:
+        line = as_line(argument)
+        if not (line and (line.is_straight or function == SATURATION)):
+            return None
+        if function != ID and not (type(exponent) is Exact and exponent == 1):
+            return None
+        if function == EXP and len(kind) > 1 and line.slope > 0:  # Pulses and waves die away.
+            return None
+        columns.add(line.feature)
+    return kind if len(columns) == 1 else None
+
+
+def _exponentiated(term: Term) -> Sum | None:
+    match term:
+        case Term(_, (), (Factor(function, (inner,), 1),)) if function == EXP:
+            return (inner,) if as_line((inner,)) or shape_of(inner) in ((ID,), (EXP,)) else None
+    return None
+
+
+def _stated_cost(term: Term) -> float:
+    """Of a shape's exact coefficients, and of the exponent of a shifted power or a Hill curve."""
+    coefficients = [node.coefficient for node in nodes((term,)) if type(node) is Term]
+    cost = sum(c.cost for c in coefficients if type(c) is Exact and abs(c) != 1)
+    function, argument, exponent = term.factors[0]
+    if function == ID:
+        cost += exponent_cost(exponent)
+    elif (line := as_line(argument)) and not line.is_straight:
+        cost += exponent_cost(line.exponent) if type(line.exponent) is Exact else 1.0
+    return cost
+
+
+def _hill_cost(function: int, line: Line, rows: Objective) -> float:
+    """A Hill curve needs a true zero, and rows on its flank."""
+    u = np.abs(rows.x[line.feature] * rows.scales[line.feature]) ** line.exponent * line.slope
+    is_seen = np.sum((u > 0.05) & (u < 20)) >= 2 and abs(line.exponent) < STEEPEST_HILL
+    cost = UNSEEN_COST * (not is_seen) + OUT_OF_VIEW_COST * (line.feature in rows.frame.origins)
+    return cost if function == SATURATION else 0.0
+
+
+def _placing_cost(function: int, line: Line, rows: Objective) -> float:
+    """For how the shape lies on the rows, and for the places where it might have lain instead."""
+    u: Vector = rows.x[line.feature] * (rows.scales[line.feature] * line.slope) + line.offset
+    low, high = float(u.min()), float(u.max())
+    if not high - low < math.inf:
+        return math.inf
+    if function in (SIN, COS):
+        cycles = (high - low) / (2 * math.pi)
+        is_pinned = not line.offset and type(line.slope) is not Exact
+        cost = PART_CYCLE_COST * (cycles < 1) + NO_PHASE_COST * is_pinned
+        return cost + UNSEEN_COST * (rows.rows < ROWS_PER_CYCLE * cycles)
+    if function in PEAKS:
+        is_seen = low < -0.5 < 0.5 < high or not line.offset
+        cost = OUT_OF_VIEW_COST * (not is_seen)
+        return cost + UNSEEN_COST * max(ROWS_PER_SIDE - int(np.sum(np.abs(u) < 1.5)), 0)
+    if function in KINKS:
+        above = int(np.sum(u >= 0))
+        return UNSEEN_COST * max(ROWS_PER_SIDE - min(above, len(u) - above), 0)
+    if function == LOGISTIC:
+        is_step = int(np.sum(np.abs(u) < 3)) < ROWS_PER_SIDE
+        return OUT_OF_VIEW_COST / 2 * (not low < 0 < high) + UNSEEN_COST / 2 * is_step
+    if function in (EXP, RISE) and high - low < STRAIGHT_E_FOLDS:
+        return OUT_OF_VIEW_COST
+    if function == EXP:
+        u, low, high = np.abs(u), 0.0, max(high, -low)
+    if low < 0 or not high > 0:
+        return OUT_OF_VIEW_COST
+    return math.log(max(math.log(high / u[u > 0].min()) / SCALE_E_FOLDS, 1))

@@ -1,0 +1,83 @@
+"""Poles and spikes that the rows do not demand."""
+
+import numpy as np
+
+from lawsmith.arrays import Vector
+from lawsmith.expression.program import CONSTANT, FACTOR, INDEX, KIND, PARENT, POWER, TERM
+from lawsmith.expression.structure import TAN
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import ADJOINT, ARGUMENT, UNIT, VALUE, Objective
+
+ROWS = 2000
+FEWEST_ROWS = 8  # In a smaller table, every row has much of the equation to itself.
+# A part that only its strongest rows feel is there for them. Elsewhere it must add this many
+# variances of the noise, and the larger number if that is a tiny share of it.
+SPIKE_ROWS, LEAST_SIGNAL, PLAIN_SIGNAL, SPIKE_SHARE = 2, 4.0, 50.0, 0.002
+ROUNDING, EXACT = 1e-26, 1e-20  # Variances. An exact fit has shown that its poles are real.
+POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are among the extreme.
+# Between two rows, a curve may leave the range that it has on all rows by this share of it.
+PROBES, OVERSHOOT = 8, 1.0
+
+
+def has_surprise(fit: Fit) -> bool:
+    """Whether the equation does something between the rows, or for one of them, unasked."""
+    rows = fit.frozen().at_most(ROWS)
+    if rows.rows < FEWEST_ROWS or not np.isfinite(fit.loss):
+        return False
+    nodes, planes = fit.program.nodes, rows.linearised(fit.program)[0]
+    values = planes[ARGUMENT, -1]
+    residuals = rows.residuals(values)
+    variance = float(np.sum(residuals**2)) / max(rows.rows - fit.free, 1) + ROUNDING
+    holders = {int(parent) for parent in nodes[nodes[:, KIND] == FACTOR, PARENT]}
+    varying = {int(parent) for parent in nodes[nodes[:, KIND] == POWER, PARENT]}
+    divisors = []  # Each with the term that it divides.
+
+    def effect(term: int) -> Vector:
+        return planes[ADJOINT, int(nodes[term, PARENT])] * planes[VALUE, term]
+
+    for node, (kind, parent, index, *_) in enumerate(nodes.tolist()):
+        if kind == TERM and (node in holders or (parent < 0 and node in varying)):
+            if _is_spike(effect(node), residuals, variance):
+                return True
+        elif kind == FACTOR and index == TAN:
+            divisors.append((np.cos(planes[ARGUMENT, node]), int(parent)))
+        elif kind != TERM and nodes[node, CONSTANT] < 0:
+            base = rows.x[int(index)] if kind == POWER else planes[UNIT, node]
+            divisors.append((base, int(parent)))
+    if variance < EXACT:
+        return False
+    if any(_is_unasked_pole(base, values, effect(term) ** 2 / variance) for base, term in divisors):
+        return True
+    columns = {rows.column_of(int(j)) for j in nodes[nodes[:, KIND] == POWER, INDEX]}
+    return len(columns) == 1 and _overshoots(fit, fit.objective.at_most(ROWS), columns.pop())
+
+
+def _is_spike(effect: Vector, residuals: Vector, variance: float) -> bool:
+    felt = (effect * (effect + 2 * residuals))[np.argsort(effect**2)]  # What each row gains by it.
+    rest, top = felt[:-SPIKE_ROWS].sum(), felt[-SPIKE_ROWS:].sum()
+    needed = np.clip(SPIKE_SHARE * top, LEAST_SIGNAL * variance, PLAIN_SIGNAL * variance)
+    return bool(rest < min(needed, top / 2))
+
+
+def _is_unasked_pole(base: Vector, values: Vector, signal: Vector) -> bool:
+    if not base.min() < 0 < base.max():
+        return False
+    reach = np.abs(values - np.median(values))
+    nearest = np.argpartition(np.abs(base), POLE_ROWS)[:POLE_ROWS]
+    is_extreme = np.median(reach[nearest]) >= np.quantile(reach, POLE_QUANTILE)
+    return not (is_extreme and np.median(signal[nearest]) > PLAIN_SIGNAL)
+
+
+def _overshoots(fit: Fit, rows: Objective, column: int) -> bool:
+    """On a fine grid along its one column. A pole that the rows demand may do as it likes."""
+    order, count = np.argsort(rows.x[column]), rows.rows
+    places = np.arange((count - 1) * PROBES + 1) / PROBES
+    x = np.array([np.interp(places, np.arange(count), each[order]) for each in rows.x])
+    values = rows.at_points(x).values(fit.program)
+    at_rows = values[::PROBES]
+    low, high = at_rows.min(), at_rows.max()
+    outside = ~(np.abs(values - (low + high) / 2) <= (0.5 + OVERSHOOT) * (high - low) + 1e-9)
+    gaps = np.unique(np.flatnonzero(outside) // PROBES)
+    reach = np.abs(at_rows - np.median(at_rows))
+    beside = [np.median(reach[max(gap - 2, 0) : gap + 4]) for gap in gaps]
+    return min(beside, default=np.inf) < np.quantile(reach, POLE_QUANTILE)

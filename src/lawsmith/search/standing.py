@@ -1,0 +1,244 @@
+"""What the rounds so far add up to: the best equation, its noise, and the next rounds' briefs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lawsmith.expression.constants import Exact
+from lawsmith.expression.program import Program, of_equation
+from lawsmith.expression.structure import Sum, Term, features
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.families import NORMAL
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.noise import (
+    ROBUST_ROWS,
+    NoiseModel,
+    chance_of_gain,
+    exact_on,
+    has_bad_rows,
+    likeliest_noise,
+)
+from lawsmith.fitting.objective import SELECTION_ROWS, Objective, norm
+from lawsmith.fitting.patterns import find_pattern
+from lawsmith.fitting.prior import is_shaped
+from lawsmith.fitting.snapping import snap_coefficients
+from lawsmith.search import tuning
+from lawsmith.search.problem import Problem, Result
+from lawsmith.search.readable import readable
+from lawsmith.search.rounds import Brief, style_of
+from lawsmith.search.sampling import Smoothed, clean_sample
+from lawsmith.search.selection import Judge
+from lawsmith.search.shapes.round import Survey, plane
+from lawsmith.search.shapes.steps import with_placed_steps
+from lawsmith.search.shapes.upright import upright
+from lawsmith.search.state import Outcome, State
+
+
+class Standing:
+    """It is rebuilt from a state by merging the rounds again."""
+
+    def __init__(self, problem: Problem, state: State) -> None:
+        self.problem, self.budget = problem, Budget()
+        rng = np.random.default_rng(problem.seed)
+        self.rows = problem.objective.draw(SELECTION_ROWS, rng)
+        self._few = np.sort(rng.permutation(self.rows.rows)[: tuning.JUDGED_ROWS])
+        price = problem.outlier_price if self.rows.rows <= ROBUST_ROWS else math.inf
+        self._noise = NoiseModel(None, problem.family or NORMAL, price)
+        judged = self.rows.take(self._few).under(problem.family or NORMAL, price)
+        self.judge = Judge(judged, problem.limits, self.budget)
+        self.judge.consider([(Term(1.0),), *state.starts])
+        self.best = self.judge.best()
+        self.exact: Fit | None = None
+        self.is_settled = not self.rows.varying or Fit((Term(1.0),), problem.objective).is_exact
+        self.costs: list[float] = []  # The work of each round.
+        self.briefs: list[Brief] = []
+        self._seeds: tuple[Sum, ...] = ()
+        self._smoothed: Smoothed | None = None  # Once it is clear which part is noise.
+        self._surveyed: list[NoiseModel] = []  # The noise under which shapes began afresh.
+        self._series_until = math.inf
+        # Once only noise is left: the rounds that the best has stood, and those that it must.
+        self._quiet, self._patience = 0, math.inf
+        if not self.is_settled:
+            self._patience = self._wait() if self._weigh() else math.inf
+            self._brief(state.starts)
+        for outcome in state.outcomes:
+            self.merge(outcome)
+        self.budget.deadline = problem.deadline or math.inf
+
+    def is_over(self, earlier: int) -> bool:
+        effort, rounds = self.problem.effort, len(self.costs) - earlier
+        quiet = min(self._quiet, rounds)
+        return (
+            self.is_settled
+            or sum(self.costs[earlier:]) >= effort * min(tuning.DEFAULT_WORK, self._series_until)
+            or (rounds > 0 and quiet + 1 >= (self._patience + 1) * max(effort, 1))
+        )
+
+    def report(self, earlier: int) -> None:
+        if progress := self.budget.watcher.progress:
+            share = sum(self.costs[earlier:]) / (self.problem.effort * tuning.DEFAULT_WORK)
+            progress(self.best, min(share, 1.0))
+
+    def merge(self, outcome: Outcome) -> None:
+        self.costs.append(outcome.work + tuning.WORK_PER_MERGE)
+        self._seeds = outcome.seeds or self._seeds
+        self.judge.remember(outcome.front)
+        if self.is_settled or (outcome.exact and self._confirm(outcome)):
+            return
+        self.judge.consider([*outcome.shaped, *outcome.front[: tuning.CANDIDATES]])
+        previous, self.best = self.best, self.judge.best()
+        has_gained = self.best.length < previous.length - 1
+        is_noise = self._patience < math.inf
+        # An equation that is poor under this noise may be the best under another.
+        others = outcome.shaped if self.rows.rows <= ROBUST_ROWS else ()
+        if (has_gained or others or not (is_noise or self.costs[1:])) and not self.budget.is_late:
+            before, is_noise = self._noise, self._weigh(others)
+            has_gained |= bool(others) and before != self._noise
+        self._quiet = self._quiet + 1 if is_noise and not has_gained else 0
+        self._patience = self._wait() if is_noise else math.inf
+        self._brief(tuple(self.judge.front()))
+
+    def _brief(self, front: tuple[Sum, ...]) -> None:
+        """The rounds that need to know no more than is known now."""
+        while (number := len(self.briefs)) - _lag(number) < len(self.costs) or not number:
+            rng, style = np.random.default_rng([self.problem.seed, number, 1]), style_of(number)
+            rows = self.rows
+            if number % 2 and self.best.kept is not None and self.best.objective.rows == rows.rows:
+                rows = rows.take(np.flatnonzero(self.best.kept))
+            sample = (
+                self._smoothed.sample(rng) if self._smoothed else clean_sample(rows, style, rng)
+            )
+            survey = self._survey(number, rng)
+            self.briefs.append(
+                Brief(number, sample, self.best.equation, front, self._seeds, survey)
+            )
+
+    def _survey(self, number: int, rng: np.random.Generator) -> Survey | None:
+        """Shapes begin afresh whenever the noise looks different, and add to the best at times."""
+        rows, columns = self.judge.objective, len(self.rows.own)
+        is_small = self.rows.rows <= tuning.SMALL_ROWS
+        first = tuning.FIRST_SURVEY[min(columns, len(tuning.FIRST_SURVEY)) - 1][not is_small]
+        afresh = self._noise not in self._surveyed and len(self._surveyed) < tuning.MOST_SURVEYS
+        is_due = afresh or number % tuning.ROUNDS_PER_SURVEY == 2
+        if number < first or not is_due or "shapes" in self.problem.without:
+            return None
+        self._surveyed += [self._noise] * afresh
+        count = max(min(tuning.SHAPE_ROWS, tuning.SHAPE_CELLS // columns), tuning.FEW_ROWS)
+        return Survey(rows.draw(count, rng).under(rows.family, self.problem.outlier_price), afresh)
+
+    def _wait(self) -> float:
+        """The rounds for which an equation that leaves only noise must stay the best."""
+        best, snapped = self.best, snap_coefficients(self.best, margin=0)
+        has_scale = all(type(term.coefficient) is not Exact for term in snapped.equation)
+        rounds = best.structure // tuning.NATS_PER_QUIET_ROUND
+        rounds += tuning.ROUNDS_PER_FREE_CONSTANT * max(snapped.free - has_scale, 0)
+        rounds += tuning.LOUD_ROUNDS * (best.loss > tuning.LOUD_LOSS)
+        if best.objective.rows < tuning.FEW_ROWS:
+            rounds = (rounds + 1) * tuning.FEW_ROWS_PATIENCE
+        if best.objective.rows <= tuning.SMALL_ROWS:
+            most = tuning.SMALL_TABLE_PATIENCE.get(len(self.rows.own), rounds)
+            return min(rounds, most + tuning.UNSHAPED_ROUNDS * (not is_shaped(best.equation)))
+        return rounds
+
+    def result(self) -> Result:
+        every_row, choice = self.problem.objective, math.inf
+        if self.exact:
+            fit = snap_coefficients(with_placed_steps(self.exact))
+        else:
+            if self.judge.objective.rows < self.rows.rows and not self.budget.is_late:
+                self.judge.reweigh(self._noise.on(self.rows, self.best.program))
+            fit = self.judge.finish(every_row, self._noise)
+            rows, price = fit.objective, self.problem.outlier_price
+            if (
+                self._patience < math.inf
+                and rows.outlier_price > price
+                and has_bad_rows(fit, price)
+            ):
+                fit = Fit(fit.program, rows.under(rows.family, price))
+            choice = fit.structure
+            if not features(fit.equation) and (flat := self._plane(fit)):
+                fit, choice = flat, 0.0
+        worded, rows = upright(readable(fit.equation, fit.objective)), fit.objective
+        return Result(
+            worded if self.problem.limits.allows(worded) else fit.equation,
+            every_row.noise_floor if self.rows.noise_is_given else rows.noise_floor,
+            list(self.judge.met.values()),
+            self.is_settled,
+            frame=rows.frame,
+            family=rows.family,
+            outlier_price=rows.outlier_price,
+            choice_cost=choice,
+        )
+
+    def _plane(self, mean: Fit) -> Fit | None:
+        """Many weak effects may beat the mean together, though none pays for its own term."""
+        rows = mean.objective
+        if not 1 <= len(rows.own) < rows.rows / 4 or mean.kept is not None or self.budget.is_late:
+            return None
+        fit = plane(rows.under(rows.family))
+        chance = chance_of_gain(fit.objective, norm(fit.objective.misses(fit.values)), fit.free)
+        return fit if chance < tuning.PLANE_CHANCE and self.judge.allows(fit) else None
+
+    def _confirm(self, outcome: Outcome) -> bool:
+        """Whether the round's exact equation is exact on every row too, and ends the search."""
+        few = Fit(outcome.exact[0], self.rows.take(self._few).tempered(0.5), 5)
+        if not few.is_exact:
+            return False
+        judge = Judge(few.objective, self.problem.limits, self.budget)
+        fit = exact_on(judge.simplified(few), self.problem.objective)
+        if fit is None or not judge.allows(snap_coefficients(fit)):
+            return False
+        if not outcome.is_law:  # A series can reach rounding error too. Look a while for its sum.
+            fit = min([fit, self.exact or fit], key=lambda each: each.structure + 5 * each.free)
+            self._series_until = min(self._series_until, 2 * sum(self.costs) + tuning.SERIES_WORK)
+        self.exact, self.is_settled = fit, outcome.is_law
+        return outcome.is_law
+
+    def _weigh(self, others: Sequence[Sum] = ()) -> bool:
+        """Whether only noise is left. If it is much of what is left, judge and smooth every row."""
+        problem, few = self.problem, self.rows.take(self._few)
+        fits = [self.best.program, *map(of_equation, others)]
+        weighted, noise = likeliest_noise(fits, few, problem.family, problem.outlier_price)
+        if others and not self.judge.allows(weighted):
+            weighted, noise = likeliest_noise(fits[:1], few, problem.family, problem.outlier_price)
+        smooths, self._smoothed = "smoothing" not in problem.without, None
+        if (weighted.is_exact and weighted.kept is None) or not math.isfinite(weighted.loss):
+            return False
+        is_noise = _is_noise(weighted.program, weighted.objective)
+        # Most laws fall in the first round, which spares them the smoothing.
+        is_faint = is_noise or bool(
+            self.costs
+            and smooths
+            and self.rows.rows > tuning.FEW_ROWS
+            and _is_noise(weighted.program, weighted.objective, tuning.WEAK_PATTERN)
+            and _is_noise(weighted.program, _smoothed([weighted], tuning.MANY_BENDS).taken_out)
+        )
+        if not (is_faint or others or noise.outlier_price != self._noise.outlier_price):
+            return False
+        rows, before = noise.on(self.rows, weighted.program), self.judge.objective
+        is_other = rows.rows > before.rows or noise[1:] != self._noise[1:]
+        if is_other or not np.allclose(rows.weights, before.weights, 0.1, 0):
+            self.judge.reweigh(rows, [weighted.equation, *others])
+            self.best, self._noise = self.judge.best(), noise
+        if is_faint:
+            leaders = [self.best, *self.judge.leaders(tuning.SMOOTHING_LEADERS)]
+            self._smoothed = _smoothed(leaders, 0 if is_noise else tuning.MANY_BENDS, smooths)
+        return is_noise
+
+
+def _smoothed(leaders: Sequence[Fit], bends: int, smooth: bool = True) -> Smoothed:
+    """A round fits by plain least squares, so it gets the best fit's weights and good rows."""
+    if not leaders[0].objective.is_plain:
+        rows = leaders[0].frozen()
+        leaders = [Fit(fit.program, rows, 0) for fit in leaders]
+    return Smoothed(leaders, bends, smooth)
+
+
+def _is_noise(program: Program, objective: Objective, least: float = tuning.LEAST_PATTERN) -> bool:
+    return not find_pattern(program, objective, tuning.FALSE_ALARMS, least)
+
+
+def _lag(number: int) -> int:
+    """Round `number` knows of the rounds up to this many before it."""
+    return min(number, max(2, number // tuning.ROUNDS_PER_LAG + 1), tuning.LONGEST_LAG)
