@@ -7,7 +7,7 @@ import numpy as np
 
 from lawsmith.expression.constants import Exact
 from lawsmith.expression.program import Program, of_equation
-from lawsmith.expression.structure import Sum, Term, features
+from lawsmith.expression.structure import Sum, Term
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.families import NORMAL
 from lawsmith.fitting.least_squares import Fit
@@ -22,6 +22,7 @@ from lawsmith.fitting.noise import (
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective, norm
 from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.prior import is_shaped
+from lawsmith.fitting.score import TERM_COST
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.search import tuning
 from lawsmith.search.problem import Problem, Result
@@ -157,7 +158,7 @@ class Standing:
             ):
                 fit = Fit(fit.program, rows.under(rows.family, price))
             choice = fit.structure
-            if not features(fit.equation) and (flat := self._plane(fit)):
+            if flat := self._plane(fit):
                 fit, choice = flat, 0.0
         worded, rows = upright(readable(fit.equation, fit.objective)), fit.objective
         return Result(
@@ -171,14 +172,15 @@ class Standing:
             choice_cost=choice,
         )
 
-    def _plane(self, mean: Fit) -> Fit | None:
+    def _plane(self, best: Fit) -> Fit | None:
         """Many weak effects may beat the mean together, though none pays for its own term."""
-        rows = mean.objective
-        if not 1 <= len(rows.own) < rows.rows / 4 or mean.kept is not None or self.budget.is_late:
+        rows = best.objective
+        if not 1 <= len(rows.own) < rows.rows / 4 or best.kept is not None or self.budget.is_late:
+            return None
+        if _chance(best) * math.exp(min(best.structure - TERM_COST, 500)) < tuning.PLANE_CHANCE:
             return None
         fit = plane(rows.under(rows.family))
-        chance = chance_of_gain(fit.objective, norm(fit.objective.misses(fit.values)), fit.free)
-        return fit if chance < tuning.PLANE_CHANCE and self.judge.allows(fit) else None
+        return fit if _chance(fit) < tuning.PLANE_CHANCE and self.judge.allows(fit) else None
 
     def _confirm(self, outcome: Outcome) -> bool:
         """Whether the round's exact equation is exact on every row too, and ends the search."""
@@ -233,6 +235,10 @@ def _smoothed(leaders: Sequence[Fit], bends: int, smooth: bool = True) -> Smooth
         rows = leaders[0].frozen()
         leaders = [Fit(fit.program, rows, 0) for fit in leaders]
     return Smoothed(leaders, bends, smooth)
+
+
+def _chance(fit: Fit) -> float:
+    return chance_of_gain(fit.objective, norm(fit.objective.misses(fit.values)), fit.free)
 
 
 def _is_noise(program: Program, objective: Objective, least: float = tuning.LEAST_PATTERN) -> bool:
