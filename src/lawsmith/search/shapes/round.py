@@ -46,7 +46,7 @@ def shaped(
     """The best fits to the survey's rows. Each kind of search gives a few."""
     rows, mean = survey.rows, (Term(float(survey.rows.scales[-1])),)
     columns = _columns(rows, [j for start in starts for j in features(start)], rng)
-    if not columns or budget.is_late:
+    if not columns or budget.is_late or problem.effort < tuning.LEAST_SHAPE_EFFORT:
         return []
 
     def grids(names: Iterable[str]) -> Grids:
