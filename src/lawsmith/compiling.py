@@ -10,7 +10,7 @@ from typing import Any
 from numba import njit
 from numba.core import event
 
-COMPILING = "Lawsmith is compiling its inner loop. That takes up to half a minute"
+COMPILING = "Lawsmith is compiling its inner loop. That takes about half a minute"
 _uncached: list[str] = []
 
 # No fast-math: reordered sums would differ between a fresh kernel and a cached one.
