@@ -22,13 +22,14 @@ from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.least_squares import Fit, predictions
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import constant_cost
+from lawsmith.fitting.snapping import is_well_determined, simplify
 from lawsmith.fitting.surprises import has_surprise
 from lawsmith.search import tuning
 from lawsmith.search.dictionary import Columns
 from lawsmith.search.editing import with_factor
 from lawsmith.search.problem import Limits
 from lawsmith.search.scan import projected_gains, residual_and_tangent
-from lawsmith.search.shapes.steps import with_placed_steps
+from lawsmith.search.shapes.steps import sharpened, with_placed_steps
 from lawsmith.search.shapes.table import FAMILIES, SHAPES, Axis, Starts
 
 
@@ -39,7 +40,7 @@ class Grids:
         self, rows: Objective, chosen: Sequence[int], limits: Limits, names: Collection[str]
     ) -> None:
         self.starts: list[Starts] = []
-        moved = {own for own, _ in rows.origins}
+        self.limits, moved = limits, {own for own, _ in rows.origins}
         for j in chosen:
             axis = Axis(j, rows.x[j] * rows.scales[j])
             for name, shape in SHAPES.items():
@@ -72,6 +73,12 @@ class Builder:
         self._names = tuple(SHAPES)
         for fit in self.leaders(tuning.CANDIDATES) if self.rows.outlier_price < math.inf else ():
             self._fitted(self._trimmed(fit).equation)
+        for fit in self.leaders(tuning.CANDIDATES):
+            plainest = simplify(fit).equation if fit.is_exact else fit.equation
+            if (
+                sharper := sharpened(plainest, self.rows, self.grids.limits.functions)
+            ) != fit.equation:
+                self._fitted(sharper)
         exchanged: set[Fit] = set()
         while not self._is_done and (waiting := [f for f in self.leaders(2) if f not in exchanged]):
             exchanged.add(waiting[0])
@@ -95,7 +102,8 @@ class Builder:
 
     @property
     def _is_done(self) -> bool:
-        is_exact = any(fit.loss < 1e-22 for fit in self.leaders(1))
+        # A shape at the end of its range imitates a simpler one exactly, so exchanges go on.
+        is_exact = any(fit.loss < 1e-22 and is_well_determined(fit) for fit in self.leaders(1))
         return is_exact or self.budget.is_late or self.budget.spent > self._until
 
     def _trimmed(self, fit: Fit) -> Fit:

@@ -1,12 +1,17 @@
 """The place of a step has no slope to follow, so it is found by running through the rows."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
-from lawsmith.expression.structure import JUMP, Factor, Sum, as_line
+from lawsmith.expression.constants import ONE
+from lawsmith.expression.structure import JUMP, LOGISTIC, Factor, Sum, as_line
 from lawsmith.fitting.least_squares import Fit, predictions
+from lawsmith.fitting.objective import Objective
 from lawsmith.search.editing import with_factor
+
+FLANK = 4.0  # In widths. Beyond it, a logistic is within 2% of its ends.
 
 
 def with_placed_steps(fit: Fit) -> Fit:
@@ -38,6 +43,22 @@ def with_placed_steps(fit: Fit) -> Fit:
             if (trial := Fit(equation, rows, 3)).loss <= fit.loss * (1 + 1e-6) + 1e-28:
                 fit = trial
     return fit
+
+
+def sharpened(equation: Sum, rows: Objective, functions: Collection[int]) -> Sum:
+    """With a step for each sigmoid that has no row on its flank."""
+
+    def factor(own: Factor) -> Factor:
+        line = as_line(own.argument) if own.function == LOGISTIC and own.exponent == 1 else None
+        if not (line and line.is_straight) or JUMP not in functions:
+            return own
+        u = rows.x[line.feature] * rows.scales[line.feature] * line.slope + line.offset
+        unit = line._replace(
+            slope=ONE if line.slope > 0 else -ONE, offset=line.offset / abs(line.slope)
+        )
+        return Factor(JUMP, unit.as_sum()) if np.abs(u).min() > FLANK else own
+
+    return tuple(term._replace(factors=tuple(map(factor, term.factors))) for term in equation)
 
 
 def _roundest(low: float, high: float) -> float:
