@@ -38,6 +38,10 @@ method_settings:
   ensemble:
     estimator: Ensemble
     noise: [0] # Under noise it takes several times longer.
+  ensemble_units:
+    estimator: Ensemble
+    parameters: { units: true } # Each law's own, where its suite has them.
+    noise: [0]
   ginnlp_adam:
     estimator: GINNLP
     parameters: { solver: adam }

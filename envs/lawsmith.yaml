@@ -17,6 +17,7 @@ dependencies:
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - pint==0.25.3
       - pyarrow==27.0.0
       - pyoperon==0.6.2
       - rich==15.0.0

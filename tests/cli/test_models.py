@@ -10,8 +10,21 @@ import pytest
 from lawsmith import load
 
 SECOND = sorted(Path(__file__).parents[1].glob("stored/models_v2/*.json"))
-MIGRATED = {"format_version": 2, "outliers": [], "covers_rivals": False}
 RELEASED = sorted(Path(__file__).parents[1].glob("stored/models_v1/*.json"))
+
+
+def migrated(path):
+    stored = json.loads(path.read_text())
+    free = sum(constant["snapped_to"] is None for constant in stored["constants"])
+    return stored | {
+        "format_version": 2,
+        "outliers": [],
+        "covers_rivals": False,
+        "groups": None,
+        "degrees_of_freedom": stored["rows"] - free,
+        "constants": [c | dict.fromkeys(["group", "unit", "bound"]) for c in stored["constants"]],
+        "alternatives": [a | {"number": k} for k, a in enumerate(stored["alternatives"], 1)],
+    }
 
 
 @pytest.fixture
@@ -74,7 +87,7 @@ def test_a_doctored_model_is_refused(lawsmith, model, change, message):
 @pytest.mark.parametrize("name", ["decay", "surrogate"])
 def test_models_of_format_1_open_whole(root, name):
     path = root / f"tests/stored/{name}_v1.json"
-    assert load(path).to_dict() == json.loads(path.read_text()) | MIGRATED
+    assert load(path).to_dict() == migrated(path)
 
 
 @pytest.mark.parametrize("path", SECOND, ids=lambda path: path.stem)
@@ -96,7 +109,7 @@ def test_a_model_of_the_first_release_gives_the_intervals_that_it_gave_then(path
     law, then = load(path), pd.read_csv(path.with_suffix(".csv"))
     now = law.predict_interval(then)
     pd.testing.assert_frame_equal(now, then[list(now)], rtol=1e-10, atol=0)
-    assert law.to_dict() == json.loads(path.read_text()) | MIGRATED
+    assert law.to_dict() == migrated(path)
 
 
 @pytest.mark.parametrize("option", ["--target", "--predictions"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lawsmith.expression.defined import read_definition
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.search.dictionary import Dictionary
@@ -12,6 +13,7 @@ ONE_STEP = {
     "monomials": ("a*b/(1 + 0.3*c/d)", "a*b"),
     "functions": ("a*sin(3.3*b + 0.4)", "a"),
     "bold_functions": ("d*tanh(0.7*a/b)", "d"),
+    "defined_shapes": ("c*sinh(0.8*a/b)", "c"),
     "substitutions": ("b*sinh(0.9*a)", "a*b"),
     "logarithms": ("c*log(2*a/b)", "c"),
     "unwrappings": ("c*(1 + 0.05*a)", "c*exp(0.05*a)"),
@@ -27,7 +29,8 @@ def parent(rows_of, equation, rng):
     def make(law, start):
         rows = rows_of(law)
         dictionary = Dictionary(rows, range(4), [(1, -1, 0, 0)], EVERY_FUNCTION, rng)
-        return Parent(Fit(equation(start, rows), rows, 0), dictionary, False, Budget(), rng)
+        fit, own = Fit(equation(start, rows), rows, 0), read_definition("f(u) = exp(u) - exp(-u)")
+        return Parent(fit, dictionary, False, Budget(), rng, [own.code])
 
     return make
 

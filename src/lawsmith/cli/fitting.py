@@ -1,33 +1,36 @@
-"""The commands `fit` and `explain`."""
+"""The command `fit`."""
 
 import math
-import re
 import sys
-import time
+from dataclasses import replace
+from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
-from lawsmith.cli import options
-from lawsmith.writing import require_writable, write_new
-
-if TYPE_CHECKING:
-    from lawsmith.inference.data import Data
-    from lawsmith.law.law import Law
-    from lawsmith.tables.selection import Selection
-
-OVERWRITE = "Pass --force to replace it."
-REPORT_SECONDS = 1.0
+from lawsmith.cli import options, outputs, parsing
 
 
 def fit(
     file: options.File,
-    target: Annotated[str, Option("--target", metavar="COLUMN", help="The column to explain.")],
+    target: Annotated[
+        list[str],
+        Option(
+            "--target", metavar="COLUMN", help="The column to explain. Repeat it for a model each."
+        ),
+    ],
     features: options.Features = None,
     ignore: options.Ignore = None,
     sigma: Annotated[
         str | None, Option(metavar="COLUMN", help="The target's standard uncertainties.")
+    ] = None,
+    sigma_of: Annotated[
+        list[str] | None, Option(metavar="INPUT=COLUMN", help="An input's standard uncertainties.")
+    ] = None,
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="One law for all its groups, with constants for each."),
     ] = None,
     noise: Annotated[
         Literal["auto", "absolute", "relative", "robust", "poisson", "binomial"],
@@ -42,10 +45,33 @@ def fit(
     ] = None,
     form: Annotated[
         str | None,
-        Option(metavar="FORMULA", help='Fit this and do not search: "b1*(1-exp(-b2*x))".'),
+        Option(
+            metavar="FORMULA",
+            help='Fit this: "b1*(1-exp(-b2*x))". A search fills any ?(x, z) in it.',
+        ),
     ] = None,
     start: Annotated[
         str | None, Option(metavar="B1=1,B2=1", help="Where the form's constants begin.")
+    ] = None,
+    bounds: Annotated[
+        list[str] | None, Option(metavar="A=0:1,K=0:", help="Limits for the form's constants.")
+    ] = None,
+    shared: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The form's constants that all groups share.")
+    ] = None,
+    increasing: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The law never falls with this input.")
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The law never rises with this input.")
+    ] = None,
+    positive: Annotated[bool, Option("--positive", help="The law is never negative.")] = False,
+    define: Annotated[
+        list[str] | None,
+        Option(metavar="DEFINITION", help='A shape of your own: "f(u) = u/(1 + u**2)".'),
+    ] = None,
+    pick: Annotated[
+        int | None, Option(min=0, metavar="N", help="Make this alternative the model.")
     ] = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
@@ -54,6 +80,7 @@ def fit(
         bool, Option("--resume", help="Go on with the search that --out holds.")
     ] = False,
     merge: Annotated[list[Path] | None, Option(hidden=True)] = None,  # The workflow's searches.
+    only: Annotated[int | None, Option(hidden=True)] = None,  # The workflow's job has one target.
     jobs: Annotated[
         int | None,
         Option(min=1, metavar="N", help="Cores to use; by default, all. The result is the same."),
@@ -65,199 +92,102 @@ def fit(
     json: options.Json = False,
 ) -> None:
     """Find the equation of a column, with error bars and a verdict."""
-    if (start and form is None) or (form is not None and (functions is not None or resume)):
+    for option, given in {"--start": start, "--bounds": bounds, "--shared": shared}.items():
+        if given and form is None:
+            raise BadParameter(f"{option} needs --form.")
+    if form is not None and functions is not None and "?" not in form:
+        raise BadParameter("--functions is for a search, and this --form has no ? to search for.")
+    if shared and not by:
+        raise BadParameter("--shared needs --by, with the column of groups.")
+    is_one_search = form is None and not (by or sigma_of)
+    if resume and not is_one_search:
         raise BadParameter(
-            "--start needs --form; --functions and --resume are for a search without one."
+            "--resume cannot go with --form, --by or --sigma-of. --effort searches longer."
         )
     if trials is not None and noise not in ("auto", "binomial"):
         raise BadParameter(f"--trials is for --noise binomial, not {noise}.")
-    noise = "binomial" if trials is not None else noise
     if not 0 < effort < math.inf:
         raise BadParameter(f"--effort must be a positive number, not {effort}.")
-    saved = None if out is None or form is not None else _state_file(out)
-    if resume and not saved:
+    if resume and out is None:
         raise BadParameter("--resume needs --out, with the folder of the earlier search.")
-    earlier = [saved] if saved and resume and saved.exists() else []
-    force = force or bool(earlier)
-    deadline, paths = _deadline(time_limit, out), _outputs(out, force, file)
-    if resume and not earlier:
-        print(f"There is no {saved} to go on from, so the search starts afresh.", file=sys.stderr)
-    begin = _start(start or "")
-    selection = _read(file, target, features, ignore, sigma, decimal, sheet, jobs, noise, trials)
+    noise, targets = "binomial" if trials is not None else noise, list(dict.fromkeys(target))
+    if targets[1:] and (sigma or pick is not None):
+        raise BadParameter(
+            "--sigma and --pick are for one target. Fit each in a command of its own."
+        )
+    wanted, places = targets if only is None else [targets[only]], []
+    for folder in outputs.for_each(out, wanted):
+        saved = outputs.state_file(folder) if folder and is_one_search else None
+        goes_on = resume or (pick is not None and only is None)
+        earlier = [saved] if saved and goes_on and saved.exists() else []
+        if resume and not earlier:
+            print(
+                f"There is no {saved} to go on from, so the search starts afresh.", file=sys.stderr
+            )
+        places.append((saved, earlier, outputs.outputs(folder, force or bool(earlier), file)))
+    deadline, uncertain = parsing.deadline_for(time_limit, out), parsing.column_pairs(sigma_of)
+    begin, limits = parsing.start_values(start or ""), parsing.ranges("--bounds", bounds)
 
-    from lawsmith.cli.laws import data_of, search_deadline, search_law
-    from lawsmith.cli.progress import live
-    from lawsmith.fitting.budget import INTERRUPTED, watched
-    from lawsmith.law.analysis import form_law
-    from lawsmith.search.workers import usable_cores
-    from lawsmith.tables.selection import independent
-
-    selection = independent(selection) if form is None else selection
-    data = data_of(selection, noise)
-    if saved and saved.exists() and not resume:
-        saved = _vacated(saved, force)
-    with live("Fitting", data.names) as show, watched(show) as watcher:
-        if form is None:
-            how = seed, 0.0 if merge else effort, jobs or usable_cores(), merge or earlier, saved
-            law = search_law(data, _functions(functions), deadline, *how)
-        else:
-            try:
-                law = form_law(form, begin, data, search_deadline(deadline, data), seed)
-            except ValueError as error:
-                raise ValueError(f"{file}: {error}") from None
-    law = law.noted(*[INTERRUPTED] * bool(watcher.interrupted))
-    _deliver(law, selection, data, file, paths, force, json)
-
-
-def explain(
-    file: options.File,
-    target: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column to train a black box on.")
-    ] = None,
-    predictions: Annotated[
-        str | None, Option(metavar="COLUMN", help="Explain these predictions, and train nothing.")
-    ] = None,
-    black_box: Annotated[Literal["mlp", "svr"], Option(help="What to train.")] = "mlp",
-    max_terms: Annotated[int, Option(min=1, max=50, metavar="N", help="The most terms.")] = 8,
-    features: options.Features = None,
-    ignore: options.Ignore = None,
-    time_limit: options.TimeLimit = None,
-    seed: options.Seed = 0,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    out: options.Out = None,
-    force: options.Force = False,
-    json: options.Json = False,
-) -> None:
-    """Give a formula that mimics a black-box model, by Symbolic Pursuit."""
-    deadline, paths = _deadline(time_limit, out), _outputs(out, force, file)
-    if not (explained := predictions or target):
-        raise BadParameter("Name a column with --target, or with --predictions.")
-    ignore = [*(ignore or []), *([target] if predictions and target else [])]
-    selection = _read(file, explained, features, ignore, None, decimal, sheet, 1)
-
-    from lawsmith.cli.laws import data_of
-    from lawsmith.cli.progress import live
-    from lawsmith.cli.surrogates import explain_table
-    from lawsmith.fitting.budget import watched
-    from lawsmith.tables.selection import independent
-
-    selection, kind = independent(selection), None if predictions else black_box
-    data = data_of(selection, "absolute")
-    with live("Explaining") as show, watched(show):
-        try:
-            law, pursuit = explain_table(data, kind, max_terms, deadline, seed)
-        except ValueError as error:
-            raise ValueError(f"{file}: {error}") from None
-    _deliver(law, selection, data, file, paths, force, json, pursuit.plot)
-
-
-def _read(
-    file: Path,
-    target: str,
-    features: list[str] | None,
-    ignore: list[str] | None,
-    sigma: str | None,
-    decimal: str | None,
-    sheet: str | None,
-    threads: int | None,
-    noise: str = "auto",
-    trials: str | None = None,
-) -> "Selection":
     import pyarrow
 
     from lawsmith.tables.counts import require_counts
     from lawsmith.tables.reader import read_table
-    from lawsmith.tables.selection import select
+    from lawsmith.tables.selection import independent, named, select
 
-    pyarrow.set_cpu_count(threads or pyarrow.cpu_count())
-    table = read_table(file, [target, *(features or [])], decimal, sheet)
-    selection = select(table, target, features or [], ignore or [], sigma, trials)
-    if noise in ("poisson", "binomial"):
-        require_counts(table, selection, noise)
+    pyarrow.set_cpu_count(jobs or pyarrow.cpu_count())
+    table = read_table(file, [*targets, *(features or []), *filter(None, [by])], decimal, sheet)
+    rising, falling = named(table, increasing or []), named(table, decreasing or [])
+    selections = []
+    for own in wanted:
+        left_out = [*(ignore or []), *(other for other in targets if other != own)]
+        selections.append(
+            select(table, own, features or [], left_out, sigma, trials, by, uncertain)
+        )
+        if noise in ("poisson", "binomial"):
+            require_counts(table, selections[-1], noise)
     del table
     pyarrow.default_memory_pool().release_unused()
-    return selection
 
+    from lawsmith.cli.laws import data_of, in_file, table_law
+    from lawsmith.cli.progress import live
+    from lawsmith.fitting.budget import INTERRUPTED, watched
+    from lawsmith.inference.knowledge import Knowledge
+    from lawsmith.inference.searcher import Searcher
+    from lawsmith.law.finding import picked
+    from lawsmith.law.law import Law
+    from lawsmith.search.workers import usable_cores
 
-def _deliver(
-    law: "Law",
-    selection: "Selection",
-    data: "Data",
-    file: Path,
-    paths: list[Path],
-    force: bool,
-    json: bool,
-    terms: Any = None,
-) -> None:
-    from lawsmith.cli.laws import in_file
-    from lawsmith.law.saving import to_json
-
-    law = in_file(law, selection)
-    if paths:
-        from lawsmith.report.page import render
-
-        texts = to_json(law), render(law, data, file.name, terms)
-        write_new(dict(zip(paths, texts, strict=True)), force, OVERWRITE)
-    print(to_json(law).rstrip() if json else law, flush=True)
-    if paths:
-        print(f"Wrote {paths[0]} and {paths[1]}.", file=sys.stderr)
-
-
-def _outputs(out: Path | None, force: bool, file: Path) -> list[Path]:
-    if out is None:
-        return []
-    if _names_a_file(out):
-        paths = [out.with_suffix(".json"), out.with_suffix(".html")]
-    else:
-        paths = [out / "model.json", out / "report.html"]
-    if file.resolve() in map(Path.resolve, paths):
-        raise BadParameter(f"--out would replace the table {file}.")
-    require_writable(paths, force, OVERWRITE)
-    return paths
-
-
-def _names_a_file(out: Path) -> bool:
-    return out.suffix.lower() in (".json", ".html") and not out.is_dir()
-
-
-def _state_file(out: Path) -> Path:
-    return out.with_suffix(".search.json") if _names_a_file(out) else out / "search.json"
-
-
-def _vacated(saved: Path, force: bool) -> Path | None:
-    """Where a fresh search may keep its state. What is there never stops it, and is not lost."""
-    from lawsmith.search.state import FORMAT
-
-    if not (saved.is_file() and f'"{FORMAT}"'.encode() in saved.read_bytes()[:100]):
-        print(f"{saved} is not a search, so it stays, and this one is not kept.", file=sys.stderr)
-        return None
-    if not force:
-        aside = saved.replace(saved.with_suffix(".earlier.json"))
-        print(f"Without --resume it starts afresh. The last search is in {aside}.", file=sys.stderr)
-    return saved
-
-
-def _deadline(seconds: float | None, out: Path | None) -> float | None:
-    if seconds is not None and not 0 < seconds < math.inf:
-        raise BadParameter(f"--time-limit must be a positive number of seconds, not {seconds}.")
-    return seconds and time.monotonic() + seconds - REPORT_SECONDS * bool(out)
-
-
-def _functions(text: str | None) -> list[str] | None:
-    if text is None:
-        return None
-    names = re.findall(r"[^\s,]+", text.lower())
-    # Roots are powers, which are always allowed.
-    return [{"ln": "log"}.get(name, name) for name in names if name not in ("none", "sqrt")]
-
-
-def _start(text: str) -> dict[str, float]:
-    values = {}
-    for part in filter(str.strip, re.split("[,;]", text)):
-        name, _, value = part.partition("=")
-        try:
-            values[name.strip()] = float(value)
-        except ValueError:
-            raise BadParameter(f'--start takes NAME=NUMBER,…; "{part}" is not that.') from None
-    return values
+    knowledge = Knowledge(
+        form, begin, limits, parsing.words(shared), rising, falling, positive, define or [],
+        parsing.function_names(functions),
+    )  # fmt: skip
+    laws: list[Law] = []
+    for selection, (saved, earlier, paths) in zip(selections, places, strict=True):
+        selection = independent(selection, [*rising, *falling]) if form is None else selection
+        data = data_of(selection, noise)
+        if saved and saved.exists() and not earlier:
+            saved = outputs.vacated(saved, force)
+        is_judged = merge or (earlier and pick is not None)  # The numbers are of the last search.
+        searcher = Searcher(
+            knowledge.limits(data),
+            seed,
+            0.0 if is_judged else effort,
+            jobs or usable_cores(),
+            deadline,
+        )
+        searcher = replace(searcher, deadline=searcher.part(1 / (len(places) - len(laws))).deadline)
+        with live("Fitting", data.names) as show, watched(show) as watcher:
+            try:
+                law = table_law(data, knowledge, searcher, merge or earlier, saved)
+            except ValueError as error:
+                raise ValueError(f"{file}: {error}" if form is not None else str(error)) from None
+        law = picked(law, data, pick, knowledge) if pick else law
+        laws.append(in_file(law.noted(*[INTERRUPTED] * bool(watcher.interrupted)), selection))
+        outputs.write(laws[-1], data, file, paths, force or bool(earlier))
+        if json and places[1:]:
+            outputs.announce(paths)
+        else:
+            print(end="\n" * (len(laws) > 1))
+            outputs.show(laws[-1], paths, json)
+    if json and places[1:]:
+        print(dumps([law.to_dict() for law in laws], indent=2))

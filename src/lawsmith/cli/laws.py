@@ -2,26 +2,26 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from lawsmith.fitting.budget import Budget
 from lawsmith.inference.data import Data
-from lawsmith.law.analysis import found_law, with_the_mean
+from lawsmith.inference.form import has_holes
+from lawsmith.inference.knowledge import Knowledge
+from lawsmith.inference.searcher import Searcher
+from lawsmith.law.finding import find_law, shown_law
 from lawsmith.law.law import Law
-from lawsmith.search.engine import checked, search
-from lawsmith.search.laurent.instances import find_power_sum
-from lawsmith.search.problem import Limits, Problem, function_codes
+from lawsmith.search.engine import checked
 from lawsmith.search.state import State, load_state, merged
-from lawsmith.search.tuning import FIRST_STAGE_SHARE
 from lawsmith.tables.selection import Selection
 
 # Kept back from a time limit for the errors, the verdict and the alternatives.
 ANALYSIS_SECONDS, ANALYSIS_SECONDS_PER_ROW = 0.2, 2e-6
 LEAST_SEARCH_SECONDS = 0.3  # Enough for a Laurent law, even if the limit is used up.
+LATE = "The time limit ended the search; more time may find a better equation."
 SAVING_SHARE = 0.02  # Of the time, at most, goes on saving the state.
 
 
@@ -35,7 +35,13 @@ def data_of(selection: Selection, noise: str = "auto") -> Data:
     names, lines = list(selection.X), selection.y.index.to_numpy()
     own = str(selection.y.name), noise, lines, sigma is not None
     data = Data.of(selection.X.to_numpy(), y, weights, names, *own)
-    return data if trials is None else replace(data, trials=str(trials.name))
+    return replace(
+        data,
+        trials=None if trials is None else str(trials.name),
+        groups=selection.groups,
+        input_sigmas={names.index(x): own for x, own in selection.input_sigmas.items()},
+        stated_units=selection.units,
+    )
 
 
 def search_deadline(deadline: float | None, data: Data) -> float | None:
@@ -43,40 +49,33 @@ def search_deadline(deadline: float | None, data: Data) -> float | None:
     return deadline and max(deadline - reserve, time.monotonic() + LEAST_SEARCH_SECONDS)
 
 
-def search_law(
+def table_law(
     data: Data,
-    functions: Collection[str] | None,
-    deadline: float | None,
-    seed: int,
-    effort: float,
-    jobs: int,
+    knowledge: Knowledge,
+    searcher: Searcher,
     earlier: Sequence[Path],
     saved: Path | None,
 ) -> Law:
-    """It goes on from the `earlier` states, and keeps its own in `saved`."""
-    limits, states = Limits(function_codes(functions)), [load_state(path) for path in earlier]
+    """A search of plain rows goes on from the `earlier` states, and keeps its own in `saved`."""
+    deadline = search_deadline(searcher.deadline, data)
+    searcher = replace(searcher, deadline=deadline)
+    if knowledge.form is not None or data.groups or data.input_sigmas:
+        law = find_law(data, knowledge, searcher)
+        is_searched = knowledge.form is None or has_holes(knowledge.form)
+        return law.noted(*[LATE] * (is_searched and searcher.is_late and law.verdict != "exact"))
+    states = [load_state(path) for path in earlier]
     state = merged(states) if len(states) > 1 else next(iter(states), None)
-    deadline = search_deadline(deadline, data)
-    fingerprint = data.fingerprint if saved or state else ""
-    problem = Problem(data.for_search(), limits, seed, effort, deadline, None, fingerprint)
-    problem = replace(problem, family=data.family, outlier_price=data.outlier_price)
     try:
-        seed = checked(problem, state).seed
+        state = state and checked(searcher.problem(data, data.fingerprint), state)
     except ValueError as error:
         raise ValueError(f"{earlier[0]}: {error}") from None
-    soon = deadline and deadline - (1 - FIRST_STAGE_SHARE) * Budget(deadline).seconds_left
-    first = find_power_sum(problem.objective, seed, soon, hasty=True)
-    result = search(replace(problem, first=first), state, jobs, _keeper(saved))
-    del problem  # Its rows are most of the memory.
-    was_late = Budget(deadline).is_late
+    result = searcher(data, state, _keeper(saved) if saved else None)
+    was_late = searcher.is_late
     if saved and result.state:
         result.state.save(saved)
-    result = replace(result, met=[*first.met, *result.met])
-    law = found_law(result, data, refit=True)
-    if law.verdict == "none" and (law.formula.names or not law.free):
-        law = with_the_mean(law, result, data)
+    law = shown_law(result, data, searcher.limits.constraints)
     if deadline and was_late and not result.is_settled:
-        return law.noted("The time limit ended the search; more time may find a better equation.")
+        return law.noted(LATE)
     if deadline and law.verdict == "approximate":
         return law.noted(
             "The search ended before its time limit; --effort 3 searches three times as long."
@@ -90,15 +89,18 @@ def in_file(law: Law, selection: Selection) -> Law:
         replace(column, position=selection.positions[column.name])
         for column in (law.target, *law.features)
     )
-    return replace(law, target=target, features=tuple(features)).noted(*selection.notes)
+    groups = law.groups and replace(law.groups, position=selection.positions[law.groups.column])
+    return replace(law, target=target, features=tuple(features), groups=groups).noted(
+        *selection.notes
+    )
 
 
-def _keeper(path: Path | None) -> Callable[[State], None]:
+def _keeper(path: Path) -> Callable[[State], None]:
     due = -math.inf
 
     def keep(state: State) -> None:
         nonlocal due
-        if path and (started := time.monotonic()) > due:
+        if (started := time.monotonic()) > due:
             state.save(path)
             due = started + (time.monotonic() - started) / SAVING_SHARE
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lawsmith.cli import fitting, models, workflow
+from lawsmith.cli import explaining, fitting, models, workflow
 from lawsmith.expression.names import printable
 
 app = typer.Typer(
@@ -18,7 +18,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fitting.fit, fitting.explain, models.predict, models.export, workflow.status):
+for command in (
+    fitting.fit,
+    explaining.explain,
+    models.predict,
+    models.export,
+    models.suggest,
+    workflow.status,
+):
     app.command()(command)
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},

@@ -1,13 +1,15 @@
-"""The commands that use a saved model: `predict` and `export`."""
+"""The commands that use a saved model: `predict`, `export` and `suggest`."""
 
 import sys
+from dataclasses import asdict
+from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
-from lawsmith.cli import options
-from lawsmith.cli.fitting import OVERWRITE
+from lawsmith.cli import options, parsing
+from lawsmith.cli.outputs import OVERWRITE
 from lawsmith.writing import atomic, require_writable, write_new
 
 Out = Annotated[Path | None, Option(metavar="FILE", help="Write here, instead of printing.")]
@@ -31,7 +33,9 @@ def predict(
     from lawsmith.tables.reader import read_table
 
     law = load(model)
-    table = read_table(file, list(law.labels.values()), decimal, sheet)
+    table = read_table(
+        file, [*law.labels.values(), *([law.groups.column] if law.groups else [])], decimal, sheet
+    )
     frame, notes = with_predictions(law, table, level)
     if out:
         with atomic(out) as scratch:
@@ -59,3 +63,20 @@ def export(
         write_new({out: text + "\n"}, force, OVERWRITE)
     else:
         print(text)
+
+
+def suggest(
+    model: options.Model,
+    ranges: Annotated[
+        list[str] | None,
+        Option(
+            "--range", metavar="X=0:10", help="Where you can measure. By default, the fitted range."
+        ),
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Name the inputs at which one more measurement would tell the most."""
+    from lawsmith.law.loading import load
+
+    suggestion = load(model).suggest(parsing.ranges("--range", ranges))
+    print(dumps(asdict(suggestion), indent=2) if json else suggestion)

@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from dataclasses import fields, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -20,8 +21,10 @@ from lawsmith.expression.symbolic import from_sympy, to_sympy
 from lawsmith.expression.text import short_text
 from lawsmith.fitting.families import FAMILIES
 from lawsmith.inference.data import NOISES, Data
-from lawsmith.law.analysis import found_law
+from lawsmith.inference.knowledge import Knowledge
+from lawsmith.inference.units import unit_of
 from lawsmith.law.description import DIGITS
+from lawsmith.law.finding import found_law, picked
 from lawsmith.law.law import Law
 from lawsmith.search.problem import Result
 
@@ -78,7 +81,24 @@ def checked_data(
         if not target[kept].any() or (noise == "binomial" and (target[kept] == 1).all()):
             raise ValueError(f"y is {target[kept][0]:g} in every row, so there is nothing to fit.")
     rows = inputs[kept], target[kept], np.sqrt(weights[kept])
-    return Data.of(*rows, column_names(estimator), name, noise, np.flatnonzero(kept))
+    data = Data.of(*rows, column_names(estimator), name, noise, np.flatnonzero(kept))
+    units = dict(getattr(estimator, "units", None) or {})
+    for column, text in units.items():
+        if column not in (*data.names, data.target_name):
+            raise ValueError(
+                f"units names {column!r}, which is neither a column nor {data.target_name!r}."
+            )
+        if not unit_of(text):
+            raise ValueError(f"{text!r}, for {column!r}, is not a unit.")
+    return replace(data, stated_units=units)
+
+
+def knowledge_of(estimator: Any) -> Knowledge:
+    """From the parameters of the same names. One name may stand for a list of them."""
+    given = {each.name: getattr(estimator, each.name, None) for each in fields(Knowledge)}
+    for key in ("shared", "increasing", "decreasing", "define"):
+        given[key] = [given[key]] if isinstance(given[key], str) else given[key]
+    return Knowledge(**{key: value for key, value in given.items() if value is not None})
 
 
 class Typeset(BaseEstimator):
@@ -107,6 +127,8 @@ class Typeset(BaseEstimator):
 
 
 class Explained(RegressorMixin, Typeset, ABC):
+    data_: Data
+
     @property
     @abstractmethod
     def law_(self) -> Law:
@@ -119,9 +141,16 @@ class Explained(RegressorMixin, Typeset, ABC):
 
     @property
     def constants_(self) -> pd.DataFrame:
-        """`name`, `value`, `stderr` and `snapped_to` for each constant."""
-        columns = ["name", "value", "stderr", "snapped_to"]
-        return pd.DataFrame(list(self.law_.constants), columns=columns)
+        """`name`, `value`, `stderr` and `snapped_to`; and any `group`, `unit` or `bound`."""
+        table = [vars(constant) for constant in self.law_.constants]
+        more = [
+            key for key in ("group", "unit", "bound") if any(row[key] is not None for row in table)
+        ]
+        return pd.DataFrame(table, columns=["name", "value", "stderr", "snapped_to", *more])
+
+    def pick(self, number: int) -> Law:
+        """The alternative of this number as a `Law` of its own, with its own errors and verdict."""
+        return picked(self.law_, self.data_, number, knowledge_of(self))
 
 
 class EquationRegressor(Explained):
@@ -158,7 +187,9 @@ class EquationRegressor(Explained):
     def law_(self) -> Law:
         """The analysis takes longer than many fits do, so it waits until it is asked for."""
         check_is_fitted(self)
-        self._law = self._law or found_law(self.result_, self.data_)
+        self._law = self._law or found_law(
+            self.result_, self.data_, knowledge_of(self).limits(self.data_).constraints
+        )
         return self._law
 
     def sympy(self) -> Expr:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,18 +14,26 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lawsmith.arrays import Vector
-from lawsmith.estimators.base import EquationRegressor, Explained, checked_data, seed_of
+from lawsmith.estimators.base import (
+    EquationRegressor,
+    Explained,
+    checked_data,
+    knowledge_of,
+    seed_of,
+)
+from lawsmith.estimators.columns import Column, described_data, in_column_names, predictions
 from lawsmith.estimators.ginnlp import GINNLP, PLAIN_NOISES
 from lawsmith.estimators.nested import NestedGINN, check_effort
 from lawsmith.expression.formula import name
 from lawsmith.expression.structure import is_laurent
 from lawsmith.expression.symbolic import complexity, from_sympy
-from lawsmith.fitting.budget import watched
+from lawsmith.fitting.budget import deadline_in, watched
 from lawsmith.fitting.objective import root_mean_square
 from lawsmith.fitting.score import description_length
 from lawsmith.inference.data import Data
-from lawsmith.law.analysis import found_law
+from lawsmith.law.finding import find_law, found_law
 from lawsmith.law.law import Law
+from lawsmith.search.engine import settles
 from lawsmith.search.tuning import FIRST_STAGE_SHARE
 
 NATS_PER_NODE = 1.5  # For an equation from elsewhere, of which only the formula is known.
@@ -57,6 +66,8 @@ class Ensemble(Explained):
     random_state : int, RandomState or None, default=None
     effort, n_jobs, warm_start
         As in `NestedGINN`, for a secondary that has them. `effort` multiplies its own.
+    increasing, decreasing, positive, define, units
+        As in `NestedGINN`, which the secondary must then be.
 
     Attributes
     ----------
@@ -75,6 +86,11 @@ class Ensemble(Explained):
     x0*sin(x1)
     """
 
+    laurent_: Any
+    secondary_: Any
+    selected_: Any
+    _law: Law | None
+
     def __init__(
         self,
         secondary: Any = None,
@@ -87,6 +103,11 @@ class Ensemble(Explained):
         effort: float = 1.0,
         n_jobs: int | None = None,
         warm_start: bool = False,
+        increasing: str | Sequence[str] | None = None,
+        decreasing: str | Sequence[str] | None = None,
+        positive: bool = False,
+        define: str | Sequence[str] | None = None,
+        units: Mapping[str, str] | None = None,
     ) -> None:
         self.secondary = secondary
         self.first = first
@@ -97,11 +118,43 @@ class Ensemble(Explained):
         self.effort = effort
         self.n_jobs = n_jobs
         self.warm_start = warm_start
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.positive = positive
+        self.define = define
+        self.units = units
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the equation. A row's `sample_weight` multiplies its squared error."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        by: Column | None = None,
+        sigma: Column | None = None,
+        sigma_of: Mapping[str, Column] | None = None,
+    ) -> Self:
+        """Find the equation. A row's `sample_weight` multiplies its squared error.
+
+        `by` has each row's group, `sigma` the standard uncertainty of y, and `sigma_of` those of
+        features. Each is a column's name, or a value for each row. With any of them the stages
+        are not kept: `law_` is the model, and `selected_` is None.
+        """
         with watched():
-            return self.fit_after(self.first_stage(), X, y, sample_weight)
+            if by is None and sigma is None and not sigma_of:
+                return self.fit_after(self.first_stage(), X, y, sample_weight)
+            deadline = deadline_in(self.time_limit)
+            data = described_data(self, X, y, sample_weight, by, sigma, sigma_of)
+            search = self._prepared(self._nested("by, sigma and sigma_of"), None)
+            self._law = find_law(data, knowledge_of(search), search.searcher(data, deadline))
+        self.data_, self.laurent_, self.secondary_, self.selected_ = data, None, None, None
+        return self
+
+    def _nested(self, needing: str) -> NestedGINN:
+        given = NestedGINN() if self.secondary is None else self.secondary
+        if not isinstance(given, NestedGINN) or self.gate != "evidence":
+            raise ValueError(f"{needing} need the default gate, and NestedGINN for a secondary.")
+        return given
 
     def first_stage(self) -> GINNLP:
         """Not yet fitted. The workflow trains many as one batch, and then calls `fit_after`."""
@@ -120,11 +173,13 @@ class Ensemble(Explained):
             raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
         check_effort(self.effort)
         goes_on = self.warm_start and hasattr(self, "selected_")
-        if goes_on and data.fingerprint != self._data.fingerprint:
+        if goes_on and data.fingerprint != self.data_.fingerprint:
             raise ValueError(
                 "The earlier search had other rows, columns or noise, so it cannot go on."
             )
         given = NestedGINN() if self.secondary is None else self.secondary
+        if self.increasing or self.decreasing or self.positive or self.define:
+            given = self._nested("increasing, decreasing, positive and define")
         by_exponents = self.gate == "exponents"
         # NestedGINN has the first stage's equation among its own candidates.
         builds_on = isinstance(given, NestedGINN) and not by_exponents
@@ -134,6 +189,10 @@ class Ensemble(Explained):
             first.fit_as_stage(table, target, weights, hasty=builds_on and self.first is None)
         secondary, selected = None, first
         is_settled = first.result_.is_settled and not data.family
+        if is_settled and builds_on and self._knows_more(given, data):
+            is_settled = settles(
+                first.result_, self._prepared(given, None).searcher(data, None).problem(data)
+            )
         if not (is_laurent(first.result_.equation) if by_exponents else is_settled):
             left = self.time_limit and max(started + self.time_limit - time.monotonic(), 1e-3)
             secondary = self._prepared(given, left)
@@ -150,20 +209,30 @@ class Ensemble(Explained):
             rows = table, np.asarray(target, float), weights
             if builds_on or by_exponents or _length(secondary, *rows) < _length(first, *rows):
                 selected = secondary
-        self.laurent_: GINNLP = first
-        self._data: Data = data
-        self.secondary_: Any = secondary
-        self.selected_: Any = selected
-        self._law: Law | None = None
+        self.data_, self.laurent_, self.secondary_, self.selected_ = (
+            data,
+            first,
+            secondary,
+            selected,
+        )
+        self._law = None
         return self
+
+    def _knows_more(self, given: NestedGINN, data: Data) -> bool:
+        shapes = (own.increasing or own.decreasing or own.positive for own in (self, given))
+        return any(shapes) or any(data.units)
 
     @property
     def law_(self) -> Law:
         check_is_fitted(self, "selected_")
-        own, data = self.selected_, self._data
+        own, data = self.selected_, self.data_
         if self._law is None and isinstance(own, EquationRegressor):
             met = [*self.laurent_.result_.met, *own.result_.met]
-            self._law = found_law(replace(own.result_, met=met), own.data_)
+            self._law = found_law(
+                replace(own.result_, met=met),
+                replace(own.data_, stated_units={**data.stated_units, **own.data_.stated_units}),
+                knowledge_of(own).limits(data).constraints,
+            )
         symbols = dict(zip(data.names, map(name, data.symbols), strict=False))
         self._law = self._law or found_law(from_sympy(own.sympy()).substituted(symbols), data)
         return self._law
@@ -171,11 +240,13 @@ class Ensemble(Explained):
     def sympy(self) -> sympy.Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
         check_is_fitted(self, "selected_")
-        return self.selected_.sympy()
+        return in_column_names(self.law_) if self.selected_ is None else self.selected_.sympy()
 
-    def predict(self, X: ArrayLike) -> Vector:
-        """The value of `sympy()` on each row."""
+    def predict(self, X: ArrayLike, by: ArrayLike | None = None) -> Vector:
+        """The value of `sympy()` on each row. `by` has the groups, unless X has their column."""
         check_is_fitted(self, "selected_")
+        if self.selected_ is None:
+            return predictions(self, self.law_, X, by)
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
         return self.selected_.predict(X if hasattr(self, "feature_names_in_") else inputs)
 
@@ -192,6 +263,9 @@ class Ensemble(Explained):
             stage.set_params(noise=self.noise)
         if "time_limit" in own and seconds is not None:
             stage.set_params(time_limit=min(seconds, own["time_limit"] or math.inf))
+        if isinstance(stage, NestedGINN):
+            known = ("increasing", "decreasing", "positive", "define", "units")
+            stage.set_params(**{key: value for key in known if (value := getattr(self, key))})
         if "effort" in own:
             stage.set_params(effort=own["effort"] * self.effort)
         if "n_jobs" in own and self.n_jobs is not None:

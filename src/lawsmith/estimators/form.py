@@ -1,21 +1,22 @@
 """A form of the user's own as a scikit-learn regressor."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from lawsmith.arrays import Vector
-from lawsmith.estimators.base import Explained, checked_data, seed_of
-from lawsmith.expression.formula import name
-from lawsmith.expression.symbolic import to_sympy
+from lawsmith.estimators.base import Explained, knowledge_of, seed_of
+from lawsmith.estimators.columns import Column, described_data, in_column_names, predictions
+from lawsmith.estimators.nested import check_effort
 from lawsmith.fitting.budget import deadline_in
 from lawsmith.inference.data import NOISES
-from lawsmith.law.analysis import form_law
+from lawsmith.inference.searcher import Searcher
+from lawsmith.law.finding import find_law
 from lawsmith.law.law import Law
 
 
@@ -26,13 +27,20 @@ class FormRegressor(Explained):
     ----------
     form : str
         Parsed, never executed. A name that is no column is a constant. It may have a left-hand
-        side, as in "log(y) = a + b*x"; the target has its series' name, or else y.
+        side, as in "log(y) = a + b*x"; the target has its series' name, or else y. A search
+        fills each unknown part, written ?(x, z), with a function of those columns.
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
     noise : {"absolute", "relative", "robust", "poisson", "binomial"}, default="absolute"
     time_limit : float, default=None
         Seconds after which no further start is tried.
     random_state : int, RandomState or None, default=0
+    bounds : dict of name -> (low, high), default=None
+        None leaves an end open.
+    shared : str or list of str, default=None
+        With groups, the constants that do not differ.
+    effort, increasing, decreasing, positive, define, units
+        As in `NestedGINN`.
 
     Examples
     --------
@@ -50,20 +58,50 @@ class FormRegressor(Explained):
         noise: str = "absolute",
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = 0,
+        bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+        shared: str | Sequence[str] | None = None,
+        effort: float = 1.0,
+        increasing: str | Sequence[str] | None = None,
+        decreasing: str | Sequence[str] | None = None,
+        positive: bool = False,
+        define: str | Sequence[str] | None = None,
+        units: Mapping[str, str] | None = None,
     ) -> None:
         self.form = form
         self.start = start
         self.noise = noise
         self.time_limit = time_limit
         self.random_state = random_state
+        self.bounds = bounds
+        self.shared = shared
+        self.effort = effort
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.positive = positive
+        self.define = define
+        self.units = units
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A row's `sample_weight` multiplies its squared error."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        by: Column | None = None,
+        sigma: Column | None = None,
+        sigma_of: Mapping[str, Column] | None = None,
+    ) -> Self:
+        """A row's `sample_weight` multiplies its squared error. The others are as in `Ensemble`."""
         if self.noise not in NOISES[1:]:
             raise ValueError(f"noise must be one of {NOISES[1:]}, not {self.noise!r}.")
-        data = checked_data(self, X, y, sample_weight)
-        settings = deadline_in(self.time_limit), seed_of(self.random_state)
-        self._law = form_law(self.form, self.start or {}, data, *settings)
+        check_effort(self.effort)
+        data, known = (
+            described_data(self, X, y, sample_weight, by, sigma, sigma_of),
+            knowledge_of(self),
+        )
+        settings = seed_of(self.random_state), self.effort, 1, deadline_in(self.time_limit)
+        self._law = find_law(data, known, Searcher(known.limits(data), *settings))
+        self.data_ = data
         return self
 
     @property
@@ -73,12 +111,10 @@ class FormRegressor(Explained):
 
     def sympy(self) -> sympy.Expr:
         """The equation, solved for the target."""
-        own = {column.symbol: name(column.name) for column in self.law_.features}
-        return to_sympy(self.law_.formula.substituted(own))
+        return in_column_names(self.law_)
 
-    def predict(self, X: ArrayLike) -> Vector:
-        check_is_fitted(self)
-        return self.law_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+    def predict(self, X: ArrayLike, by: ArrayLike | None = None) -> Vector:
+        return predictions(self, self.law_, X, by)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_law")

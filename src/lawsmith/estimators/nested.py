@@ -1,6 +1,7 @@
 """The nested network as a scikit-learn regressor."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,12 +10,13 @@ import pandas as pd
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from lawsmith.estimators.base import EquationRegressor, seed_of
+from lawsmith.estimators.base import EquationRegressor, knowledge_of, seed_of
 from lawsmith.expression.symbolic import complexity, to_sympy
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.inference.data import Data
+from lawsmith.inference.searcher import Searcher
 from lawsmith.search.engine import search
-from lawsmith.search.problem import DEFAULT_COMPLEXITY, Limits, Problem, Result, function_codes
+from lawsmith.search.problem import DEFAULT_COMPLEXITY, Result
 from lawsmith.search.workers import usable_cores
 
 FRONT_ROWS = 1000  # Enough for two digits of an error.
@@ -57,6 +59,14 @@ class NestedGINN(EquationRegressor):
     warm_start : bool, default=False
         Whether a further `fit` to the same rows goes on with the last search: it finishes one
         that was cut short, and gives a finished one `effort` more.
+    increasing, decreasing : str or list of str, default=None
+        Columns with which the law never falls, or never rises, over the whole range of the data.
+    positive : bool, default=False
+        Whether the law is never negative there.
+    define : str or list of str, default=None
+        Shapes of your own, such as "f(u) = u/(1 + u**2)".
+    units : dict of name -> str, default=None
+        Of columns and of the target, beside those in names such as "T (K)".
 
     Attributes
     ----------
@@ -83,6 +93,11 @@ class NestedGINN(EquationRegressor):
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         warm_start: bool = False,
+        increasing: str | Sequence[str] | None = None,
+        decreasing: str | Sequence[str] | None = None,
+        positive: bool = False,
+        define: str | Sequence[str] | None = None,
+        units: Mapping[str, str] | None = None,
     ) -> None:
         self.functions = functions
         self.max_complexity = max_complexity
@@ -92,28 +107,29 @@ class NestedGINN(EquationRegressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.warm_start = warm_start
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.positive = positive
+        self.define = define
+        self.units = units
 
     def _search(
         self, data: Data, deadline: float | None, first: Result | None = None, **_: Any
     ) -> Result:
+        searcher = self.searcher(data, deadline)
+        problem = replace(searcher.problem(data, data.fingerprint), first=first)
+        state = self.result_.state if self.warm_start and hasattr(self, "result_") else None
+        return search(problem, state, searcher.jobs)
+
+    def searcher(self, data: Data, deadline: float | None) -> Searcher:
         check_effort(self.effort)
         check_scalar(self.max_complexity, "max_complexity", Integral, min_val=1)
         jobs = check_scalar(1 if self.n_jobs is None else self.n_jobs, "n_jobs", Integral)
         if not jobs:
             raise ValueError("n_jobs must not be 0.")
-        problem = Problem(
-            data.for_search(),
-            Limits(function_codes(self.functions), self.max_complexity),
-            seed_of(self.random_state),
-            self.effort,
-            deadline,
-            first,
-            data.fingerprint,
-            family=data.family,
-            outlier_price=data.outlier_price,
-        )
-        state = self.result_.state if self.warm_start and hasattr(self, "result_") else None
-        return search(problem, state, jobs if jobs > 0 else max(usable_cores() + 1 + jobs, 1))
+        jobs = jobs if jobs > 0 else max(usable_cores() + 1 + jobs, 1)
+        limits = knowledge_of(self).limits(data)
+        return Searcher(limits, seed_of(self.random_state), self.effort, jobs, deadline)
 
     @property
     def front_(self) -> pd.DataFrame:

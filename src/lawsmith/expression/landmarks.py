@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from lawsmith.expression.constants import ONE, Exact, derived, ratio, short_decimal
+from lawsmith.expression.defined import ARGUMENT, Defined
 from lawsmith.expression.formula import UNITY, Formula, call, name, negated, number, quotient, total
 from lawsmith.expression.numerals import Powers, multiplied, numeral, raised, size_of, stated
 from lawsmith.expression.operators import OPERATORS
@@ -51,6 +52,10 @@ class Frame(NamedTuple):
 
 def applied(function: int, u: Formula) -> Powers:
     """Any function or shape of any argument."""
+    if isinstance(function, Defined):
+        body = function.body.substituted({ARGUMENT: u})
+        parts = body.parts if body.kind == "product" else (body,)
+        return [(part.parts[0], -ONE) if part.kind == "over" else (part, ONE) for part in parts]
     match OPERATORS[function].name:
         case "id":
             return [(u, ONE)]
@@ -95,6 +100,8 @@ class Landmarks:
             return self._saturation(line)
         if not line.is_straight:
             return None
+        if isinstance(function, Defined) and is_fitted:
+            return applied(function, self._centred(line, function))
         if function in (EXP, RISE) and not line.offset:
             rate = line.slope if function == RISE else -line.slope
             return applied(function, self._decay(line)) if rate > 0 and is_fitted else None

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from lawsmith.expression.formula import PI, UNITY, Formula, call, name, number
 from lawsmith.expression.operators import FUNCTIONS
@@ -27,11 +27,13 @@ def read(
     variables: Collection[str] = (),
     max_depth: int = MAX_DEPTH,
     max_length: int = MAX_LENGTH,
+    defined: Mapping[str, Formula] = {},
 ) -> Formula:
     """The formula that `text` spells, with `^` or `**` for powers.
 
     Every name is a plain symbol, also `I`, `gamma` and `lambda`. The exceptions are `pi` and
     `E`, which are the constants unless they are listed in `variables` or written Symbol('E').
+    A call of a `defined` function becomes its body, which has one name.
     """
     if len(text) > max_length:
         raise ValueError(f"A formula may have {max_length:,} characters; this has {len(text):,}.")
@@ -69,7 +71,13 @@ def read(
             case ast.Call(ast.Name(index), arguments, []):
                 spelling = words[int(index[1:])][0]
                 parts = [build(part, depth + 1, spelling == "meijerg") for part in arguments]
-                return function(spelling, parts)
+                if (body := defined.get(spelling)) is None:
+                    return function(spelling, parts)
+                if len(parts) != 1:
+                    raise ValueError(f"{spelling} takes 1 argument")
+                if len(list(body.walk())) * len(list(parts[0].walk())) > MAX_LENGTH:
+                    raise ValueError(f"it is too long once {spelling} is written out")
+                return body.substituted(dict.fromkeys(body.names, parts[0]))
         raise ValueError("only numbers, names, + - * / ** and functions may appear")
 
     try:
@@ -78,6 +86,10 @@ def read(
     except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else str(error)
         raise ValueError(f"Cannot read the formula {text[:80]!r}: {reason}.") from None
+
+
+def is_function(word: str) -> bool:
+    return word in _SPELLINGS or word == "cbrt"
 
 
 def function(spelling: str, parts: list[Formula]) -> Formula:

@@ -11,12 +11,13 @@ The terms without a parent are added. An operator of two arguments has two terms
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from lawsmith.arrays import Matrix
 from lawsmith.expression.constants import BY_VALUE, Exact
+from lawsmith.expression.defined import code_at
 from lawsmith.expression.formula import Formula, constant, powers_of
 from lawsmith.expression.operators import CODES
 from lawsmith.expression.structure import ID, PLAIN, Factor, Power, Sum, Term
@@ -26,11 +27,14 @@ from lawsmith.expression.structure import ID, PLAIN, Factor, Power, Sum, Term
 KIND, PARENT, INDEX, DETAIL, OWNER, CONSTANT = range(6)
 TERM, POWER, FACTOR = range(3)
 FIXED = -1
+Bounds: TypeAlias = Mapping[str, tuple[float, float]]  # The least and the most, by name.
+UNBOUNDED: Bounds = {}
 
 
 class Program(NamedTuple):
     nodes: Matrix
     parameters: Mapping[str, int] = {}  # The node that owns each named constant.
+    bounds: Bounds = UNBOUNDED
 
     @property
     def constants(self) -> dict[str, float]:
@@ -40,7 +44,7 @@ class Program(NamedTuple):
         """With these values of the named constants, in their order."""
         nodes = self.nodes.copy()
         nodes[list(self.parameters.values()), CONSTANT] = values
-        return Program(nodes, self.parameters)
+        return self._replace(nodes=nodes)
 
 
 def of_equation(equation: Sum) -> Program:
@@ -59,7 +63,7 @@ def to_equation(program: Program) -> Sum:
         if kind == POWER:
             part: tuple = new(Power, (int(index), value, int(detail)))
         elif kind == FACTOR:
-            part = new(Factor, (int(index), tuple(own), value))
+            part = new(Factor, (code_at(int(index)), tuple(own), value))
         else:
             powers = tuple([each for each in own if type(each) is Power])
             part = new(Term, (value, powers, tuple(own[len(powers) :])))
@@ -80,7 +84,12 @@ def _flatten(equation: Sum, parent: int, cells: list[float]) -> None:
             _flatten(argument, node, cells)
 
 
-def of_formula(formula: Formula, columns: Sequence[str], constants: Mapping[str, float]) -> Program:
+def of_formula(
+    formula: Formula,
+    columns: Sequence[str],
+    constants: Mapping[str, float],
+    bounds: Bounds = UNBOUNDED,
+) -> Program:
     """Every bracket stays whole, and only the named `constants` are free."""
     rows: list[list[float]] = []
     owners: dict[str, int] = {}
@@ -120,4 +129,5 @@ def of_formula(formula: Formula, columns: Sequence[str], constants: Mapping[str,
 
     with np.errstate(all="ignore"):
         add_sum(formula, -1)
-    return Program(np.array(rows, dtype=float), {name: owners[name] for name in constants})
+    named = {name: owners[name] for name in constants}
+    return Program(np.array(rows, dtype=float), named, {n: bounds[n] for n in named if n in bounds})

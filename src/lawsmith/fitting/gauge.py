@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from lawsmith.expression.constants import ONE, ZERO, Exact, derived, is_integer
-from lawsmith.expression.operators import OPERATORS, as_function
+from lawsmith.expression.defined import operator_of
+from lawsmith.expression.operators import as_function
 from lawsmith.expression.program import of_equation
 from lawsmith.expression.structure import EXP, ID, LOG, Factor, Power, Sum, Term, power
 from lawsmith.expression.tidy import tidy
@@ -71,7 +72,7 @@ def _term(term: Term, objective: Objective) -> Term:
         argument = _sum(argument, objective)
         if not any(t.powers or t.factors for t in argument):
             value = float(sum(t.coefficient for t in argument))
-            value = float(as_function(OPERATORS[function].numpy)(value))
+            value = float(as_function(operator_of(function).numpy)(value))
             coefficient = coefficient * math.pow(value, exponent)
         elif function == EXP:
             exponential += [Term(_times(t[0], exponent), t[1], t[2]) for t in argument]

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.expression.program import Program, of_equation, to_equation
 from lawsmith.expression.structure import Sum
+from lawsmith.fitting.bounds import Solved, within_bounds
 from lawsmith.fitting.kernels.algebra import orthonormal
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.prior import prior_cost, stiffness
@@ -35,12 +36,15 @@ class Fit:
         """By default it goes on until a step gains less than 0.05 nats."""
         program = start if type(start) is Program else of_equation(start)  # type: ignore[arg-type]
         tolerance = 0.1 / objective.rows if tolerance is None else tolerance
-        nodes, loss, information, self.steps = (
-            objective.solve(program, iterations, tolerance, goal)
-            if objective.is_plain
-            else reweighted(objective, program, iterations, tolerance)
-        )
-        self.program, self.objective = Program(nodes, program.parameters), objective
+
+        def solve(free: Program) -> Solved:
+            if objective.is_plain:
+                return objective.solve(free, iterations, tolerance, goal)
+            return reweighted(objective, free, iterations, tolerance)
+
+        solved = within_bounds(program, solve) if program.bounds else solve(program)
+        nodes, loss, information, self.steps = solved
+        self.program, self.objective = Program(nodes, *program[1:]), objective
         self.loss = loss  # The mean squared weighted residual; infinite if it is undefined.
         self.information = information  # JᵀJ; for a coefficient, per relative change.
         self.free = len(information)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
+from lawsmith.arrays import Mask, Vector
 from lawsmith.expression.program import Program
 from lawsmith.fitting.families import LOGNORMAL, NORMAL, POISSON, Family, poisson_floor
 from lawsmith.fitting.least_squares import Fit
@@ -104,12 +105,15 @@ def has_bad_rows(fit: Fit, price: float) -> bool:
     rows = fit.objective.under(fit.objective.family, price)
     if rows.outlier_price == math.inf or fit.loss == math.inf:
         return False
-    if (kept := kept_rows(rows, fit.values, fit.free)) is None:
-        return False
+    return good_rows(rows, fit.values, fit.free) is not None
+
+
+def good_rows(rows: Objective, values: Vector, free: int) -> Mask | None:
+    """As `kept_rows`, but None too if the others lie together and were not expected."""
+    if (kept := kept_rows(rows, values, free)) is None or rows.outlier_price <= EXPECTED_OUTLIERS:
+        return kept
     few = np.arange(0, rows.rows, rows.rows // 5000 + 1)
-    return price <= EXPECTED_OUTLIERS or not are_clustered(
-        ~kept[few], fit.values[few], rows.take(few), CLUSTER_ALARMS
-    )
+    return None if are_clustered(~kept[few], values[few], rows.take(few), CLUSTER_ALARMS) else kept
 
 
 def chance_of_gain(rows: Objective, misfit: float, free: int) -> float:

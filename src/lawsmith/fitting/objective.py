@@ -45,6 +45,9 @@ class Objective:
     outlier_price: float = np.inf  # Nats for setting any row aside; infinite if all are kept.
     step: float = 0.0  # The unit of the target's last digit, divided by its scale.
     origins: Origins = ()  # The last features are others less these.
+    groups: Indices | None = None  # Each row's group, from 0.
+    dimensions: Matrix | None = None  # As in `fitting.dimensions`; None if they tell nothing.
+    absolute_zeros: Origins = ()  # Of the features that are in °C or °F.
 
     @cached_property
     def rows(self) -> int:
@@ -66,6 +69,11 @@ class Objective:
     def own(self) -> tuple[int, ...]:
         """The varying features that are the table's own columns."""
         return tuple(j for j in self.varying if j < len(self.signed) - len(self.origins))
+
+    @cached_property
+    def far(self) -> list[int]:
+        """The features whose own zero means nothing to a shape."""
+        return [j for j, origin in self.origins if (j, origin) not in self.absolute_zeros]
 
     @cached_property
     def frame(self) -> Frame:
@@ -104,10 +112,14 @@ class Objective:
         )
 
     def with_origins(self, origins: Origins | None = None) -> "Objective":
-        """With a further feature for each far column, such as a year, less its first value."""
+        """With a further feature for each far column, such as a year, less its first value.
+
+        A temperature gets one that begins at absolute zero.
+        """
         if origins is None:
             columns = {j: self.x[j] * self.scales[j] for j in self.varying}
             origins = tuple((j, origin_of(x)) for j, x in columns.items() if is_far(x))
+            origins += tuple(zero for zero in self.absolute_zeros if zero[0] in columns)
         if not origins:
             return self
         moved = np.array([self.x[j] * self.scales[j] - origin for j, origin in origins])
@@ -120,7 +132,29 @@ class Objective:
             has_zero=self.has_zero + more.has_zero,
             varying=self.varying + tuple(len(self.x) + j for j in more.varying),
             origins=origins,
+            dimensions=None
+            if self.dimensions is None
+            else self.dimensions[[*range(len(self.x)), *(j for j, _ in origins), -1]],
         )
+
+    def with_columns(self, first: int, columns: Matrix) -> "Objective":
+        """With these from feature `first` on, unscaled. They only ever have the power 1."""
+        more = len(columns)
+        return replace(
+            self,
+            inputs=np.ascontiguousarray(
+                np.vstack([self.x[:first], columns, self.logs[:first], columns])
+            ),
+            scales=np.concatenate([self.scales[:first], np.ones(more), self.scales[-1:]]),
+            signed=self.signed[:first] + (True,) * more,
+            has_zero=self.has_zero[:first] + (True,) * more,
+        )
+
+    def reduced(self, groups: Matrix, monomial: Vector) -> "Objective":
+        """For the target over a monomial, against products of the features, which are positive."""
+        logs = self.logs + np.log(self.scales[:-1, None])
+        size = np.exp(monomial @ logs)
+        return as_given(np.exp(groups @ logs).T, self.target() / size, self.weights * size, False)
 
     def misses(self, values: Any) -> Vector:
         """Residuals whose squares add up to the deviance; NaN where a value is impossible."""
@@ -207,13 +241,27 @@ class Objective:
         return self.weights[rows] * (self._y[rows] - values)
 
     def take(self, rows: Indices) -> "Objective":
-        taken = replace(self, inputs=self.inputs.take(rows, axis=1), _y=self._y[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        taken = replace(
+            self, inputs=self.inputs.take(rows, axis=1), _y=self._y[rows], groups=groups
+        )
         return taken.weighted(self.weights[rows])
 
     def at_points(self, x: Matrix) -> "Objective":
         """With these scaled inputs [feature, row] and no target, to evaluate equations on."""
         logs, ones = np.maximum(np.log(np.abs(x)), LOG_ZERO), np.ones(x.shape[1])
-        return replace(self, inputs=np.vstack([x, logs]), _y=ones, weights=ones)
+        return replace(
+            self,
+            inputs=np.ascontiguousarray(np.vstack([x, logs])),
+            _y=ones,
+            weights=ones,
+            groups=None,
+        )
+
+    def at_inputs(self, x: Matrix) -> "Objective":
+        """As `at_points`, from the table's own columns [feature, row] in their own units."""
+        moved = [x[j] - origin for j, origin in self.origins]
+        return self.at_points(np.vstack([x, *moved]) / self.scales[:-1, None])
 
     def draw(self, count: int, rng: np.random.Generator) -> "Objective":
         """At most `count` of the rows, at random."""
@@ -303,7 +351,8 @@ class Objective:
 
     def for_search(self) -> "Objective":
         X = self.x.T * self.scales[:-1]
-        return make_objective(X, self.target(), self.given_weights()).under(self.family)
+        rows = make_objective(X, self.target(), self.given_weights()).under(self.family)
+        return replace(rows, dimensions=self.dimensions, absolute_zeros=self.absolute_zeros)
 
 
 def make_objective(X: Matrix, y: Vector, weights: Vector, noise: str = "auto") -> Objective:

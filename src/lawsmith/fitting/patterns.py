@@ -54,6 +54,7 @@ def are_clustered(chosen: Mask, values: Vector, objective: Objective, false_alar
 def repeats_of(objective: Objective) -> Indices | None:
     """A number for each row, shared by rows with the same inputs; None if no two have."""
     x = objective.x[list(objective.own)]
+    x = x if objective.groups is None else np.vstack([x, objective.groups])
     if not len(x) or len(np.unique(x[0])) == objective.rows:
         return None
     groups = np.unique(x, axis=1, return_inverse=True)[1].ravel()
@@ -78,6 +79,12 @@ def _first(
     inputs = [ranks[np.array(space), :NEIGHBOUR_ROWS] for space in sorted(spaces) if len(space) > 1]
     features = [*own, *[None] * len(parts)]
     along = [(j, line) for j, line in zip(features, ranks, strict=True) if np.ptp(line)]
+    if rows.groups is not None:  # Each group may leave the fit in a way of its own.
+        along += [
+            (j, (line + rows.groups[order] + 0.5) / (rows.groups.max() + 1) - 0.5)
+            for j, line in along
+            if j in used
+        ]
     groups = repeats_of(rows)
     tests = len(along) * (1 + len(ranked)) + len(inputs) + (groups is not None)
     found = _patterns(ranked, along, inputs, None if groups is None else groups[order])

@@ -6,6 +6,7 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import Exact
+from lawsmith.expression.defined import Defined
 from lawsmith.expression.structure import (
     COS,
     EXP,
@@ -32,6 +33,7 @@ from lawsmith.expression.structure import (
     is_number,
     nodes,
 )
+from lawsmith.fitting.dimensions import dimensioned
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import TERM_COST, exponent_cost, feature_cost, structure_cost
 
@@ -41,6 +43,8 @@ SHAPE_COSTS = {
     (GAUSSIAN,): 2.0, (LORENTZIAN,): 2.5, (SIN,): 2.5, (EXP, SIN): 3.5,
     (HINGE,): 2.5, (JUMP,): 2.5, (VEE,): 2.5, (ID,): 3.5, (LOG,): 2.0,
 }  # fmt: skip
+DEFINED_SHAPE_COST = 0.0
+DIMENSIONED_COST = 3.0  # For a constant that has a unit, where the columns' units might balance.
 LEVEL_CREDIT = 1.5  # A shape or a line stands on a baseline as often as not.
 SIGMOIDS = {(LOGISTIC,), (SATURATION,), (RISE,)}  # Enough of these imitate anything.
 EXPONENTIATED_COST = 2.5  # For exp of a power, a pole or a decay: Arrhenius, Antoine, Gompertz.
@@ -68,7 +72,9 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
     for term in equation:
         own = structure_cost((term,), len(rows.own))
         if kind := shape_of(term):
-            named = TERM_COST + feature_cost(len(rows.own)) + SHAPE_COSTS[kind]
+            named = (
+                TERM_COST + feature_cost(len(rows.own)) + SHAPE_COSTS.get(kind, DEFINED_SHAPE_COST)
+            )
             is_repeat = kind in seen - SIGMOIDS
             own = min(own, named + _stated_cost(term) - REPEAT_CREDIT * is_repeat)
             own += NEW_KIND_COST * (bool(seen) and not is_repeat)
@@ -84,11 +90,14 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
         for function, argument, exponent in term.factors:
             cost += OUT_OF_VIEW_COST * (function >= GAUSSIAN and exponent != 1)
             is_placed = function not in (ID, LOG) if kind else function >= GAUSSIAN
+            is_placed &= not isinstance(function, Defined)
             if is_placed and (line := as_line(argument)):
                 cost += (_placing_cost if line.is_straight else _hill_cost)(function, line, rows)
     if len(rows.own) == 1 and not is_shaped(equation):
         cost += max(cost - LONG_CURVE, 0)
-    for far, _ in rows.origins:
+    if rows.dimensions is not None:
+        cost += DIMENSIONED_COST * dimensioned(equation, rows.dimensions)
+    for far in rows.far:
         waves = [f.argument for f in all_factors(equation) if f.function in (SIN, COS)]
         cost += FAR_WAVE_COST * sum(far in features(angle) for angle in waves)
         cost += FAR_COST * (bool(seen) and far in features(equation))
@@ -136,10 +145,30 @@ def is_shaped(equation: Sum) -> bool:
     return all(is_number(term) or shape_of(term) or as_line((term,)) for term in equation)
 
 
+def is_textbook(equation: Sum) -> bool:
+    """Whether, apart from a level, it is one named curve or a sum of like ones."""
+    terms = [term for term in equation if not is_number(term)]
+    if not any(term.factors for term in terms):
+        exponents = [power.exponent for term in terms for power in term.powers]
+        is_odd = any(type(w) is Exact and (2 * w) % 1 for w in exponents)
+        return exponents in ([1, 2], [2, 1]) or (len(terms) < 2 and not is_odd)
+    kinds = {shape_of(term) for term in terms}
+    if len(terms) > 1:
+        if kinds == {(EXP,)}:  # With mixed signs, exponentials imitate anything.
+            slopes = [term.factors[0].argument[-1].coefficient for term in terms]
+            return len(terms) == 2 and terms[0][0] * terms[1][0] > 0 > max(slopes)
+        return len(kinds) == 1 and kinds <= {(GAUSSIAN,), (LORENTZIAN,), (SIN,)}
+    if inner := _exponentiated(terms[0]):  # Arrhenius, Antoine or Gompertz.
+        return bool(inner[0].factors) or inner[0].powers[0].exponent in (1, -1)
+    lines = (as_line(factor.argument) for factor in terms[0].factors)
+    is_odd = any(line and type(line.exponent) is Exact and line.exponent % 1 for line in lines)
+    return None not in kinds and not is_odd
+
+
 def shape_of(term: Term) -> tuple[int, ...] | None:
     """The term's entry in `SHAPE_COSTS`, if it has one."""
     kind = tuple(sorted(SIN if f.function == COS else f.function for f in term.factors))
-    if term.powers or kind not in SHAPE_COSTS:
+    if term.powers or not (kind in SHAPE_COSTS or [*map(type, kind)] == [Defined]):
         return None
     columns = set()
     for function, argument, exponent in term.factors:

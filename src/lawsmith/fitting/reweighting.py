@@ -78,6 +78,11 @@ def kept_rows(rows: Objective, values: Vector, free: int) -> Mask | None:
     return _priced(rows, values, free).kept
 
 
+def priced_loss(rows: Objective, values: Vector) -> float:
+    """The loss that a `Fit` with these values would have."""
+    return _priced(rows, values, 0).loss
+
+
 def _priced(rows: Objective, values: Vector, free: int) -> Priced:
     misses, count = rows.misses(values), rows.rows
     squares = misses**2

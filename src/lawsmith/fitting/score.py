@@ -27,7 +27,8 @@ UNUSUAL_POWER_COST = 3.0
 # of a line far from the origin, or of one wild row.
 STEEP_EXPONENT, STEEPNESS_COST = 8.0, 0.5
 SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
-FACTOR_COSTS = np.array([op.cost or np.inf for op in OPERATORS])
+DEFINED_COST = 1.5  # A user who defines a shape expects it.
+FACTOR_COSTS = np.array([*(op.cost or np.inf for op in OPERATORS), DEFINED_COST])
 # For the size of an equation that is not yet snapped. Many coefficients will snap once the form is
 # right. A sine of free frequency and phase can imitate any bend; one of a plain angle cannot.
 LIKELY_COEFFICIENT_COST, PLAIN_ANGLE_COST, FREE_ANGLE_COST = 2.0, -1.5, 2.0
@@ -102,7 +103,7 @@ def factor_cost(function: int, exponent: float, is_fixed: bool) -> float:
         unusual = is_fixed and abs(exponent) > 2.5
     else:
         unusual = exponent != 1 and (function == LOG or exponent != 2)
-    return float(FACTOR_COSTS[function]) + UNUSUAL_POWER_COST * unusual
+    return float(FACTOR_COSTS[min(function, len(FACTOR_COSTS) - 1)]) + UNUSUAL_POWER_COST * unusual
 
 
 @cache

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lawsmith.arrays import Vector
-from lawsmith.expression.program import CONSTANT, FACTOR, INDEX, KIND, PARENT, POWER, TERM
+from lawsmith.expression.program import CONSTANT, FACTOR, INDEX, KIND, PARENT, POWER, TERM, Program
 from lawsmith.expression.structure import TAN
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import ADJOINT, ARGUMENT, UNIT, VALUE, Objective
@@ -19,7 +19,7 @@ POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are a
 PROBES, OVERSHOOT = 8, 1.0
 
 
-def has_surprise(fit: Fit) -> bool:
+def has_surprise(fit: Fit, spikes: bool = True) -> bool:
     """Whether the equation does something between the rows, or for one of them, unasked."""
     rows = fit.frozen().at_most(ROWS)
     if rows.rows < FEWEST_ROWS or not np.isfinite(fit.loss):
@@ -37,7 +37,7 @@ def has_surprise(fit: Fit) -> bool:
 
     for node, (kind, parent, index, *_) in enumerate(nodes.tolist()):
         if kind == TERM and (node in holders or (parent < 0 and node in varying)):
-            if _is_spike(effect(node), residuals, variance):
+            if spikes and _is_spike(effect(node), residuals, variance):
                 return True
         elif kind == FACTOR and index == TAN:
             divisors.append((np.cos(planes[ARGUMENT, node]), int(parent)))
@@ -49,7 +49,9 @@ def has_surprise(fit: Fit) -> bool:
     if any(_is_unasked_pole(base, values, effect(term) ** 2 / variance) for base, term in divisors):
         return True
     columns = {rows.column_of(int(j)) for j in nodes[nodes[:, KIND] == POWER, INDEX]}
-    return len(columns) == 1 and _overshoots(fit, fit.objective.at_most(ROWS), columns.pop())
+    return len(columns) == 1 and _overshoots(
+        fit.program, fit.objective.at_most(ROWS), columns.pop()
+    )
 
 
 def _is_spike(effect: Vector, residuals: Vector, variance: float) -> bool:
@@ -68,12 +70,12 @@ def _is_unasked_pole(base: Vector, values: Vector, signal: Vector) -> bool:
     return not (is_extreme and np.median(signal[nearest]) > PLAIN_SIGNAL)
 
 
-def _overshoots(fit: Fit, rows: Objective, column: int) -> bool:
+def _overshoots(program: Program, rows: Objective, column: int) -> bool:
     """On a fine grid along its one column. A pole that the rows demand may do as it likes."""
     order, count = np.argsort(rows.x[column]), rows.rows
     places = np.arange((count - 1) * PROBES + 1) / PROBES
     x = np.array([np.interp(places, np.arange(count), each[order]) for each in rows.x])
-    values = rows.at_points(x).values(fit.program)
+    values = rows.at_points(x).values(program)
     at_rows = values[::PROBES]
     low, high = at_rows.min(), at_rows.max()
     outside = ~(np.abs(values - (low + high) / 2) <= (0.5 + OVERSHOOT) * (high - low) + 1e-9)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from lawsmith.expression.structure import Sum, Term, form
+from lawsmith.fitting.constraints import Constraints
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import EXACT_LOSS
@@ -18,7 +19,9 @@ FINE = 1e-6  # So that two ways to write one function come to the same values.
 RICHER_GAIN = 0.999
 
 
-def alternatives(chosen: Sum, met: Iterable[Sum], rows: Objective) -> list[tuple[str, Sum]]:
+def alternatives(
+    chosen: Sum, met: Iterable[Sum], rows: Objective, constraints: Constraints
+) -> list[tuple[str, Sum]]:
     best = Fit(chosen, rows, 8, FINE)
     pool = {form(equation): equation for equation in (*_neighbours(chosen), *met)}
     pool.pop(form(chosen), None)
@@ -27,7 +30,9 @@ def alternatives(chosen: Sum, met: Iterable[Sum], rows: Objective) -> list[tuple
     fits = [Fit(equation, rows, 8, FINE) for equation in {form(e): e for e in wanted}.values()]
     fits = [fit for fit in fits if math.isfinite(fit.length) and _differs(fit, best)]
     fits = [fit for fit in fits if any(term.coefficient for term in fit.equation)]
-    fits = [fit for fit in fits if not has_surprise(fit)]
+    fits = [
+        fit for fit in fits if not (has_surprise(fit) or constraints.broken_by(fit.program, rows))
+    ]
 
     found: list[tuple[str, Fit]] = []
     for fit in sorted(fits, key=lambda fit: fit.length):

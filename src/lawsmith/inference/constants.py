@@ -1,7 +1,7 @@
 """How well the rows fix each constant."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,10 +10,15 @@ from lawsmith.arrays import Matrix
 from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, powers_of, quotient
 from lawsmith.expression.operators import BY_NAME
+from lawsmith.expression.program import Bounds
 from lawsmith.expression.text import short_text
 from lawsmith.fitting.objective import SELECTION_ROWS, norm
 from lawsmith.fitting.patterns import repeats_of
 from lawsmith.inference.curve import Curve, inverse_root
+from lawsmith.inference.grouped import GroupCurve
+from lawsmith.inference.units import ABSOLUTE_ZEROS
+
+ONE_SIDED, TWO_SIDED = 1.645, 1.96  # Standard errors, for 95%.
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,19 @@ class Constant:
     value: float
     stderr: float  # Infinite if the rows do not fix it.
     snapped_to: str | None = None
+    group: str | None = None  # None if all groups share it.
+    unit: str | None = None
+    bound: str | None = None  # "lower" or "upper", if it ended on that bound.
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Of 95%. On a bound it is one-sided."""
+        below, above = {"lower": (0, ONE_SIDED), "upper": (ONE_SIDED, 0)}.get(
+            self.bound or "", (TWO_SIDED,) * 2
+        )
+        return self.value - (below and below * self.stderr), self.value + (
+            above and above * self.stderr
+        )
 
 
 def free_constants(curve: Curve, scale: float) -> tuple[list[Constant], Matrix]:
@@ -33,7 +51,40 @@ def free_constants(curve: Curve, scale: float) -> tuple[list[Constant], Matrix]:
     inverse, undetermined = inverse_root(curve.triangle()[:-1, :-1])
     errors = np.where(undetermined, np.inf, [scale * norm(row) for row in inverse]).tolist()
     listed = zip(curve.constants.items(), errors, strict=True)
-    return [Constant(*entry, error) for entry, error in listed], scale * inverse
+    return [
+        _marked(Constant(*entry, error), curve.bounds) for entry, error in listed
+    ], scale * inverse
+
+
+def group_constants(
+    curve: GroupCurve, scale: float, labels: Sequence[str]
+) -> tuple[list[Constant], Matrix]:
+    """The shared ones come first. With the root of the covariance in each group."""
+    roots, unfixed = curve.equations.roots()
+    errors = np.where(unfixed, np.inf, scale * np.hypot.reduce(roots, axis=2, initial=0.0))
+    order, words = np.argsort(curve.pool.differs, kind="stable"), list(curve.table)
+    constants = [
+        Constant(words[k], float(curve.pool.table[g, k]), float(errors[g, k]), group=label)
+        for k in order
+        for g, label in enumerate(labels if curve.pool.differs[k] else [None])
+    ]
+    bounds = curve.bounds
+    return [_marked(each, bounds) for each in constants], np.nan_to_num(scale * roots[:, order])
+
+
+def shared_errors(curve: Curve) -> dict[str, float]:
+    """Of the constants that do not differ by group, from the scatter of the residuals."""
+    scale = max(curve.misfit / np.sqrt(max(curve.freedom, 1)), 1e-13)
+    if not isinstance(curve, GroupCurve):
+        return {each.name: each.stderr for each in free_constants(curve, scale)[0]}
+    constants = group_constants(curve, scale, [""])[0]
+    return {each.name: each.stderr for each in constants if each.group is None}
+
+
+def _marked(constant: Constant, bounds: Bounds) -> Constant:
+    low, high = bounds.get(constant.name, (-np.inf, np.inf))
+    side = "lower" if constant.value <= low else "upper" if constant.value >= high else None
+    return replace(constant, bound=side)
 
 
 def repeat_ratio(curve: Curve, scale: float) -> float | None:
@@ -103,7 +154,7 @@ class _Freed:
             if (base, exponent) not in tied:
                 tied[base, exponent] = self._name(f"exponent of {short_text(base)}", height)
             height = tied[base, exponent]
-        if base.kind == "sum":
+        if base.kind == "sum" and not _is_in_kelvin(base):
             base = self._sum(base, tied, in_shape or is_shape)
         elif base.kind in BY_NAME and base.kind not in ("abs", "sign", "pow", "step"):
             is_bound = base.kind in ("max", "min")
@@ -119,6 +170,10 @@ class _Freed:
         label = f"{label} (#{copies + 1})" if copies else label
         self.numbers[label] = exact
         return name(label)
+
+
+def _is_in_kelvin(total: Formula) -> bool:
+    return len(total.parts) == 2 and total.parts[1] in [number(-z) for z in ABSOLUTE_ZEROS.values()]
 
 
 def _fraction(value: float) -> Formula:

@@ -5,19 +5,23 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import Formula, name, negated, without_sign
 from lawsmith.expression.landmarks import Roles
-from lawsmith.expression.program import Program, of_formula
+from lawsmith.expression.program import UNBOUNDED, Bounds, Program, of_formula
 from lawsmith.fitting.kernels.solver import WHOLE_ROWS
 from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.noise import good_rows
 from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.reweighting import kept_rows, priced_loss
+from lawsmith.fitting.score import description_length
 
 RANK_TOLERANCE = 1e-13
+ROBUST_PASSES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +38,34 @@ class Curve:
         constants: Mapping[str, float],
         symbols: Sequence[str],
         objective: Objective,
+        bounds: Bounds = UNBOUNDED,
     ) -> "Curve":
-        return cls(form, symbols, of_formula(form, symbols, constants), objective)
+        return Curve(form, symbols, of_formula(form, symbols, constants, bounds), objective)
 
     @property
     def constants(self) -> dict[str, float]:
         return self.program.constants
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.program.bounds
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """What each name of the form is on the rows."""
+        rows = self.objective
+        return {s: rows.x[j] * rows.scales[j] for j, s in enumerate(self.symbols)} | self.constants
+
+    @property
+    def by_group(self) -> dict[str, Vector]:
+        """The constants that differ."""
+        return {}
+
+    @property
+    def formula(self) -> Formula:
+        """With numbers for the constants, apart from those that differ."""
+        differing = self.by_group
+        return self.form.at({w: v for w, v in self.constants.items() if w not in differing})
 
     @property
     def used(self) -> list[int]:
@@ -60,18 +86,51 @@ class Curve:
         """The norm of the residuals; infinite if the formula is undefined on a row."""
         return norm(self.objective.misses(self.values))
 
-    def on(self, objective: Objective) -> "Curve":
+    @cached_property
+    def kept(self) -> Any:
+        """The rows that are not set aside; None if all are kept."""
+        rows = self.objective
+        if rows.outlier_price == np.inf:
+            return None
+        return kept_rows(rows, self.values, rows.rows - self.freedom)
+
+    def length(self, structure: float) -> float:
+        """As a `Fit`'s, for a form that takes these nats to state."""
+        rows, loss = self.objective, priced_loss(self.objective, self.values)
+        return description_length(loss, rows.rows, len(self.constants), structure, rows.variance)
+
+    def rewritten(self, form: Formula, constants: Mapping[str, float]) -> "Curve":
+        """Another form on these rows. A constant that is not given keeps what it has."""
+        kept = {w: v for w, v in (self.constants | dict(constants)).items() if w in form.names}
+        return Curve.of(form, kept, self.symbols, self.objective, self.bounds)
+
+    def on(self, objective: Objective) -> Self:
         return self if objective is self.objective else replace(self, objective=objective)
 
-    def fitted(self, iterations: int = 12) -> "Curve":
+    def fitted(self, iterations: int = 12) -> Self:
         fit = Fit(self.program, self.objective, iterations, 1e-10 / self.objective.rows)
         return replace(self, program=fit.program) if fit.loss < np.inf else self
 
-    def weighted(self, plain: Objective, noise_floor: float | None) -> "Curve":
+    def weighted(self, plain: Objective, noise_floor: float | None) -> Self:
         """On `plain`, with errors that grow with the curve beyond any `noise_floor`."""
         return self.on(
             plain if noise_floor is None else plain.relative(noise_floor, self.on(plain).values)
         )
+
+    def for_fewer_rows(self) -> Self:
+        """As it should be refitted when rows are held out."""
+        return self
+
+    def robust(self, price: float) -> Self:
+        """Refitted without any bad rows. Its objective then comes back with the price."""
+        rows, curve, kept = self.objective, self, None
+        priced = rows.under(rows.family, price)
+        for _ in range(ROBUST_PASSES * (priced.outlier_price < np.inf)):
+            before, kept = kept, good_rows(priced, curve.values, rows.rows - self.freedom)
+            if kept is None or (before is not None and (before == kept).all()):
+                break
+            curve = curve.on(rows.weighted(rows.weights * kept)).fitted()
+        return self if kept is None else curve.on(priced)
 
     def triangle(self) -> Matrix:
         """R of the QR factors of [Jacobian, residuals]: all that inference needs of them."""

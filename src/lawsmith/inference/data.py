@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,12 @@ import numpy as np
 from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.names import identifiers
+from lawsmith.fitting.dimensions import informative
 from lawsmith.fitting.families import FAMILIES, Family
 from lawsmith.fitting.objective import Objective, as_given, make_objective
 from lawsmith.fitting.reweighting import EXPECTED_OUTLIERS, POSSIBLE_OUTLIERS
+from lawsmith.grouping import Grouping
+from lawsmith.inference.units import ABSOLUTE_ZEROS, Unit, dimensions_of, stated_unit, unit_of
 
 NOISES = ("auto", "absolute", "relative", "robust", "poisson", "binomial")
 STEP = 1e-6  # Relative, of a finite difference.
@@ -30,6 +33,9 @@ class Data:
     outlier_price: float = math.inf  # As in `Objective`.
     lines: Indices | None = None  # What each row is called, if not by its position.
     trials: str | None = None  # The column that a binomial target was divided by.
+    groups: Grouping | None = None
+    input_sigmas: Mapping[int, Vector] = field(default_factory=dict)  # By feature.
+    stated_units: Mapping[str, str] = field(default_factory=dict)  # Beside those in the names.
 
     @classmethod
     def of(
@@ -54,11 +60,26 @@ class Data:
         """None if it is left open."""
         return FAMILIES.get(self.noise)
 
+    @property
+    def target_name(self) -> str:
+        """Apart from those of the features."""
+        return self.target if self.target not in self.names else f"{self.target} (target)"
+
+    @property
+    def knows_noise(self) -> bool:
+        return self.noise == "sigma" or self.family is not None
+
+    @cached_property
+    def units(self) -> list[Unit | None]:
+        """The features', then the target's."""
+        names = [*self.names, self.target_name]
+        texts = (self.stated_units.get(name, stated_unit(name, names)) for name in names)
+        return [None if text is None else unit_of(text) for text in texts]
+
     @cached_property
     def symbols(self) -> list[str]:
         """The features', then the target's."""
-        target = self.target if self.target not in self.names else f"{self.target} (target)"
-        return identifiers([*self.names, target])
+        return identifiers([*self.names, self.target_name])
 
     @property
     def columns(self) -> dict[str, Vector]:
@@ -79,12 +100,57 @@ class Data:
     def take(self, rows: Indices) -> "Data":
         lines = rows if self.lines is None else self.lines[rows]
         return replace(
-            self, X=self.X[rows], y=self.y[rows], weights=self.weights[rows], lines=lines
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            weights=self.weights[rows],
+            lines=lines,
+            groups=self.groups and self.groups._replace(codes=self.groups.codes[rows]),
+            input_sigmas={j: sigmas[rows] for j, sigmas in self.input_sigmas.items()},
         )
+
+    @property
+    def group_count(self) -> int:
+        return len(self.groups.labels) if self.groups else 1
+
+    @property
+    def is_counts(self) -> bool:
+        return bool((self.y >= 0).all() and (self.y % 1 == 0).all())
+
+    def some_groups(self, count: int, rows: int, rng: np.random.Generator) -> "Data":
+        """At most `count` of them, which share at most about so many `rows`."""
+        assert self.groups
+        column, labels, codes = self.groups
+        chosen = np.sort(rng.permutation(len(labels))[:count])
+        own = [rng.permutation(np.flatnonzero(codes == k)) for k in chosen]
+        most = None if sum(map(len, own)) <= rows else rows // len(own)
+        some = self.take(kept := np.sort(np.concatenate([each[:most] for each in own])))
+        groups = Grouping(
+            column, tuple(labels[k] for k in chosen), chosen.searchsorted(codes[kept])
+        )
+        return replace(some, groups=groups)
+
+    def with_columns(self, columns: Mapping[str, Vector]) -> "Data":
+        if not columns:
+            return self
+        X = np.column_stack([self.X, *columns.values()])
+        return replace(self, X=X, names=[*self.names, *columns])
 
     def for_search(self) -> Objective:
         with np.errstate(all="ignore"):
-            return make_objective(self.X, self.y, self.weights, self.noise)
+            return self._with_units(make_objective(self.X, self.y, self.weights, self.noise))
+
+    def _with_units(self, rows: Objective) -> Objective:
+        if not any(self.units):
+            return rows
+        zeros = [(j, ABSOLUTE_ZEROS.get(str(unit))) for j, unit in enumerate(self.units[:-1])]
+        return replace(
+            rows,
+            dimensions=informative(dimensions_of(self.units)),
+            absolute_zeros=tuple(
+                (j, zero) for j, zero in zeros if zero and self.X[:, j].min() > zero
+            ),
+        )
 
     def for_form(self, left: Formula) -> Objective:
         """With the left-hand side for a target."""
@@ -101,4 +167,5 @@ class Data:
                 f"The left-hand side is undefined on {undefined.sum()} rows, first where "
                 f"{self.target} is {self.y[undefined][0]:g}."
             )
-        return as_given(self.X, sides, weights)
+        rows = self._with_units(as_given(self.X, sides, weights))
+        return replace(rows, groups=self.groups.codes) if self.groups else rows

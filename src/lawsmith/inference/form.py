@@ -11,7 +11,8 @@ from lawsmith.expression.formula import Formula, call, name, negated, number, qu
 from lawsmith.expression.operators import BY_NAME
 from lawsmith.expression.parse import read
 
-MAX_LENGTH, MAX_DEPTH, MAX_CONSTANTS = 2000, 40, 50
+MAX_LENGTH, MAX_DEPTH, MAX_CONSTANTS, MAX_HOLES = 2000, 40, 50, 4
+_HOLE = re.compile(r"\?\s*(?:\(([^()]*)\))?")
 
 
 @dataclass(frozen=True)
@@ -19,37 +20,75 @@ class Form:
     left: Formula
     right: Formula
     constants: tuple[str, ...]
+    holes: Mapping[str, tuple[str, ...]]  # The name that stands for each ?, and its columns.
 
 
-def read_form(text: str, names: Sequence[str], symbols: Sequence[str]) -> Form:
+def read_form(
+    text: str, names: Sequence[str], symbols: Sequence[str], defined: Mapping[str, Formula] = {}
+) -> Form:
     """`names` and `symbols` end with the target's. Any other name in the text is a constant."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A form may have {MAX_LENGTH:,} characters; this has {len(text):,}.")
-    *sides, last = with_symbols(text, dict(zip(names, symbols, strict=True))).split("=")
+    plain, holes = _with_holes(with_symbols(text, dict(zip(names, symbols, strict=True))), symbols)
+    *sides, last = plain.split("=")
     if len(sides) > 1:
         raise ValueError(f"The form {text!r} has more than one = sign.")
     target = symbols[-1]
     # E is far likelier an energy than Euler's number.
-    left, right = (read(side, [*symbols, "E"], MAX_DEPTH) for side in [*(sides or [target]), last])
+    left, right = (
+        read(side, [*symbols, "E"], MAX_DEPTH, defined=defined)
+        for side in [*(sides or [target]), last]
+    )
     fixed = [node for node in right.walk() if not node.names]
     if any(node.kind == "list" or not math.isfinite(formula.constant(node)) for node in fixed):
         raise ValueError(f"The form {text!r} is not a real, finite formula of known functions.")
     in_left, in_right = left.names, right.names
     if target in in_right:
         raise ValueError(f"The target {target} may only stand on the left of the form {text!r}.")
+    if in_left & set(holes):
+        raise ValueError(f"A ? may only stand on the right of the form {text!r}.")
     if unknown := in_left - set(symbols):
         raise ValueError(
             f"The left-hand side may hold the target {target} and columns, but not {min(unknown)}."
         )
     solved_for(left, target, right)
-    constants = sorted(in_right - set(symbols), key=_naturally)
+    constants = sorted(in_right - {*symbols, *holes}, key=_naturally)
     if len(constants) > MAX_CONSTANTS:
         raise ValueError(f"A form may have {MAX_CONSTANTS} constants; this has {len(constants)}.")
-    if len(constants) > 1 and not (in_right | in_left) & set(symbols[:-1]):
+    if len(constants) > 1 and not (in_right | in_left) & {*symbols[:-1], *holes}:
         raise ValueError(
             f"The form {text!r} uses no column. The columns are {', '.join(symbols[:-1])}."
         )
-    return Form(left, right, tuple(constants))
+    return Form(left, right, tuple(constants), holes)
+
+
+def has_holes(text: str) -> bool:
+    return "?" in re.sub(r"""(["'`]).*?\1""", "", text)
+
+
+def _with_holes(text: str, symbols: Sequence[str]) -> tuple[str, dict[str, tuple[str, ...]]]:
+    """With a name in the place of each ?. One without columns has them all."""
+    holes: dict[str, tuple[str, ...]] = {}
+    stem = "unknown"
+    while any(stem in each for each in (text, *symbols)):
+        stem += "_"
+
+    def named(hole: re.Match[str]) -> str:
+        columns = [word.strip() for word in (hole[1] or "").split(",") if word.strip()]
+        if strangers := [word for word in columns if word not in symbols[:-1]]:
+            raise ValueError(
+                f"The ? in the form names {strangers[0]}, which is not among the inputs: "
+                f"{', '.join(symbols[:-1])}."
+            )
+        holes[word := f"{stem}{len(holes) + 1}"] = tuple(dict.fromkeys(columns or symbols[:-1]))
+        return f" {word} "
+
+    text = _HOLE.sub(named, text)
+    if any(re.search(rf"{word} \s*\(", text) for word in holes):
+        raise ValueError("A ? takes the names of columns, as in ?(flow, gap), and no formula.")
+    if len(holes) > MAX_HOLES:
+        raise ValueError(f"A form may have {MAX_HOLES} unknown parts; this has {len(holes)}.")
+    return text, holes
 
 
 def solved_for(left: Formula, target: str, right: Formula) -> Formula:

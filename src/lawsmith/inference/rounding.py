@@ -34,12 +34,11 @@ def only_rounding_is_left(curve: Curve) -> bool:
     own = last_digit(rows.target()) / (2 * scale) + arithmetic
     if filled(own) <= FULLEST:
         return True
-    columns = {curve.symbols[j]: rows.x[j] * rows.scales[j] for j in curve.used}
-    inherited = np.zeros(len(y))
-    for symbol, x in columns.items():
-        if not _holds_settings(x):
+    columns, inherited = curve.inputs, np.zeros(len(y))
+    for symbol in (curve.symbols[j] for j in curve.used):
+        if not _holds_settings(x := columns[symbol]):
             moved = columns | {symbol: x + last_digit(x) / 2}
-            shifted = values(curve.form.at(curve.constants), moved, len(y)) / scale
+            shifted = values(curve.form, moved, len(y)) / scale
             inherited += np.nan_to_num(np.abs(shifted - curve.values))
     # An input whose rounding would leave far more than is left was not rounded.
     return bool(inherited.any() and EMPTIEST <= filled(own + inherited) <= FULLEST)

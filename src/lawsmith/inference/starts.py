@@ -94,7 +94,15 @@ def _draws(curve: Curve, start: Vector, stated: list[bool], rng: np.random.Gener
     kinds += [place * spread, spread / place, spread / place**2]
     anew = np.nan_to_num(np.choose(rng.integers(len(kinds), size=shape), kinds), posinf=1, neginf=1)
     nearby = start * 10 ** (rng.normal(0, 1, shape) * rng.uniform(0.1, 1.5, (DRAWS, 1)))
-    return np.where((start != 0) & stated & (rng.random((DRAWS, 1)) < 0.8), nearby, anew)
+    draws = np.where((start != 0) & stated & (rng.random((DRAWS, 1)) < 0.8), nearby, anew)
+    for own, word in zip(draws.T, curve.constants, strict=True):
+        low, high = curve.bounds.get(word, (-np.inf, np.inf))
+        if (outside := (own < low) | (own > high)).any():
+            beyond = low + np.abs(own) if high == np.inf else high - np.abs(own)
+            own[outside] = (rng.uniform(low, high, DRAWS) if high - low < np.inf else beyond)[
+                outside
+            ]
+    return draws
 
 
 def _tuned(fit: Fit, waves: list[int], curve: Curve) -> list[Fit]:

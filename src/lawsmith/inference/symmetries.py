@@ -30,6 +30,9 @@ def with_small_angles(curve: Curve) -> Curve:
             continue
         turned = np.array(list(curve.constants.values()))
         turned[k] = (value + np.pi) % (2 * np.pi) - np.pi
+        low, high = curve.bounds.get(word, (-np.inf, np.inf))
+        if not low <= turned[k] <= high:
+            continue
         before, after = few.values(curve.program), few.values(curve.program.at(turned))
         # A frequency on evenly spaced rows has such twins too, but only at the rows.
         between = few.at_points(few.x + 0.37 * (np.roll(few.x, 1, axis=1) - few.x))

@@ -47,7 +47,8 @@ class Evidence:
 
 def judge(evidence: Evidence) -> tuple[str, list[str]]:
     curve, rows, notes = evidence.curve, evidence.curve.objective, []
-    if rows.rows < 2 * len(evidence.constants) + 4 and np.ptp(rows.target()):
+    count = rows.rows - curve.freedom if curve.by_group else len(evidence.constants)
+    if rows.rows < 2 * count + 4 and np.ptp(rows.target()):
         notes.append(
             f"{rows.rows} rows are too few to justify this form; others may fit them as well."
         )
@@ -97,10 +98,10 @@ def _beats_the_mean(evidence: Evidence) -> bool:
     curve, rows = evidence.curve, evidence.curve.objective
     if not (curve.used and evidence.held_out_share < 1 and curve.freedom > 0):
         return False
-    chance = chance_of_gain(rows, curve.misfit, len(curve.constants))
+    chance = chance_of_gain(rows, curve.misfit, rows.rows - curve.freedom)
     if evidence.searched:
         forms = NATS_PER_NODE * max(size(curve.form) - 3, 0)
-        forms += len(curve.used) * math.log(len(rows.x))
+        forms += len(curve.used) * math.log(len(curve.symbols))
         chance *= math.exp(min(forms, max(evidence.choice_cost - 1.5 * TERM_COST, 0), 500))
     return bool(chance < CHANCE)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lawsmith.expression.formula import Formula
@@ -16,21 +17,25 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Law
 
 DIGITS, SHORT_DIGITS = 6, 4  # Shown for a law and for its alternatives, unless they need more.
-LISTED_OUTLIERS = 50
+LISTED_OUTLIERS, LISTED_GROUPS, LISTED_NAMES = 50, 30, 8
 
 
 def describe(law: Law) -> str:
-    lines = ["No law found. Nothing that was tried beats the mean."] * is_the_mean(law)
+    lines = [f"No law found. {nothing_found(law)}"] * is_the_mean(law)
     lines += [f"{in_own_names(law, s)} = {shown(law, e)}" for s, e in statements(law)] + [""]
     lines += _aligned([(f"{name}:", text) for name, text in facts(law)])
     if law.constants:
         form = f", in {shown(law, law.left_side)} = {shown(law, law.right_side)}"
         lines += ["", "Constants ± standard error" + form * has_form(law)]
-        lines += _aligned([("", *constant_row(law, constant)) for constant in law.constants])
+        lines += _aligned([("", *row) for row in constant_rows(law)])
+        lines += [""] * bool(law.free and law.by_group)
+        lines += _aligned([("", *row) for row in group_rows(law, LISTED_GROUPS)])
+        if law.groups and law.by_group and (more := len(law.groups.labels) - LISTED_GROUPS) > 0:
+            lines.append(f"  and {more:,} more groups, which the JSON lists")
     if law.alternatives:
         lines += ["", "Best candidates" if is_the_mean(law) else "Alternatives"]
         lines += _aligned(
-            [("", "", "size", "held-out RMSE", ""), *(("", *r) for r in size_rows(law))]
+            [("", "", "", "size", "held-out RMSE", ""), *(("", *r) for r in size_rows(law))]
         )
     if law.notes:
         lines += ["", "Notes", *(f"  - {note}" for note in law.notes)]
@@ -72,6 +77,7 @@ def facts(law: Law) -> list[tuple[str, str]]:
         ("Verdict", verdict),
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", str(noise))] * (law.verdict != "exact"),
+        *([("Groups", _groups(law))] if law.groups else []),
         *[("Set aside", _outliers(law))] * bool(law.outliers),
     ]
 
@@ -85,20 +91,74 @@ def _outliers(law: Law) -> str:
     return f"lines {lines}, which lie too far from the fit to be noise"
 
 
-def constant_row(law: Law, constant: Constant) -> tuple[str, str]:
-    measured = with_error(constant.value, constant.stderr)
+def _groups(law: Law) -> str:
+    assert law.groups
+    differing = ", ".join(law.by_group) or "no constant"
+    verb = "differ" if len(law.by_group) > 1 else "differs"
+    return f'{len(law.groups.labels):,}, by "{law.groups.column}"; {differing} {verb} between them'
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - LISTED_NAMES
+    return ", ".join(f'"{name}"' for name in names[:LISTED_NAMES]) + f" and {more:,} more" * (
+        more > 0
+    )
+
+
+def nothing_found(law: Law) -> str:
+    whose = "each group's" if law.by_group else "the"
+    return f"Nothing that was tried beats {whose} mean."
+
+
+def constant_rows(law: Law) -> list[tuple[str, str]]:
+    """Of those that do not differ by group."""
+    return [_constant_row(law, constant) for constant in law.constants if constant.group is None]
+
+
+def group_rows(law: Law, most: int) -> list[tuple[str, ...]]:
+    """A heading, and the constants of the first groups."""
+    if not (law.groups and law.by_group):
+        return []
+    count, own = len(law.groups.labels), [each for each in law.constants if each.group is not None]
+    heading = (c.name + f" ({_unit(c).strip()})" * bool(_unit(c)) for c in own[::count])
+    rows = [
+        (label, *(_measured(c) for c in own[k::count]))
+        for k, label in enumerate(law.groups.labels[:most])
+    ]
+    return [(law.groups.column, *heading), *rows]
+
+
+def _unit(constant: Constant) -> str:
+    return "" if constant.unit in (None, "dimensionless") else f" {constant.unit}"
+
+
+def _measured(constant: Constant, unit: str = "") -> str:
+    if not constant.bound:
+        return with_error(constant.value, constant.stderr) + unit
+    low, high = constant.interval
+    reach = f"at most {high:.3g}" if constant.bound == "lower" else f"at least {low:.3g}"
+    return (
+        f"{constant.value:.6g}{unit}, on its {constant.bound} bound"
+        + f"; {reach} (95%)" * math.isfinite(constant.stderr)
+    )
+
+
+def _constant_row(law: Law, constant: Constant) -> tuple[str, str]:
+    measured = _measured(constant, _unit(constant))
     if constant.snapped_to is not None:
         measured = f"snapped to {constant.snapped_to}; when free, {measured}"
     words = constant.name.split(" of ", 1)
     return " of ".join([words[0], *(in_own_names(law, rest) for rest in words[1:])]), measured
 
 
-def size_rows(law: Law) -> list[tuple[str, str, str, str]]:
-    entries = [(a.complexity, a.kind, a.rmse, a.formula, a.digits) for a in law.alternatives]
-    entries.append((law.complexity, "chosen", law.rmse, law.formula, digits_of(law)))
+def size_rows(law: Law) -> list[tuple[str, ...]]:
+    entries = [
+        (a.complexity, str(a.number), a.kind, a.rmse, a.formula, a.digits) for a in law.alternatives
+    ]
+    entries.append((law.complexity, "", "chosen", law.rmse, law.formula, digits_of(law)))
     return [
-        (kind, str(size), f"{rmse:.3g}", shown(law, formula, digits or SHORT_DIGITS))
-        for size, kind, rmse, formula, digits in sorted(entries, key=lambda entry: entry[0])
+        (number, kind, str(size), f"{rmse:.3g}", shown(law, formula, digits or SHORT_DIGITS))
+        for size, number, kind, rmse, formula, digits in sorted(entries, key=lambda entry: entry[0])
     ]
 
 
@@ -130,7 +190,7 @@ def in_own_names(law: Law, text: str) -> str:
 
 
 def is_the_mean(law: Law) -> bool:
-    return law.verdict == "none" and not law.formula.names
+    return law.verdict == "none" and not law.formula.names - set(law.by_group)
 
 
 def _near_one(r2: float) -> str:

@@ -14,7 +14,7 @@ from lawsmith.fitting.objective import norm
 from lawsmith.inference.data import Data
 from lawsmith.law.description import DIGITS, SHORT_DIGITS
 from lawsmith.law.law import Law
-from lawsmith.law.loading import MAX_BYTES, from_dict
+from lawsmith.law.loading import MAX_FORMULA, from_dict
 from lawsmith.law.saving import to_json
 
 # Text may be off by these shares of the residuals, beside what the size of the values excuses.
@@ -23,7 +23,10 @@ SHOWN_ROWS = 5000
 
 
 def checked(law: Law, data: Data, fitted: Vector, misfit: float) -> Law:
-    """With the digits that it needs to be shown. `fitted` are the fit's own values of the form."""
+    """With the digits that it needs to be shown. `fitted` are the fit's own values of the form.
+
+    `data` has a column for each constant that differs by group.
+    """
     try:
         saved = from_dict(json.loads(to_json(law)))
     except (ValueError, TypeError) as error:
@@ -48,7 +51,7 @@ def digits_for(
     def shown(digits: int) -> Vector:
         columns = few.columns
         for word, part in (*(definitions or {}).items(), ("", formula)):
-            text = read(short_text(part, digits), columns, max_length=MAX_BYTES)
+            text = read(short_text(part, digits), columns, max_length=MAX_FORMULA)
             columns[word] = values(text, columns, len(few.y))
         return np.nan_to_num(columns[""]) * few.weights
 

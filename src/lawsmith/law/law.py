@@ -1,30 +1,32 @@
 """An equation with all that is known of it: what is printed, saved, exported and predicted from."""
 
-import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lawsmith.arrays import Matrix, Vector
-from lawsmith.expression.export.code import as_c, as_numpy, as_spreadsheet
+from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import Formula, nan_where_undefined, values
-from lawsmith.expression.program import of_formula
-from lawsmith.fitting.objective import as_given
+from lawsmith.grouping import members
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.data import Data
 from lawsmith.inference.form import target_values
-from lawsmith.law.description import describe, digits_of
+from lawsmith.law.description import describe, digits_of, listed
+from lawsmith.law.exporting import export
+from lawsmith.law.groups import NEW, Groups, NewGroupWarning
+from lawsmith.law.intervals import among_groups, interval
 from lawsmith.law.saving import to_dict, to_json
 from lawsmith.law.scatter import Noise
+from lawsmith.law.suggestion import Suggestion, suggest
 from lawsmith.writing import write_new
 
 BLOCK_ROWS = 10_000
-FORMATS = ("latex", "numpy", "c", "spreadsheet")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ def columns_of(data: Data) -> list[Column]:
     return [Column(name, s, k, float(x.min()), float(x.max())) for k, (name, (s, x)) in described]
 
 
+def _blocks(
+    rows: Indices, columns: Mapping[str, Vector]
+) -> Iterator[tuple[Indices, dict[str, Vector]]]:
+    for block in np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS)) if len(rows) else ():
+        yield block, {symbol: x[block] for symbol, x in columns.items()}
+
+
 def _in_sympy(formula: Formula) -> Any:
     from lawsmith.expression.symbolic import to_sympy  # Most commands never need SymPy.
 
@@ -56,6 +65,10 @@ class Alternative:
     r2: float
     rmse: float
     digits: int | None = None
+    number: int = 0  # What picks it. 0 is the search's own choice, once another is picked.
+    by_group: dict[str, Vector] = field(default_factory=dict, repr=False, compare=False)
+    # Its right-hand side with named constants, to refit it. A saved law does not keep this.
+    named: tuple[Formula, dict[str, float]] | None = field(default=None, repr=False, compare=False)
 
     @property
     def equation(self) -> Any:
@@ -104,6 +117,8 @@ class Law:
     digits: int | None = None
     outliers: tuple[int, ...] = ()  # The rows set aside: a file's lines, or positions from 0.
     covers_rivals: bool = True  # Whether the intervals reach the rivals' too.
+    groups: Groups | None = None  # Then `formula` has names for the constants that differ.
+    degrees: int | None = None  # Of freedom, if other groups' constants took some.
 
     @property
     def equation(self) -> Any:
@@ -119,9 +134,47 @@ class Law:
     def form(self) -> Any:
         return _in_sympy(self.right_side)
 
-    @property
+    @cached_property
     def free(self) -> dict[str, float]:
-        return {each.name: each.value for each in self.constants if each.snapped_to is None}
+        """Without those that differ by group."""
+        return {c.name: c.value for c in self.constants if c.snapped_to is None and c.group is None}
+
+    @cached_property
+    def by_group(self) -> dict[str, Vector]:
+        """The constants that differ, in the order of the groups' labels."""
+        found: dict[str, list[float]] = {}
+        for constant in (each for each in self.constants if each.group is not None):
+            found.setdefault(constant.name, []).append(constant.value)
+        return {word: np.array(own) for word, own in found.items()}
+
+    @property
+    def freedom(self) -> int:
+        return self.groups.freedom if self.groups else self.degrees or self.rows - len(self.free)
+
+    def group(self, label: Any) -> "Law":
+        """The law of one group, with numbers for its constants."""
+        if not self.groups:
+            raise ValueError("This law has no groups.")
+        if (k := self.groups.code(label)) == NEW:
+            raise ValueError(f"{label!r} is not among the groups: {listed(self.groups.labels)}.")
+        shared = len(self.constants) - len(self.by_group) * len(self.groups.labels)
+        own = self.constants[:shared] + self.constants[shared + k :: len(self.groups.labels)]
+
+        def at(formula: Formula, table: Mapping[str, Vector]) -> Formula:
+            return formula.at({word: each[k] for word, each in table.items()})
+
+        return replace(
+            self,
+            formula=at(self.formula, self.by_group),
+            constants=tuple(replace(each, group=None) for each in own),
+            alternatives=tuple(
+                replace(a, formula=at(a.formula, a.by_group), by_group={})
+                for a in self.alternatives
+            ),
+            covariance_root=self.groups.roots[k],
+            groups=None,
+            degrees=self.groups.freedom,
+        )
 
     @property
     def used(self) -> tuple[Column, ...]:
@@ -133,8 +186,8 @@ class Law:
     def rivals(self) -> list[Formula]:
         """Those that the intervals cover. One that needs a further column is left out."""
         symbols = {column.symbol for column in self.used}
-        own = [each.formula for each in self.alternatives if each.kind == "rival"]
-        return [formula for formula in own if self.covers_rivals and formula.names <= symbols]
+        own = [each for each in self.alternatives if each.kind == "rival" and self.covers_rivals]
+        return [each.formula for each in own if each.formula.names <= {*symbols, *each.by_group}]
 
     @property
     def labels(self) -> dict[str, str]:
@@ -143,7 +196,15 @@ class Law:
     def predict(self, X: Any) -> Vector:
         """A frame's columns are matched by name. NaN, with one warning, where it is undefined."""
         columns, rows = self._columns(X)
-        return nan_where_undefined(self.noise.within_range(values(self.formula, columns, rows)))
+        predicted = np.empty(rows)
+        for law, own in self._parts(X, rows):
+            for block, part in _blocks(own, columns):
+                if law.groups:
+                    sides = among_groups(law, part, len(block))[0]
+                    predicted[block] = target_values(law.left_side, law.target.symbol, sides, part)
+                else:
+                    predicted[block] = values(law.formula, part, len(block))
+        return nan_where_undefined(self.noise.within_range(predicted))
 
     def predict_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
         """`predicted`, and the `lower` and `upper` bounds for a new measurement."""
@@ -153,31 +214,29 @@ class Law:
         table, trials = np.empty((3, rows)), self.noise.trials
         if trials and isinstance(X, pd.DataFrame | Mapping) and trials in X:
             columns[""] = np.asarray(X[trials], dtype=float)
-        for start in range(0, rows, BLOCK_ROWS):
-            block = {name: x[start : start + BLOCK_ROWS] for name, x in columns.items()}
-            with np.errstate(all="ignore"):
-                table[:, start : start + BLOCK_ROWS] = self._interval(
-                    block, min(BLOCK_ROWS, rows - start), level
-                )
+        for law, own in self._parts(X, rows):
+            for block, part in _blocks(own, columns):
+                with np.errstate(all="ignore"):
+                    counts = part.pop("", None)
+                    table[:, block] = interval(law, part, len(block), level, counts)
         table[:, np.isnan(nan_where_undefined(table[0]))] = np.nan
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(table.T, index=index, columns=["predicted", "lower", "upper"])
 
     def export(self, format: str) -> str:
         """The equation as "latex", a "numpy" or "c" function, or a "spreadsheet" formula."""
-        if format == "latex":
-            return as_latex(self.formula, self.labels, self.target.symbol)
-        if format == "spreadsheet":
-            return as_spreadsheet(self.formula, {c.symbol: c.position for c in self.used})
-        if format not in FORMATS:
-            raise ValueError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")
-        arguments = {column.symbol: column.name for column in self.used}
-        return (as_c if format == "c" else as_numpy)(self.formula, arguments)
+        return export(self, format)
+
+    def suggest(self, ranges: Mapping[str, tuple[float, float]] | None = None) -> Suggestion:
+        """Where to measure next. `ranges` of columns take the place of the fitted ones."""
+        return suggest(self, ranges or {})
 
     def torch(self) -> Any:
         """A module that maps [row, feature] to [row], in double precision."""
         from lawsmith.expression.export.torch_module import EquationModule
 
+        if self.by_group:
+            raise ValueError("Its constants differ by group. Take one: law.group(label).torch().")
         return EquationModule(self.formula, [column.symbol for column in self.features])
 
     def to_dict(self) -> dict[str, Any]:
@@ -201,33 +260,26 @@ class Law:
     def noted(self, *notes: str) -> "Law":
         return replace(self, notes=(*self.notes, *notes))
 
-    def _interval(self, columns: Mapping[str, Vector], rows: int, level: float) -> list[Vector]:
-        columns = dict(columns)
-        trials = columns.pop("", None)
-        centre, doubt = values(self.right_side.at(self.free), columns, rows), np.zeros(rows)
-        if self.free:
-            X = np.array([*columns.values()]).reshape(-1, rows).T
-            program = of_formula(self.right_side, list(columns), self.free)
-            slopes = as_given(X, np.ones(rows), np.ones(rows)).slopes(program, 0, rows)[1]
-            doubt = np.hypot.reduce(self.covariance_root.T @ slopes, axis=0, initial=0.0)
-        freedom = self.rows - len(self.free)
-        sides = self.noise.interval(centre, doubt, level, freedom, trials)
-        for rival in self.rivals:
-            other = values(rival, columns, rows)
-            low, high = self.noise.interval(other, doubt, level, freedom, trials)
-            sides = np.fmin(sides[0], low), np.fmax(sides[1], high)
-        ends = [target_values(self.left_side, self.target.symbol, side, columns) for side in sides]
-        predicted = self.noise.within_range(values(self.formula, columns, rows))
-        # An interval that crosses a pole or an edge of the left-hand side is open on that side.
-        lower, upper = np.fmin(*ends), np.fmax(*ends)
-        slack = 1e-9 * np.abs(predicted)
-        lower = np.where(lower <= predicted + slack, np.minimum(lower, predicted), -math.inf)
-        upper = np.where(upper >= predicted - slack, np.maximum(upper, predicted), math.inf)
-        return [predicted, lower, upper]
+    def _parts(self, X: Any, rows: int) -> Iterator[tuple["Law", Indices]]:
+        """The rows of each group, with its law. A new group gets this one."""
+        if not self.groups:
+            yield self, np.arange(rows)
+            return
+        column, labels = self.groups.column, self.groups.labels
+        if not (isinstance(X, pd.DataFrame | Mapping) and column in X):
+            raise ValueError(f"X must be a frame with the column {column!r}, for each row's group.")
+        codes = self.groups.codes(X[column])
+        if (codes == NEW).any():
+            warnings.warn(self.groups.newcomers(X[column]), NewGroupWarning, stacklevel=3)
+        for code, own in enumerate(members(codes - NEW, len(labels) - NEW), NEW):
+            if len(own):
+                yield self if code == NEW else self.group(labels[code]), own
 
     def _columns(self, X: Any) -> tuple[dict[str, Vector], int]:
         if isinstance(X, Mapping):
             X = pd.DataFrame(X)
+        if self.groups and not isinstance(X, pd.DataFrame):
+            raise ValueError(f"X must be a frame, with each row's group in {self.groups.column!r}.")
         if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X):
             if missing := [column.name for column in self.used if column.name not in X]:
                 raise ValueError(f"X has no column {', '.join(map(repr, missing))}.")

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,13 @@ from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.form import solved_for
 from lawsmith.inference.verdict import MEANINGS
+from lawsmith.law.groups import Groups
 from lawsmith.law.law import Alternative, Column, Law, Surrogate
 from lawsmith.law.saving import FORMAT, FORMAT_VERSION
 from lawsmith.law.scatter import KINDS, Noise
 
-MAX_BYTES = 10_000_000
+MAX_BYTES = 200_000_000  # The most groups, with many constants each, take about half.
+MAX_FORMULA = 10_000_000
 MAX_COUNT = 10**12  # Of rows, columns, digits and nodes.
 # Points at which the equation must agree with the form, and how well.
 PROBES, AGREEMENT = 200, 1e-6
@@ -52,22 +56,39 @@ def from_dict(stored: dict[str, Any]) -> Law:
     target, *features = map(_column, [stored["target"], *stored["features"]])
     constants = tuple(
         Constant(
-            str(c["name"]), _finite(c["value"]), _number(c["stderr"], math.inf), c["snapped_to"]
+            str(c["name"]),
+            _finite(c["value"]),
+            _number(c["stderr"], math.inf),
+            c["snapped_to"],
+            *(None if c.get(key) is None else str(c[key]) for key in ("group", "unit", "bound")),
         )
         for c in stored["constants"]
     )
-    free = [constant.name for constant in constants if constant.snapped_to is None]
+    free = [*dict.fromkeys(constant.name for constant in constants if constant.snapped_to is None)]
+    differing = [*dict.fromkeys(each.name for each in constants if each.group is not None)]
+    if not all(map(is_plain, differing)):  # They go into exported code.
+        raise ValueError("a constant's name is not a name")
+    freedom = (
+        _count(stored, "degrees_of_freedom", -MAX_COUNT) if "degrees_of_freedom" in stored else None
+    )
+    groups = _groups(stored.get("groups"), constants, free, differing, freedom or 0)
+    roots = 0 if groups else len(free)
     inputs = [column.symbol for column in features]
 
     def formula(text: str, *more: str) -> Formula:
-        written = read(text, max_length=MAX_BYTES)
+        written = read(text, max_length=MAX_FORMULA)
         if unknown := written.names - {*inputs, *more}:
             raise ValueError(f"a formula uses {min(unknown)}, which is not among its features")
         return written
 
-    def alternative(own: dict[str, Any]) -> Alternative:
+    def alternative(own: dict[str, Any], place: int) -> Alternative:
         figures = _count(own, "complexity"), _number(own["r2"]), _number(own["rmse"])
-        return Alternative(own["kind"], formula(own["equation"]), *figures, _digits(own))
+        shape = len(groups.labels) if groups else 0
+        table = {w: np.array(v, float).reshape(shape) for w, v in own.get("by_group", {}).items()}
+        number = _count({"number": place} | own, "number")
+        return Alternative(
+            own["kind"], formula(own["equation"], *table), *figures, _digits(own), number, table
+        )
 
     if stored["verdict"] not in MEANINGS:
         raise ValueError(f"{stored['verdict']!r} is not a verdict")
@@ -83,13 +104,13 @@ def from_dict(stored: dict[str, Any]) -> Law:
     if noise["kind"] not in KINDS or _number(noise["scale"]) < 0:
         raise ValueError("its noise is not of a known kind and a positive size")
     law = Law(
-        formula(stored["equation"]),
+        formula(stored["equation"], *differing),
         stored["verdict"],
         _number(stored["r2"]),
         _number(stored["rmse"]),
         _count(stored, "complexity"),
         constants,
-        tuple(map(alternative, stored["alternatives"])),
+        tuple(map(alternative, stored["alternatives"], count(1))),
         tuple(map(str, stored["notes"])),
         Noise(
             noise["kind"],
@@ -98,19 +119,43 @@ def from_dict(stored: dict[str, Any]) -> Law:
             noise.get("repeats") and _finite(noise["repeats"]),
             noise.get("trials") and str(noise["trials"]),
         ),
-        _count(stored, "rows", max(len(free), 1)),
+        _count(stored, "rows", max(roots, 1)),
         target,
         tuple(features),
         formula(stored["left"], target.symbol),
         formula(stored["form"], *free),
-        np.array(stored["covariance_root"], dtype=float).reshape(len(free), len(free)),
+        np.array(stored["covariance_root"], dtype=float).reshape(roots, roots),
         surrogate,
         _digits(stored),
         tuple(_count({"outliers": line}, "outliers") for line in stored["outliers"]),
         bool(stored["covers_rivals"]),
+        groups,
+        freedom,
     )
-    _require_agreement(law)
+    _require_agreement(law.group(groups.labels[0]) if groups else law)
     return law
+
+
+def _groups(
+    stored: dict[str, Any] | None,
+    constants: Sequence[Constant],
+    free: list[str],
+    differing: list[str],
+    freedom: int,
+) -> Groups | None:
+    labels = tuple(map(str, stored["labels"])) if stored else ()
+    expected = [(word, label) for word in differing for label in labels]
+    listed = [(each.name, each.group) for each in constants]
+    if len(set(labels)) != len(labels) or (
+        differing and listed[len(free) - len(differing) :] != expected
+    ):
+        raise ValueError("its groups and their constants disagree")
+    if not stored:
+        return None
+    roots = np.array(stored["covariance_roots"], float).reshape(
+        max(len(labels), 2), len(free), len(free)
+    )
+    return Groups(str(stored["column"]), labels, _count(stored, "position"), roots, freedom)
 
 
 def _require_agreement(law: Law) -> None:

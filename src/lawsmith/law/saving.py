@@ -11,6 +11,7 @@ from lawsmith.expression.formula import Formula
 from lawsmith.expression.text import portable_text
 
 if TYPE_CHECKING:
+    from lawsmith.inference.constants import Constant
     from lawsmith.law.law import Alternative, Law
 
 FORMAT, FORMAT_VERSION = "lawsmith-model", 2
@@ -25,7 +26,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "r2": law.r2,
         "rmse": law.rmse,
         "complexity": law.complexity,
-        "constants": [asdict(constant) for constant in law.constants],
+        "constants": [_constant(constant) for constant in law.constants],
         "alternatives": [_alternative(each) for each in law.alternatives],
         "notes": law.notes,
         "noise": {key: value for key, value in asdict(law.noise).items() if value is not None},
@@ -37,6 +38,14 @@ def to_dict(law: Law) -> dict[str, Any]:
         "left": law.left_side,
         "form": law.right_side,
         "covariance_root": law.covariance_root.tolist(),
+        "groups": (groups := law.groups)
+        and {
+            "column": groups.column,
+            "position": groups.position,
+            "labels": groups.labels,
+            "covariance_roots": groups.roots.tolist(),
+        },
+        "degrees_of_freedom": law.freedom,
         "surrogate": (own := law.surrogate)
         and {
             "black_box": own.black_box,
@@ -55,7 +64,17 @@ def to_json(law: Law) -> str:
 
 def _alternative(own: Alternative) -> dict[str, Any]:
     figures = {"complexity": own.complexity, "r2": own.r2, "rmse": own.rmse}
-    return {"kind": own.kind, "equation": own.formula} | figures | _digits(own)
+    table = {"by_group": {w: v.tolist() for w, v in own.by_group.items()}} if own.by_group else {}
+    return (
+        {"number": own.number, "kind": own.kind, "equation": own.formula}
+        | figures
+        | _digits(own)
+        | table
+    )
+
+
+def _constant(own: Constant) -> dict[str, Any]:
+    return vars(own) | ({"interval": own.interval} if own.bound else {})
 
 
 def _digits(shown: Law | Alternative) -> dict[str, int]:

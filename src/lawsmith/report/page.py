@@ -16,7 +16,7 @@ from lawsmith.expression.text import portable_text
 from lawsmith.inference.data import Data
 from lawsmith.law import description
 from lawsmith.law.law import Law
-from lawsmith.report import plots
+from lawsmith.report import panels, plots
 from lawsmith.report.mathml import MATHML
 from lawsmith.report.style import STYLE
 
@@ -25,7 +25,10 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
     """`terms` draws a surrogate's curves, which take the place of error against size."""
     rows = data.at_most(plots.SHOWN_ROWS)
     drawings: dict[str, Callable[[], Figure]] = {
-        "Data against fit": partial(plots.data_and_fit, law, rows),
+        "Data against fit": partial(
+            panels.overview if law.groups else plots.data_and_fit, law, rows
+        ),
+        **({"Each group": partial(panels.each_group, law, data)} if law.groups else {}),
         **(
             {"Each term": partial(plots.terms, law, rows)}
             if plots.has_terms(law) and not terms
@@ -50,7 +53,10 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
         if description.has_form(law)
         else None,
         facts=description.facts(law),
-        constants=[description.constant_row(law, constant) for constant in law.constants],
+        constants=description.constant_rows(law),
+        groups=description.group_rows(law, len(law.constants)),
+        nothing_found=description.nothing_found(law),
+        shown_groups=panels.PANELS,
         sizes=description.size_rows(law) if law.alternatives else [],
         pictures={title: _png(draw) for title, draw in drawings.items()},
         shown_rows=len(rows.y),

@@ -15,18 +15,26 @@ from lawsmith.report.style import OUR_COLOURS
 DATA, FIT = OUR_COLOURS[:2]
 RIVAL, ASIDE, RIVAL_STYLES = "#333333", "#b2182b", ("--", ":", "-.")
 ROWS_PER_BIN, NAMED_ROWS = 15, 10
+FEW_ROWS = 2  # A group with no more is drawn over the range of all groups.
 SHOWN_ROWS, RESIDUAL_PANELS = 3000, 6
 LOG_SPAN = 100  # Positive values that span this factor get a logarithmic axis.
 KINDS = {"simpler": "v", "chosen": "*", "rival": "D", "richer": "^"}
 
 
 def data_and_fit(law: Law, rows: Data) -> Figure:
-    """With one feature the fit is a curve; otherwise it is an axis."""
     figure = Figure(figsize=(7.5, 4), layout="constrained")
-    axes = figure.subplots()
-    if single := _only_column(law):
+    draw_fit(axes := figure.subplots(), law, rows)
+    axes.legend()
+    return figure
+
+
+def draw_fit(axes: Axes, law: Law, rows: Data) -> None:
+    """With one feature the fit is a curve; otherwise it is an axis."""
+    if single := only_column(law):
         x, name = rows.columns[single.symbol], single.name
-        grid = _grid(x)
+        grid = grid_over(
+            x if np.ptp(x) and len(x) > FEW_ROWS else np.array([single.low, single.high])
+        )
         band = law.predict_interval({name: grid})
         axes.plot(grid, band["predicted"], color=FIT, label="Fit", zorder=3)
         if law.verdict != "exact":
@@ -36,14 +44,17 @@ def data_and_fit(law: Law, rows: Data) -> Figure:
             axes.fill_between(
                 grid, band.lower, band.upper, color=FIT, alpha=0.18, lw=0, label=label
             )
-        for k, (rival, style) in enumerate(zip(law.rivals, RIVAL_STYLES, strict=False), 1):
-            curve = values(rival, {single.symbol: grid}, len(grid))
+        numbers = {each.formula: each.number for each in law.alternatives}
+        for rival, style in zip(law.rivals, RIVAL_STYLES, strict=False):
+            k, curve = numbers[rival], values(rival, {single.symbol: grid}, len(grid))
             axes.plot(grid, curve, style, color=RIVAL, linewidth=1, label=f"Rival {k}")
     else:
-        x, name = _fitted(law, rows), f"Fitted {law.target.name}"
+        x, name = fitted_values(law, rows), f"Fitted {law.target.name}"
         axes.plot(*[[x.min(), x.max()]] * 2, color=FIT, label="Perfect agreement", zorder=3)
-    if law.noise.kind == "sigma":
-        axes.errorbar(x, rows.y, 1 / rows.weights, fmt="none", color=DATA, linewidth=0.8)
+    down = 1 / rows.weights if rows.noise == "sigma" else None
+    across = rows.input_sigmas.get(law.features.index(single)) if single else None
+    if down is not None or across is not None:
+        axes.errorbar(x, rows.y, down, across, fmt="none", color=DATA, linewidth=0.8)
     target = law.target.name + f" / {law.noise.trials}" * bool(law.noise.trials)
     _points(axes, x, rows.y, name, target, _set_aside(law, rows))
     if law.noise.kind == "binomial" and not law.noise.trials and len(x) >= 2 * ROWS_PER_BIN:
@@ -51,7 +62,7 @@ def data_and_fit(law: Law, rows: Data) -> Figure:
         bins = np.digitize(x, edges)
         means = [[column[bins == k].mean() for k in np.unique(bins)] for column in (x, rows.y)]
         axes.plot(*means, "s", color=RIVAL, markersize=4, label="Share among near rows", zorder=4)
-    if _is_wide(x) and _is_wide(rows.y):
+    if is_wide(x) and is_wide(rows.y):
         axes.set_yscale("log")
     elif not single:
         axes.set_xscale("linear")
@@ -60,15 +71,13 @@ def data_and_fit(law: Law, rows: Data) -> Figure:
     low, high = forward([rows.y.min(), rows.y.max()])
     if high > low:
         axes.set_ylim(*back([low - 0.1 * (high - low), high + 0.1 * (high - low)]))
-    axes.legend()
-    return figure
 
 
 def terms(law: Law, rows: Data) -> Figure:
     """Each term of a curve on its own."""
     figure = Figure(figsize=(7.5, 3.6), layout="constrained")
     axes, column = figure.subplots(), law.used[0]
-    grid = _grid(x := rows.columns[column.symbol])
+    grid = grid_over(x := rows.columns[column.symbol])
     _points(axes, x, rows.y, column.name, law.target.name, _set_aside(law, rows))
     for k, part in enumerate(law.formula.parts):
         text = printable(shown(law, part))
@@ -84,20 +93,20 @@ def terms(law: Law, rows: Data) -> Figure:
 
 def has_terms(law: Law) -> bool:
     varying = sum(bool(part.names) for part in law.formula.parts)
-    return len(law.used) == 1 and law.formula.kind == "sum" and varying > 1
+    return not law.groups and len(law.used) == 1 and law.formula.kind == "sum" and varying > 1
 
 
 def residuals(law: Law, rows: Data) -> Figure:
-    fitted = _fitted(law, rows)
+    fitted = fitted_values(law, rows)
     misses, label = rows.y - fitted, "Residual"
-    if law.noise.kind == "sigma":
+    if law.noise.kind == "sigma" and not rows.input_sigmas:
         misses, label = misses * rows.weights, "Residual / σ"
     elif law.noise.kind == "relative":
         sizes = np.hypot(fitted, law.noise.floor)
         misses, label = 100 * misses / np.where(sizes > 0, sizes, np.inf), "Residual (%)"
     elif law.noise.kind == "lognormal":
         misses, label = np.log(rows.y / fitted), "ln(data / fit)"
-    elif law.noise.kind != "absolute":
+    elif law.noise.kind not in ("absolute", "sigma"):
         misses, label = misses * rows.weights / law.noise.of(fitted), "Residual / σ"
     columns = [*law.used, *(column for column in law.features if column not in law.used)]
     panels = [(f"Fitted {law.target.name}", fitted)]
@@ -135,16 +144,17 @@ def error_against_size(law: Law) -> Figure:
     return figure
 
 
-def _fitted(law: Law, rows: Data) -> Vector:
-    return law.noise.within_range(values(law.formula, rows.columns, len(rows.y)))
+def fitted_values(law: Law, rows: Data) -> Vector:
+    own = {word: each[rows.groups.codes] for word, each in law.by_group.items() if rows.groups}
+    return law.noise.within_range(values(law.formula, rows.columns | own, len(rows.y)))
 
 
-def _only_column(law: Law) -> Column | None:
+def only_column(law: Law) -> Column | None:
     return next((own[0] for own in (law.used, law.features) if len(own) == 1), None)
 
 
-def _grid(x: Vector) -> Vector:
-    return (np.geomspace if _is_wide(x) else np.linspace)(x.min(), x.max(), 800)
+def grid_over(x: Vector) -> Vector:
+    return (np.geomspace if is_wide(x) else np.linspace)(x.min(), x.max(), 800)
 
 
 def _set_aside(law: Law, rows: Data) -> dict[int, int]:
@@ -154,7 +164,7 @@ def _set_aside(law: Law, rows: Data) -> dict[int, int]:
     return {int(k): int(rows.lines[k]) for k in np.flatnonzero(np.isin(rows.lines, law.outliers))}
 
 
-def _is_wide(column: Vector) -> bool:
+def is_wide(column: Vector) -> bool:
     return bool(column.min() > 0 and np.median(column) < 0.15 * column.max()) and bool(
         column.max() > LOG_SPAN * column.min()
     )
@@ -179,5 +189,5 @@ def _points(
         )
     axes.set_xlabel(printable(x_label)[:60], parse_math=False)
     axes.set_ylabel(printable(y_label)[:40], parse_math=False)
-    if _is_wide(x):
+    if is_wide(x):
         axes.set_xscale("log")

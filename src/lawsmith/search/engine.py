@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from lawsmith.expression.defined import operator_of
 from lawsmith.expression.operators import CODES, SEARCHED
+from lawsmith.expression.program import of_equation
+from lawsmith.expression.structure import features
 from lawsmith.fitting.budget import watched
-from lawsmith.fitting.least_squares import quiet_arithmetic
+from lawsmith.fitting.dimensions import dimensioned
+from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.search.problem import Problem, Result
 from lawsmith.search.standing import Standing
 from lawsmith.search.state import State
+from lawsmith.search.tuning import ROUND_ROWS
 from lawsmith.search.workers import Players
 
 
@@ -24,9 +29,9 @@ def search(
     given the state after each round.
     """
     state = checked(problem, state)
-    if problem.first and problem.first.is_settled and not problem.family:
-        return replace(problem.first, state=state)
     with quiet_arithmetic(), watched():
+        if problem.first and settles(problem.first, problem):
+            return replace(problem.first, state=state)
         if "origins" not in problem.without:
             problem = replace(problem, objective=problem.objective.with_origins())
         standing = Standing(replace(problem, seed=state.seed, first=None), state)
@@ -44,14 +49,32 @@ def search(
         return replace(standing.result(), state=state)
 
 
+def settles(first: Result, problem: Problem) -> bool:
+    """Whether an earlier stage leaves nothing to search for."""
+    rows = problem.objective
+    if not first.is_settled or problem.family:
+        return False
+    if {j for j, _ in rows.absolute_zeros} & set(features(first.equation)) and first.equation[1:]:
+        return False  # Its terms may be one, in kelvin.
+    if (
+        rows.dimensions is not None
+        and dimensioned(first.equation, rows.dimensions)
+        and not Fit(first.equation, rows.at_most(ROUND_ROWS), 0).is_exact
+    ):
+        return False
+    return not problem.limits.constraints.broken_by(of_equation(first.equation), rows)
+
+
 def checked(problem: Problem, state: State | None) -> State:
     """A fresh state, or the given one if it is of this problem."""
     names = sorted(name for name in SEARCHED if CODES[name] in problem.limits.functions)
+    names += [operator_of(code).name for code in problem.limits.defined]
+    names += [probes.words for probes in problem.limits.constraints.probes]
     subject = f"{problem.fingerprint} {','.join(names)} {problem.limits.max_complexity}"
     if state is None:
         return State(subject, problem.seed, (problem.first.equation,) if problem.first else ())
     if state.subject != subject:
         same_rows = state.subject.split(" ")[0] == problem.fingerprint
-        other = "functions or size" if same_rows else "rows, columns or noise"
+        other = "functions, size or constraints" if same_rows else "rows, columns or noise"
         raise ValueError(f"The earlier search had other {other}, so it cannot go on. Start afresh.")
     return state

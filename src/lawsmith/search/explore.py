@@ -7,6 +7,7 @@ import numpy as np
 
 from lawsmith.expression.structure import Sum, features
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.dimensions import pure_groups
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import EXACT_LOSS
@@ -80,6 +81,15 @@ class Explorer:
         surrogates = [self._closest] + ([] if best is None else [Fit(best, rows, 0)])
         surrogate = min(surrogates, key=lambda fit: fit.loss).equation
         groups = [] if "groups" in self.without else find_groups(surrogate, rows)
+        if rows.dimensions is not None:
+            pure = pure_groups(rows.dimensions, self.rng.permutation(rows.own).tolist())[0]
+            compound = [tuple(map(int, group)) for group in pure if np.count_nonzero(group) > 1]
+            groups = (
+                [g for g in groups if not np.nan_to_num(g @ rows.dimensions[:-1]).any()]
+                + compound
+                + groups
+            )
+            groups = list(dict.fromkeys(groups))[: tuning.MAX_GROUPS]
         dictionary = Dictionary(rows, features(surrogate), groups, self.limits.functions, self.rng)
         budget.spent += tuning.WORK_PER_DICTIONARY_CELL * dictionary.atoms.values.size
         until = budget.spent + work
@@ -138,7 +148,9 @@ class Explorer:
         entry = self.archive.entries[index]
         self.archive.note_turn(index)
         if entry.moves is None:
-            parent = Parent(entry.fit, dictionary, self.whole, self.budget, self.rng)
+            parent = Parent(
+                entry.fit, dictionary, self.whole, self.budget, self.rng, self.limits.defined
+            )
             entry.moves = moves(parent, self.without)
         to_beat, count = self._improved(entry.fit.loss), 0
         for equation, move in islice(entry.moves, tuning.MOVES_PER_TURN):

@@ -4,11 +4,13 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from lawsmith.expression.defined import Defined
 from lawsmith.expression.formula import Formula, call, number
 from lawsmith.expression.landmarks import Frame, Roles
 from lawsmith.expression.operators import CODES, SEARCHED, SHAPES
 from lawsmith.expression.structure import ID, Sum, all_factors, bounds
 from lawsmith.expression.wording import OWN_COLUMNS, printed_size, with_roles, with_short_decimals
+from lawsmith.fitting.constraints import ANY_SHAPE, Constraints
 from lawsmith.fitting.families import NORMAL, Family
 from lawsmith.fitting.objective import Objective
 from lawsmith.search.state import State
@@ -26,10 +28,13 @@ class Limits:
 
     functions: frozenset[int] = EVERY_FUNCTION
     max_complexity: int = DEFAULT_COMPLEXITY
+    constraints: Constraints = ANY_SHAPE
+    defined: tuple[Defined, ...] = ()  # The user's own shapes.
 
     def allows_functions(self, equation: Sum) -> bool:
         return len(self.functions) == len(EVERY_FUNCTION) or all(
-            f.function == ID or f.function in self.functions for f in all_factors(equation)
+            f.function in self.functions or f.function in (ID, *self.defined)
+            for f in all_factors(equation)
         )
 
     def allows(self, equation: Sum) -> bool:
@@ -48,6 +53,7 @@ class Result:
     family: Family = NORMAL
     outlier_price: float = math.inf  # As in `Objective`.
     choice_cost: float = math.inf  # At most: the nats that picking this form from others took.
+    contradicted: str | None = None  # What the rows clearly do not do, though a constraint says so.
 
     def worded(self, equation: Sum, names: Sequence[str]) -> tuple[Formula, Roles]:
         """A count stays in its range, wherever the formula is used."""

@@ -16,13 +16,14 @@ from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.search import tuning
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import Problem
+from lawsmith.search.reduction import reduction, unit_seeds
 from lawsmith.search.sampling import Sample
 from lawsmith.search.seeds import IDENTITY, LINKS, Link, bent_monomials, linked_seeds, plain_seeds
 from lawsmith.search.shapes.round import Survey, shaped
 from lawsmith.search.state import Outcome
 
 # What `Problem.without` may name, beside the moves and the links.
-RULES = ("linked searches", "sweep", "groups", "smoothing", "shapes", "origins")
+RULES = ("linked searches", "sweep", "groups", "smoothing", "shapes", "origins", "units")
 
 
 class Brief(NamedTuple):
@@ -71,16 +72,27 @@ def play(problem: Problem, brief: Brief) -> Outcome:
     others = sorted(
         (link for link in links if link is not IDENTITY), key=lambda link: link.unitless
     )
-    if number and others and "linked searches" not in without and not main.is_done:
-        link = others[(number - 1) % len(others)]
-        # It hands its results to the main search, which would have crowded them out.
+    fewer = None if "units" in without else reduction(rows, rng)
+
+    def aside(link: Link, through: Sequence[Link], work: float) -> None:
+        """It hands its results to the main search, which would have crowded them out."""
+        own = fewer if fewer and (link.unitless or not fewer.monomial.any()) else None
+        base = rows.reduced(*own) if own else rows
         side = Explorer(
-            problem, sample._replace(objective=link.on(rows) or rows), style, budget, rng
+            problem, sample._replace(objective=link.on(base) or base), style, budget, rng
         )
-        seed(side, [IDENTITY], True)
-        side.explore(tuning.SIDE_WORK, None)
-        for equation in side.results():
-            main.offer(normalise(link.wrap(equation), rows))
+        seed(side, through, number > 0)
+        side.explore(work, None)
+        for equation in map(link.wrap, side.results()):
+            main.offer(own.expanded(equation, rows) if own else normalise(equation, rows))
+
+    for equation in () if number or "units" in without else unit_seeds(rows):
+        main.offer(equation)
+    if number and others and "linked searches" not in without and not main.is_done:
+        aside(others[(number - 1) % len(others)], [IDENTITY], tuning.SIDE_WORK)
+    if fewer and not main.is_done:
+        work = tuning.REDUCED_WORK if number else tuning.SIDE_WORK
+        aside(IDENTITY, [link for link in links if link.unitless], work)
     for equation in brief.front if style.carries or is_noisy or not number else ():
         main.offer(equation)
     is_fresh = style.deep or not brief.seeds

@@ -110,8 +110,18 @@ class Judge:
         """Whether it is within the limits, is written as it was fitted, and has no surprise."""
         if fit not in self._allowed:
             is_within = math.isfinite(fit.length) and self.limits.allows(fit.equation)
+            is_within = is_within and not self._broken(fit)
             self._allowed[fit] = is_within and _is_faithful(fit) and not has_surprise(fit)
         return self._allowed[fit]
+
+    def contradicted(self, chosen: Fit) -> str | None:
+        """The constraint that a far shorter description breaks."""
+        length = Fit(chosen.program, self.objective, 3).length - tuning.CONTRADICTION
+        shorter = (fit for fit in self._ranked() if fit.length < length and self._broken(fit))
+        return next((self._broken(fit) for fit in shorter if not has_surprise(fit)), None)
+
+    def _broken(self, fit: Fit) -> str | None:
+        return self.limits.constraints.broken_by(fit.program, fit.objective)
 
     def _merit(self, fit: Fit) -> float:
         return self._merits.get(fit, fit.length)

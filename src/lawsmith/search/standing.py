@@ -120,6 +120,7 @@ class Standing:
         rows, columns = self.judge.objective, len(self.rows.own)
         is_small = self.rows.rows <= tuning.SMALL_ROWS
         first = tuning.FIRST_SURVEY[min(columns, len(tuning.FIRST_SURVEY)) - 1][not is_small]
+        first *= not self.problem.limits.defined
         afresh = self._noise not in self._surveyed and len(self._surveyed) < tuning.MOST_SURVEYS
         is_due = afresh or number % tuning.ROUNDS_PER_SURVEY == 2
         if number < first or not is_due or "shapes" in self.problem.without:
@@ -170,6 +171,7 @@ class Standing:
             family=rows.family,
             outlier_price=rows.outlier_price,
             choice_cost=choice,
+            contradicted=None if self.exact else self.judge.contradicted(fit),
         )
 
     def _plane(self, best: Fit) -> Fit | None:
@@ -190,6 +192,7 @@ class Standing:
         judge = Judge(few.objective, self.problem.limits, self.budget)
         fit = exact_on(judge.simplified(few), self.problem.objective)
         if fit is None or not judge.allows(snap_coefficients(fit)):
+            self.judge.consider(outcome.exact if self.problem.limits.constraints else ())
             return False
         if not outcome.is_law:  # A series can reach rounding error too. Look a while for its sum.
             fit = min([fit, self.exact or fit], key=lambda each: each.structure + 5 * each.free)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lawsmith.expression.constants import Exact
-from lawsmith.expression.operators import CODES, OPERATORS
+from lawsmith.expression.defined import code_for, operator_of
+from lawsmith.expression.operators import CODES
 from lawsmith.expression.structure import Factor, Power, Sum, Term
 from lawsmith.writing import atomic
 
@@ -84,7 +85,7 @@ def _to_lists(equations: Sequence[Sum]) -> list:
             [
                 number(coefficient),
                 [[int(j), number(w), int(sign)] for j, w, sign in powers],
-                [[OPERATORS[f].name, terms(inner), number(v)] for f, inner, v in factors],
+                [[operator_of(f).name, terms(inner), number(v)] for f, inner, v in factors],
             ]
             for coefficient, powers, factors in equation
         ]
@@ -96,12 +97,15 @@ def _to_equations(lists: list) -> tuple[Sum, ...]:
     def number(value: Any) -> float:
         return Exact(*value) if isinstance(value, list) else float(value)
 
+    def code(function: str) -> int:
+        return CODES[function] if function in CODES else code_for(function)
+
     def terms(stored: list) -> Sum:
         return tuple(
             Term(
                 number(coefficient),
                 tuple(Power(j, number(w), sign) for j, w, sign in powers),
-                tuple(Factor(CODES[f], terms(inner), number(v)) for f, inner, v in factors),
+                tuple(Factor(code(f), terms(inner), number(v)) for f, inner, v in factors),
             )
             for coefficient, powers, factors in stored
         )

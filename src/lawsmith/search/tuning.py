@@ -95,6 +95,7 @@ SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent er
 SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.
 SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
+DEFINED_SCALES = (0.5, 2.5)  # Typical arguments, from which a user's shape is fitted.
 SWEEP_INPUTS, SWEEP_RATES = 4, (1.0, 4.0)  # A bend may come in the middle of the data, or early.
 
 # The dictionary. These sizes keep a scan near the cost of the fits that follow it.
@@ -139,11 +140,13 @@ PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
+REDUCED_WORK = 0.2  # For the search among the groups that the columns' units give.
 
 # Judging
 CANDIDATES = 8  # Of a round's equations, those that see the judge.
 FINALISTS, FINALIST_LAG = 4, 40.0  # Snapping is slow, and only reorders rivals this close.
 PATTERN_COST, SLIGHT_ALARMS = 3.0, 0.01  # In a small table: nats, for a pattern this unlikely.
 SNAP_CREDIT = 0.95  # Of what snapping might save. Less than all, so the snapped form wins a tie.
+CONTRADICTION = 6.0  # Nats that a constraint must cost, before the rows are said to be against it.
 KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.
 NATS_PER_NODE = 1.6  # Of the printed formula.

@@ -20,6 +20,7 @@ class Layout:
     start: int  # The index of the first line of data.
     numeric: list[int]  # The columns that hold numbers.
     notes: list[str]
+    units: Sequence[str] = ()  # The cells of a row of units.
 
 
 def folded(name: str) -> str:
@@ -61,13 +62,19 @@ def find_layout(
     names, used = _names(header, above, numeric, head[start : start + 2])
     notes = _skipped([line for line in above if line.number < used[0]], "the header")
     notes += [f"Read lines {used[0]} and {used[1]} as one header." for _ in used[1:]]
+    below = [line for line in above if line.number > used[-1] and not line.comment]
     notes += [
-        f"Skipped line {line.number}, under the header, as units: {line.excerpt}"
-        for line in above
-        if line.number > used[-1] and not line.comment
+        f"Took line {line.number}, under the header, as units: {line.excerpt}" for line in below
     ]
+    units = max((line.cells for line in below), key=_units_among, default=[])
     original = next(line for line in head if line.number == header.number)
-    return Layout([" ".join(name.split()) for name in names], original, start, numeric, notes)
+    return Layout(
+        [" ".join(name.split()) for name in names], original, start, numeric, notes, units
+    )
+
+
+def _units_among(cells: list[str]) -> int:
+    return sum(bool(cell.strip() and _UNIT.fullmatch(cell.strip())) for cell in cells)
 
 
 def is_header(line: Line, numeric: list[int]) -> bool:

@@ -1,10 +1,13 @@
 """A user's table with a law's predictions beside it: what `lawsmith predict` does."""
 
+import warnings
 from contextlib import suppress
 
 import pandas as pd
 
+from lawsmith.law.groups import NewGroupWarning
 from lawsmith.law.law import Law
+from lawsmith.tables.labels import labels_in
 from lawsmith.tables.notation import KINDS
 from lawsmith.tables.reader import Table
 
@@ -17,6 +20,8 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
     if taken := [name for name in added if name in table.columns]:
         raise ValueError(f'{table.path} has a column "{taken[0]}" already. Rename it.')
     X = pd.DataFrame({c.name: table.values(table.find(c.name)) for c in law.used}, table.lines)
+    if law.groups:
+        X[law.groups.column] = labels_in(table, table.find(law.groups.column))
     complete, notes = X.dropna(), list(table.notes)
     notes += [note for column in law.used for note in table.notes_on(table.find(column.name))]
     if gaps := len(X) - len(complete):
@@ -31,7 +36,10 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
         complete = complete.join(
             pd.Series(table.values(law.noise.trials), table.lines, name=law.noise.trials)
         )
-    predictions = law.predict_interval(complete, level).reindex(table.lines)
+    if law.groups and (new := law.groups.newcomers(complete[law.groups.column])):
+        notes.append(new)
+    with warnings.catch_warnings(action="ignore", category=NewGroupWarning):
+        predictions = law.predict_interval(complete, level).reindex(table.lines)
     columns = [_as_written(table, name) for name in table.columns]
     frame = pd.concat([*columns, predictions], axis=1)
     frame.columns = pd.Index(as_text(pd.Series([*table.columns, *added])))

@@ -1,11 +1,12 @@
 """A file as a `Table`."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
@@ -28,6 +29,7 @@ class Table:
     notes: list[str]  # What was done to the file.
     decimal: str | None = None
     separator: str | None = None
+    units: dict[str, str] = field(default_factory=dict)  # From a row of units, or from the cells.
 
     @property
     def lines(self) -> pd.Index:
@@ -108,7 +110,7 @@ def read_table(
     if not path.exists() or path.is_dir():
         raise ValueError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}.")
     require_bytes(path, path.stat().st_size)
-    ending, separator = path.suffix.lower(), None
+    ending, separator, row = path.suffix.lower(), None, cast(Sequence[str], ())
     if ending in (".parquet", ".pq"):
         from lawsmith.tables.parquet import parquet_columns
 
@@ -119,7 +121,7 @@ def read_table(
             if ending in (".xlsx", ".xlsm")
             else text_source(path, decimal)
         )
-        (names, columns, notes), separator = gather(path, source, expected), source.separator
+        (names, columns, notes, row), separator = gather(path, source, expected), source.separator
         del source  # It holds the whole text.
     if not (columns and len(columns[0].stored)):
         raise ValueError(f"{path} has no rows of numbers.")
@@ -127,7 +129,10 @@ def read_table(
     columns = _without_summaries(Table(path, numbered, {}, notes, decimal, separator), notes)
     positions = _positions(path, names, columns, notes)
     named = {name: columns[position] for name, position in positions.items()}
-    return Table(path, named, positions, notes, decimal, separator)
+    texts = {name: row[k].strip() for name, k in positions.items() if k < len(row)}
+    units = {name: re.sub(r"^[\[(](.*)[\])]$", r"\1", text) for name, text in texts.items() if text}
+    units |= {n: "" if c.unit in FRACTIONS else c.unit for n, c in named.items() if c.unit}
+    return Table(path, named, positions, notes, decimal, separator, units)
 
 
 def _without_summaries(table: Table, notes: list[str]) -> list[Cells]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from pathlib import Path
 
@@ -26,8 +26,8 @@ _TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average|avg|median|std|stdev|
 
 def gather(
     path: Path, source: Source, expected: Iterable[str]
-) -> tuple[list[str], list[Cells], list[str]]:
-    """Names, cells and notes."""
+) -> tuple[list[str], list[Cells], list[str], Sequence[str]]:
+    """Names, cells, notes, and any row of units."""
     head = [line for line in with_hash_labels(source.head, source.head) if isinstance(line, Line)]
     require_shape(path, 0, max((sum(map(bool, line.cells)) for line in head), default=0))
     layout = find_layout(path, head, source.separator, list(expected))
@@ -49,7 +49,7 @@ def gather(
             require_shape(path, count := count + len(blocks[-1].numbers), width)
     index = pd.Index(np.concatenate([block.numbers for block in blocks]))
     typed = np.array(stored, float).T if stored else [None] * width
-    return names, [_column(blocks, k, index, typed[k]) for k in range(width)], notes
+    return names, [_column(blocks, k, index, typed[k]) for k in range(width)], notes, layout.units
 
 
 def _column(blocks: list[Block], k: int, lines: pd.Index, typed: Vector | None) -> Cells:

@@ -1,21 +1,23 @@
 """Choose the target, the features and the rows of a table."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
+from lawsmith.grouping import Grouping
 from lawsmith.tables.cells import NO_VALUE, RECALCULATE
 from lawsmith.tables.dependence import without_copies
+from lawsmith.tables.labels import labels_in, looks_like_labels, spelling_notes
 from lawsmith.tables.layout import folded
 from lawsmith.tables.notation import UNCALCULATED
 from lawsmith.tables.reader import Table
 
-MIN_ROWS = 3
+MIN_ROWS, SUGGESTED_LABELS = 3, 2
 _UNITS = re.compile(r"(.*[ _])?(units?|unité|unidade?|einheit)($| \(column)", re.IGNORECASE)
 
 
@@ -27,6 +29,9 @@ class Selection:
     positions: dict[str, int]  # Of each column in the file.
     notes: list[str]
     trials: pd.Series | None = None
+    groups: Grouping | None = None
+    input_sigmas: dict[str, Vector] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
 
 def select(
@@ -36,26 +41,52 @@ def select(
     ignore: Sequence[str] = (),
     sigma: str | None = None,
     trials: str | None = None,
+    by: str | None = None,
+    sigma_of: Mapping[str, str] = {},
+    suggests_groups: bool = True,
 ) -> Selection:
     """Without `features`, every other column of numbers is one."""
     target, notes = table.find(target), list(table.notes)
     special = [target, *(table.find(name) for name in (sigma, trials) if name)]
-    chosen, ignored = _named(table, features), _named(table, ignore)
-    if clash := [name for name in special if name in chosen or special.count(name) > 1]:
+    chosen, ignored = named(table, features), named(table, ignore)
+    by, sigma_of = (
+        by and table.find(by),
+        {table.find(x): table.find(s) for x, s in sigma_of.items()},
+    )
+    # One column may hold the uncertainties of several, or its own after ±.
+    apart = [s for x, s in sigma_of.items() if s != x and (s not in special[1:] or not sigma)]
+    roles = [*special, *dict.fromkeys(apart), *filter(None, [by])]
+    if clash := [name for name in roles if name in chosen or roles.count(name) > 1]:
         raise ValueError(
-            f'{table.path}: "{clash[0]}" can be only one of target, sigma, trials and feature.'
+            f'{table.path}: "{clash[0]}" can be only one of target, sigma, trials, group and '
+            "feature."
         )
-    names = [name for name in chosen or table.columns if name not in (*special, *ignored)]
+    names = [name for name in chosen or table.columns if name not in (*roles, *ignored)]
+    labelled = [
+        name for name in names if suggests_groups and not by and looks_like_labels(table, name)
+    ]
     if not chosen:
         notes += [_left_out(table, name) for name in names if not table.columns[name].is_numeric]
         names = [name for name in names if table.columns[name].is_numeric]
-    values = {name: table.values(name, name in names) for name in (*special, *names)}
+    values = {name: table.values(name, name in names) for name in (*special, *apart, *names)}
     if not names:
         why = "".join(f" {note}" for note in notes if NO_VALUE in note)
         raise ValueError(f'{table.path} has no column of numbers to explain "{target}" with.{why}')
     _require_one_unit(table, values, ignored)
+    notes += [
+        f'"{name}" looks like a label. For one law with constants for each of its groups, give '
+        f'--by "{name}".'
+        for name in labelled[:SUGGESTED_LABELS]
+    ]
+    if strangers := [x for x in sigma_of if x not in names]:
+        raise ValueError(
+            f'{table.path}: "{strangers[0]}" is not an input, so --sigma-of cannot name it.'
+        )
 
     gaps = {name: np.isnan(column) for name, column in values.items()}
+    if by:
+        labels = labels_in(table, by)
+        gaps[by] = pd.isna(labels)
     kept = ~np.any(list(gaps.values()), axis=0)
     where = ", ".join(f'{gap.sum():,} in "{name}"' for name, gap in gaps.items() if gap.any())
     if kept.sum() < MIN_ROWS:
@@ -77,20 +108,42 @@ def select(
     for name in values:
         notes += table.notes_on(name)
         if table.columns[name].uncertainty:
-            use = "is its uncertainty" if name == target and not sigma else "is not used"
+            is_used = (name == target and not sigma) or sigma_of.get(name) == name
+            use = "is its uncertainty" if is_used else "is not used"
             notes.append(f'What follows ± in "{name}" {use}.')
     X = pd.DataFrame({name: values[name] for name in names}, lines, copy=False)
     y, last = (pd.Series(values[n], lines, name=n, copy=False) for n in (target, special[-1]))
-    return Selection(X, y, errors, table.positions, notes, last if trials else None)
+    input_sigmas = {}
+    for x, column in sigma_of.items():
+        own = values[column] if column != x else table.uncertainties(x)
+        if own is None:
+            raise ValueError(
+                f'{table.path}: "{x}" has no ± in its cells. Name a column of uncertainties.'
+            )
+        input_sigmas[x] = own = own if column != x else own[kept]
+        if (bad := ~(own >= 0)).any():
+            raise ValueError(
+                f"{table.place(lines[bad][0], column)}: an uncertainty must be zero or more."
+            )
+    try:
+        groups = Grouping.of(by, labels[kept]) if by else None
+    except ValueError as error:
+        raise ValueError(f"{table.path}: {error}") from None
+    notes += spelling_notes(groups.column, groups.labels) if groups else []
+    own_trials = last if trials else None
+    return Selection(
+        X, y, errors, table.positions, notes, own_trials, groups, input_sigmas, table.units
+    )
 
 
-def independent(selection: Selection) -> Selection:
+def independent(selection: Selection, needed: Collection[str] = ()) -> Selection:
     """Without the features that a search could not tell from a constant or from another."""
     names, notes = without_copies(selection.X)
+    names = [name for name in selection.X if name in {*names, *needed, *selection.input_sigmas}]
     return replace(selection, X=selection.X[names], notes=selection.notes + notes)
 
 
-def _named(table: Table, words: Iterable[str]) -> list[str]:
+def named(table: Table, words: Iterable[str]) -> list[str]:
     """A word is one name or, failing that, a list of them with commas between."""
     whole = set(map(folded, table.columns))
     parts = ([word] if folded(word) in whole else word.split(",") for word in words)

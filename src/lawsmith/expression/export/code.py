@@ -6,12 +6,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 
+from lawsmith.expression.export.lookup import Lookup
 from lawsmith.expression.formula import Formula, constant
 from lawsmith.expression.operators import BY_NAME, MODULES
 from lawsmith.expression.text import Language
 
 MAX_CELL_LENGTH = 8192  # Excel's limit.
 _PYTHON_NAMES = {*keyword.kwlist, "np", "scipy", "lawsmith", "predict", "__debug__"}
+_LOOKUP_NAMES = {"GROUPS", "GROUP", "strcmp", "each", "float", "str"}
 # The keywords, and the macros of common headers and compilers.
 _C_NAMES = """
     auto break case char const continue default do double else enum extern float for goto if inline
@@ -34,46 +36,73 @@ _BESSEL_J = """static double bessel_j(double order, double x)
 """
 
 
-def as_numpy(formula: Formula, columns: Mapping[str, str]) -> str:
+def numpy_text(formula: Formula, name: Callable[[str], str]) -> str:
+    # Python's own whole numbers would grow without limit in a tower of powers.
+    is_tower = any(node.kind == "pow" and not node.names for node in formula.walk())
+    number = (lambda x: repr(float(x))) if is_tower else repr
+    return Language(_from_table("numpy", "NumPy"), name, number, "np.pi").write(formula)
+
+
+def as_numpy(formula: Formula, columns: Mapping[str, str], lookup: Lookup | None = None) -> str:
     """`columns` maps the symbols, in the order of the arguments, to the user's names."""
     # Python folds look-alikes, such as µ and μ, into one name.
-    names = _distinct({s: unicodedata.normalize("NFKC", s) for s in columns}, _PYTHON_NAMES)
-    body = Language(_from_table("numpy", "NumPy"), names.__getitem__, pi="np.pi").write(formula)
+    wanted = {
+        s: unicodedata.normalize("NFKC", s)
+        for s in (*columns, *(lookup.constants if lookup else ()))
+    }
+    names = _distinct(wanted, _PYTHON_NAMES | (_LOOKUP_NAMES if lookup else set()))
+    above, inside = lookup.in_numpy(names) if lookup else ([], [])
+    numbers = [names[s] for s in columns if not (lookup and s == lookup.symbol)]
+    body = numpy_text(formula, names.__getitem__)
     modules = [module for module in MODULES if f"{module}." in body]
     lines = ["import numpy as np", *(f"import {module}" for module in modules), "", ""]
-    lines.append(f"def predict({', '.join(names.values())}):")
+    lines += [*above, f"def predict({', '.join(names[s] for s in columns)}):"]
     lines += [f"    # {line}" for line in _legend(names, columns)]
-    lines += [f"    {name} = np.asarray({name}, dtype=np.float64)" for name in names.values()]
-    return "\n".join([*lines, f"    return {body}"])
+    lines += [f"    {name} = np.asarray({name}, dtype=np.float64)" for name in numbers]
+    return "\n".join([*lines, *inside, f"    return {body}"])
 
 
-def as_c(formula: Formula, columns: Mapping[str, str]) -> str:
-    plain = {symbol: "".join(map(_in_ascii, symbol)) for symbol in columns}
+def as_c(formula: Formula, columns: Mapping[str, str], lookup: Lookup | None = None) -> str:
+    plain = {
+        s: "".join(map(_in_ascii, s)) for s in (*columns, *(lookup.constants if lookup else ()))
+    }
     macro = re.compile(r"[_\d]|M_|FP_|MATH_|HUGE")
     plain = {symbol: f"v_{name}" if macro.match(name) else name for symbol, name in plain.items()}
     called = re.findall(r"(\w+)\(", " ".join(op.c or "" for op in BY_NAME.values()))
-    names = _distinct(plain, {*_C_NAMES.split(), *called})
+    names = _distinct(plain, {*_C_NAMES.split(), *called, *(_LOOKUP_NAMES if lookup else ())})
+    above, inside = lookup.in_c(names) if lookup else ([], [])
+    types = {lookup.symbol: lookup.c_type} if lookup else {}
     body = Language(
         _from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
     ).write(formula)
-    arguments = ", ".join(f"double {name}" for name in names.values()) or "void"
-    lines = ["#include <math.h>", "", *[_BESSEL_J] * ("bessel_j(" in body)]
+    arguments = ", ".join(types.get(s, "double ") + names[s] for s in columns) or "void"
+    lines = ["#include <math.h>", "", *above, *[_BESSEL_J] * ("bessel_j(" in body)]
     lines += [f"/* {line} */" for line in _legend(names, columns)]
-    return "\n".join([*lines, f"double predict({arguments})", "{", f"    return {body};", "}"])
+    return "\n".join(
+        [*lines, f"double predict({arguments})", "{", *inside, f"    return {body};", "}"]
+    )
 
 
-def as_spreadsheet(formula: Formula, positions: Mapping[str, int]) -> str:
+def as_spreadsheet(
+    formula: Formula, positions: Mapping[str, int], lookup: Lookup | None = None
+) -> str:
     """For row 2 of a sheet that has each column where the user's table has it."""
     from openpyxl.utils import get_column_letter
 
+    cells = {symbol: f"{get_column_letter(k + 1)}2" for symbol, k in positions.items()}
+    cells |= (
+        {w: lookup.in_spreadsheet(w, cells[lookup.symbol]) for w in lookup.constants}
+        if lookup
+        else {}
+    )
     language = Language(
         _from_table("spreadsheet", "A spreadsheet"),
-        lambda symbol: f"{get_column_letter(positions[symbol] + 1)}2",
+        cells.__getitem__,
         pi="PI()",
         power="^",
         sign_binds_first=True,
     )
-    text = "=" + language.write(formula).replace(" ", "")
+    text = "=" + re.sub(r'("[^"]*")| ', r"\1", language.write(formula))
     if len(text) > MAX_CELL_LENGTH:
         raise ValueError(f"The formula is longer than a cell's {MAX_CELL_LENGTH:,} characters.")
     return text
@@ -114,5 +143,5 @@ def _legend(names: Mapping[str, str], columns: Mapping[str, str]) -> list[str]:
     return [
         f"{name} is the column {columns[symbol]!r}".replace("*/", "* /").replace("/*", "/ *")
         for symbol, name in names.items()
-        if name != columns[symbol]
+        if name != columns.get(symbol, name)
     ]

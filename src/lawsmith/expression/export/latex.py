@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Mapping
 from itertools import groupby
 
+from lawsmith.expression.export.lookup import Lookup
 from lawsmith.expression.export.typeset import Notation
-from lawsmith.expression.formula import Formula, name
+from lawsmith.expression.formula import Formula, name, number
 from lawsmith.expression.names import printable
 
 _GREEK = """
@@ -38,6 +39,16 @@ def as_latex(
     """Constants keep every digit unless `digits` is given."""
     sides = [name(target), formula] if target else [formula]
     return " = ".join(_LATEX.write(side, labels, digits).strip() for side in sides)
+
+
+def as_latex_table(lookup: Lookup, column: str) -> str:
+    """Each group's constants."""
+    rows = [[_name(column), *map(_name, lookup.constants)]]
+    for label, own in lookup.rows:
+        text = "".join(map(_in_text, printable(label)))
+        rows.append([rf"\text{{{text}}}", *(as_latex(number(value), {}) for value in own)])
+    body = r" \\ ".join(" & ".join(row) for row in rows)
+    return rf"\begin{{array}}{{{'l' * len(rows[0])}}} {body} \end{{array}}"
 
 
 def _name(label: str) -> str:

@@ -52,6 +52,11 @@ EXP_TASK, LOG_TASK = np.int64(TASKS * EXP), np.int64(TASKS * LOG)
 
 
 @inner
+def _arity(code: int) -> int:
+    return ARITY[code] if code < len(ARITY) else 1  # Beyond the table are the users' shapes.
+
+
+@inner
 def lay_out(nodes: Matrix, plan: Indices) -> tuple[int, int, int]:
     """Fill a plan of zeros. Gives the free constants, the linear ones, and the rows of work.
 
@@ -104,7 +109,7 @@ def place(plan: Indices, work: Row, width: int) -> None:
     for node in range(-1, len(plan) - 1):
         for column in range(ARGUMENT, PLAN_COLUMNS):
             plan[node, column] = work + width * plan[node, column]
-        if plan[node, KIND] == TERM and ARITY[plan[plan[node, PARENT], INDEX]] == 1:
+        if plan[node, KIND] == TERM and _arity(plan[plan[node, PARENT], INDEX]) == 1:
             plan[node, ADJOINT] = plan[plan[node, PARENT], ADJOINT]
 
 
@@ -187,7 +192,7 @@ def forward(
             continue
         u = v = plan[node, ARGUMENT]
         if fresh or plan[node, MOVING]:
-            if ARITY[plan[node, INDEX]] == 2:
+            if _arity(plan[node, INDEX]) == 2:
                 u, v = plan[child, UNIT], plan[plan[child, END], UNIT]
             elif child == end:
                 fill(u, 0.0, n)
@@ -218,7 +223,7 @@ def _factor_adjoint(
         sibling = plan[sibling, END]
     times_power(other, base, -1.0 if by_division else exponent - 1, spare, n)
     task = TASKS * plan[node, INDEX] + SLOPE
-    if ARITY[plan[node, INDEX]] == 2:
+    if _arity(plan[node, INDEX]) == 2:
         first, second = node + 1, plan[node + 1, END]
         for k, operand in enumerate((first, second)):
             apply(task + k, spare, plan[first, UNIT], plan[second, UNIT], base, n)

@@ -8,6 +8,7 @@ from llvmlite import binding
 from numba import types
 
 from lawsmith.compiling import inner
+from lawsmith.expression.defined import operator_of
 from lawsmith.expression.operators import OPERATORS, as_function
 from lawsmith.fitting.kernels import elementary
 from lawsmith.fitting.kernels.machine import Row, floats, fma
@@ -84,7 +85,7 @@ def times_power(out: Row, base: Row, exponent: float, spare: Row, n: int) -> Non
 def _with_numpy(task: int, out: Row, u: Row, v: Row, f: Row, n: int) -> None:
     kind = ctypes.c_double * n
     result, *rows = (np.ctypeslib.as_array(kind.from_address(row)) for row in (out, u, v, f))
-    op = OPERATORS[task // TASKS]
+    op = operator_of(task // TASKS)
     with np.errstate(all="ignore"):
         result[:] = as_function((op.numpy, *op.slopes)[task % TASKS])(*rows[:2], f=rows[2])
 

@@ -45,6 +45,7 @@ def _read(suite: str) -> list[Problem]:
             srbench=entry.get("srbench", suite in ("feynman", "strogatz")),
             flow=tuple(entry.get("flow", ())),
             starts=tuple(map(tuple, entry.get("starts", ()))),
+            units=tuple(entry.get("units", ())),
         )
         for name, entry in tomllib.loads(text).items()
     ]

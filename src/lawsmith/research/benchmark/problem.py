@@ -32,10 +32,17 @@ class Problem:
     # For rows that lie along trajectories: each input's derivative, and where it starts.
     flow: tuple[str, ...] = ()
     starts: tuple[tuple[float, float], ...] = ()
+    units: tuple[str, ...] = ()  # The inputs', then the target's.
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
         return {column.name: column.range for column in self.inputs}
+
+    @property
+    def named_units(self) -> dict[str, str]:
+        """As an estimator takes them."""
+        names = [column.name for column in self.inputs]
+        return dict(zip([*names, "y (target)" if "y" in names else "y"], self.units, strict=False))
 
     @property
     def in_pmlb(self) -> bool:

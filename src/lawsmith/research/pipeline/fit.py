@@ -13,6 +13,7 @@ import pandas as pd
 import lawsmith
 from lawsmith.arrays import Vector
 from lawsmith.fitting.kernels.structure import load_structure_kernels
+from lawsmith.research.benchmark.catalogue import problems
 from lawsmith.research.benchmark.sampling import Table, add_noise, stream
 from lawsmith.research.pipeline.attempts import attempt, fit_seed, record_fits
 from lawsmith.research.pipeline.devices import device_for
@@ -50,6 +51,10 @@ def fit(
         rows = tables[trial].train
         y = add_noise(rows.y, level, stream(seed, dataset, trial, "noise", level))
         cases[level, trial] = Case(rows, y, fit_seed(seed, trial))
+    if model["parameters"].get("units") is True:
+        model = model | {
+            "parameters": model["parameters"] | {"units": problems()[dataset].named_units}
+        }
     fit_one = fitter(model, cases, gpus)
     record_fits(data, output, dataset, method, [model, seed, code], list(cases), fit_one)
 

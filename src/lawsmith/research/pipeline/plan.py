@@ -198,7 +198,10 @@ def _experiments(settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         for method, described in zip(methods, map(labels, methods.values()), strict=True):
             kind = described["estimator"], described["solver"]
             fits = {"epochs": kind == ("GINNLP", "adam"), "n_instances": kind[0] == "GINNLP"}
-            if not fits.get(name, kind[0] != "SymbolicPursuit"):
+            has_units = (
+                settings["method_settings"][method].get("parameters", {}).get("units") is True
+            )
+            if has_units or not fits.get(name, kind[0] != "SymbolicPursuit"):
                 raise ConfigError(f"The experiment {name} cannot vary the method {method}.")
         values, most = own["values"], settings["rows"] - round(settings["rows"] / 4)
         if name == "train_rows":

@@ -21,6 +21,7 @@ from lawsmith.research.benchmark.verdicts import compare
 from lawsmith.research.pipeline.damage import seal
 from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
 from lawsmith.research.pipeline.samples_plan import fit_arguments, parsed_options
+from lawsmith.tables.labels import labels_in
 from lawsmith.tables.predictions import as_text
 from lawsmith.tables.reader import read_table
 
@@ -42,6 +43,8 @@ def fit(
     given = parsed_options({"file": file, "target": target, "options": options})
     seed = (given["seed"] + part) % 2**32
     ours = [f"--out={Path(outputs[0]).parent}", "--force", f"--jobs={threads}", f"--seed={seed}"]
+    ours += [f"--only={given['only'] or 0}"]
+    ours += ["--pick=0"] * (given["pick"] is not None and Path(outputs[0]).name == "search.json")
     ours += [f"--merge={state}" for state in inputs]
     if status := run(["fit", *fit_arguments(file, target, f"{options} {shlex.join(ours)}")]):
         sys.exit(status)
@@ -58,7 +61,7 @@ def check(fits: str, output: str, dataset: str, sample: dict[str, str], seconds:
     if sample["law"]:
         truth = _known_law(law, sample)
         ranges = {c.symbol: (c.low, c.high) for c in law.features}
-        verdicts = compare(truth, law.equation, ranges, time_limit=seconds)
+        verdicts = compare(truth, _first_group(law).equation, ranges, time_limit=seconds)
         row |= {"law": to_text(truth), "exact": verdicts.exact, "form": verdicts.form}
     write_frame(output, pd.DataFrame([row]))
 
@@ -74,8 +77,12 @@ def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
     write_text(headline, "\n".join(lines))
 
 
+def _first_group(law: Law) -> Law:
+    return law.group(law.groups.labels[0]) if law.groups else law
+
+
 def _known_law(law: Law, sample: dict[str, str]) -> Any:
-    """With any named constants fitted to the table."""
+    """With any named constants fitted to the table, or to its first group."""
     columns = [*law.features, law.target]
     form = read_form(sample["law"], [c.name for c in columns], [c.symbol for c in columns])
     if not form.constants:
@@ -83,4 +90,7 @@ def _known_law(law: Law, sample: dict[str, str]) -> Any:
     options, names = parsed_options(sample), [column.name for column in columns]
     table = read_table(Path(sample["file"]), names, options["decimal"], options["sheet"])
     rows = pd.DataFrame({name: table.values(name) for name in names}).dropna()
+    if law.groups:
+        labels = labels_in(table, law.groups.column)
+        rows = rows[labels[rows.index] == law.groups.labels[0]]
     return FormRegressor(sample["law"]).fit(rows[names[:-1]], rows[names[-1]]).law_.equation

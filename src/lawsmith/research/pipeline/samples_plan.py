@@ -10,7 +10,7 @@ from lawsmith.research.pipeline.config_checks import ConfigError, require_known
 
 KEYS = ("name", "file", "target", "options", "law", "searches")
 REMARKS = ("note", "notes", "remark", "comment", "description", "")
-_THE_WORKFLOWS = ("out", "json", "force", "resume", "merge")
+_THE_WORKFLOWS = ("out", "json", "force", "resume", "merge", "only")
 MAX_SEARCHES = 1000
 
 
@@ -35,14 +35,20 @@ def make_samples(samples: str | list[Mapping[str, Any]] | None) -> dict[str, dic
     for place, entry in entries.items():
         try:
             sample = _checked(entry, folder)
+            targets = list(dict.fromkeys(parsed_options(sample)["target"]))
         except ValueError as error:
             raise ConfigError(f"{place}: {error}") from None
         stem = entry.get("name") or Path(sample["file"]).name.removesuffix(".gz").rsplit(".", 1)[0]
-        if (name := _plain(stem)) in found and not entry.get("name"):
-            name = _plain(f"{stem}_{sample['target']}")
-        if name in found:
-            raise ConfigError(f'{place}: "{name}" is taken. Give the sample a `name` of its own.')
-        found[name] = sample
+        for k, target in enumerate(targets):
+            if ((name := _plain(stem)) in found and not entry.get("name")) or targets[1:]:
+                name = _plain(f"{stem}_{target}")
+            if name in found:
+                raise ConfigError(
+                    f'{place}: "{name}" is taken. Give the sample a `name` of its own.'
+                )
+            found[name] = sample | {
+                "options": sample["options"] + f" --only={k}" * (len(targets) > 1)
+            }
     return found
 
 
@@ -83,8 +89,11 @@ def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
     count = re.fullmatch(r"(\d{1,9})([.,]0*)?", "1" if wanted in (None, "") else str(wanted))
     if not (count and 1 <= int(count[1]) <= MAX_SEARCHES):
         raise ValueError(f"searches must be a whole number from 1 to {MAX_SEARCHES:,}.")
-    if int(count[1]) > 1 and options["form"]:
-        raise ValueError("A --form is fitted and not searched for, so leave out its searches.")
+    if int(count[1]) > 1 and (options["form"] or options["by"] or options["sigma_of"]):
+        raise ValueError(
+            "With --form, --by or --sigma-of there is no one search to spread, so leave out its "
+            "searches."
+        )
     return sample | {"searches": count[1]}
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from lawsmith.expression.constants import ONE
-from lawsmith.expression.structure import Sum, Term, times
+from lawsmith.expression.structure import Factor, Power, Sum, Term, times
 from lawsmith.fitting.gauge import product
+from lawsmith.search import tuning
 from lawsmith.search.editing import raised
 from lawsmith.search.moves.bends import bold_shapes, gentle_shapes, one_plus
 from lawsmith.search.moves.registry import Parent, move
@@ -61,6 +62,27 @@ def bold_functions(parent: Parent) -> Iterator[Sum]:
         ways = map(dictionary.quantity, (monomial, raised(monomial, -1)))
         options = [shape for u in ways if u.is_finite for shape in bold_shapes(u)]
         yield from map(site.times, parent.shuffled(options))
+
+
+@move("defined")
+def defined_shapes(parent: Parent) -> Iterator[Sum]:
+    """The user's shapes of the likeliest arguments, as factors and as terms."""
+    if not parent.defined:
+        return
+    dictionary, rows = parent.dictionary, parent.objective
+    leads = [dictionary.term(pick.candidate).term.powers for pick in parent.term_picks[:4]]
+    singles = [(Power(j, ONE),) for j in rows.varying[: tuning.MAX_FEATURES]]
+    monomials = [m for m in dict.fromkeys([*dictionary.groups[:3], *leads, *singles]) if m]
+    options = [
+        (Factor(function, (times(u.term, multiple / u.typical),)), site)
+        for function in parent.defined
+        for monomial in monomials
+        for u in map(dictionary.quantity, (monomial, raised(monomial, -1)))
+        for multiple in tuning.DEFINED_SCALES * u.is_finite
+        for site in [*(site for site in parent.sites if site.parent < 0), None]
+    ]
+    for factor, site in parent.shuffled(options):
+        yield site.times(factor) if site else (*parent.fit.equation, Term(1.0, (), (factor,)))
 
 
 def _added(pick: Pick, term: Term, parent: Parent) -> Sum:

@@ -16,8 +16,8 @@ from lawsmith.search.scan import Pick, Scan
 
 # Lanes take turns in this order. The moves of a lane follow each other, as they were registered.
 TURNS = (
-    "terms", "functions", "bends", "rewrites", "terms", "functions", "bends", "bold", "bends",
-    "rewrites",
+    "defined", "terms", "functions", "bends", "rewrites", "defined", "terms", "functions", "bends",
+    "defined", "bold", "bends", "rewrites",
 )  # fmt: skip
 
 
@@ -31,7 +31,9 @@ class Parent:
         whole: bool,
         budget: Budget,
         rng: np.random.Generator,
+        defined: Collection[int] = (),
     ) -> None:
+        self.defined = defined
         self.fit, self.dictionary, self.whole, self.budget, self.rng = (
             fit,
             dictionary,

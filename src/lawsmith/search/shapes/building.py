@@ -30,7 +30,7 @@ from lawsmith.search.editing import with_factor
 from lawsmith.search.problem import Limits
 from lawsmith.search.scan import projected_gains, residual_and_tangent
 from lawsmith.search.shapes.steps import sharpened, with_placed_steps
-from lawsmith.search.shapes.table import FAMILIES, SHAPES, Axis, Starts
+from lawsmith.search.shapes.table import FAMILIES, SHAPES, Axis, Starts, shapes_of
 
 
 class Grids:
@@ -40,14 +40,17 @@ class Grids:
         self, rows: Objective, chosen: Sequence[int], limits: Limits, names: Collection[str]
     ) -> None:
         self.starts: list[Starts] = []
-        self.limits, moved = limits, {own for own, _ in rows.origins}
+        self.limits, own = limits, [shapes_of(function) for function in limits.defined]
+        shapes = SHAPES | {name: shape for each in own for name, shape in each.items()}
+        kelvins = {j for j, origin in rows.frame.origins.items() if origin in rows.absolute_zeros}
         for j in chosen:
             axis = Axis(j, rows.x[j] * rows.scales[j])
-            for name, shape in SHAPES.items():
-                suits = (shape.on_own_column or j not in moved) and name in names
+            for name, shape in shapes.items():
+                suits = shape.on_own_column or not (j in rows.far or j in kelvins)
+                suits &= name in names or name not in SHAPES
                 is_seen = len(axis.places) > shape.constants + 2 or name == "line"
                 if suits and is_seen and not (shape.from_zero and axis.low < 0):
-                    starts = Starts(name, axis)
+                    starts = Starts(name, shape, axis)
                     self.starts += [starts] * limits.allows_functions((starts.term(0),))
         self.bounds = np.cumsum([0, *(len(each.values) for each in self.starts)])
         values = np.vstack([each.values for each in self.starts])
@@ -60,7 +63,7 @@ class Builder:
         self._fits: dict[tuple, Fit] = {}
         self._surprising: dict[Fit, bool] = {}
         self._grown: set[tuple] = set()
-        self._names = tuple(SHAPES)  # The shapes that may be added.
+        self._names: tuple[str, ...] = ()  # If any, the only shapes that may be added.
 
     def build(self, starts: Iterable[Sum], depth: int) -> list[Fit]:
         """The best fits, the shortest description first."""
@@ -70,7 +73,7 @@ class Builder:
             if any(sum(not is_number(t) for t in fit.equation) > 1 for fit in self.leaders(1)):
                 self._names = names
                 self._stack(firsts, depth, 2)
-        self._names = tuple(SHAPES)
+        self._names = ()
         for fit in self.leaders(tuning.CANDIDATES) if self.rows.outlier_price < math.inf else ():
             self._fitted(self._trimmed(fit).equation)
         for fit in self.leaders(tuning.CANDIDATES):
@@ -170,9 +173,10 @@ class Builder:
             for starts, low, high in zip(
                 grids.starts, grids.bounds, grids.bounds[1:], strict=False
             ):
-                best = shares[:, low:high].argmax(axis=1).tolist() * (starts.name in self._names)
+                is_wanted = not self._names or starts.name in self._names
+                best = shares[:, low:high].argmax(axis=1).tolist() * is_wanted
                 for b, start in enumerate(best):
-                    if used[b] and len(self._names) < len(SHAPES):
+                    if used[b] and self._names:
                         continue
                     # A grid misses the best place a little, so near-perfect gains are all alike.
                     left = max(1 - float(shares[b, low + start]), 0) + tuning.GRID_MISS
@@ -212,7 +216,8 @@ class Builder:
             if any(abs(fit.loss - other.loss) <= 1e-6 * other.loss for other in best):
                 continue
             if fit not in self._surprising:
-                self._surprising[fit] = has_surprise(fit)
+                is_barred = self.grids.limits.constraints.broken_by(fit.program, self.rows)
+                self._surprising[fit] = bool(is_barred) or has_surprise(fit)
             best += [fit] * (not self._surprising[fit])
         return best
 

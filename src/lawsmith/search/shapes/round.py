@@ -6,25 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.expression.constants import ONE, derived
+from lawsmith.expression.constants import ONE, derived, ratio
 from lawsmith.expression.structure import (
     EXP,
     LOG,
     LOGISTIC,
     Factor,
+    Line,
     Power,
     Sum,
     Term,
     as_line,
     features,
+    times,
 )
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.families import BINOMIAL, LOGNORMAL, NORMAL, POISSON
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.objective import Objective, norm
 from lawsmith.search import tuning
-from lawsmith.search.problem import Problem
+from lawsmith.search.problem import Limits, Problem
+from lawsmith.search.scan import projected_gains, residual_and_tangent
 from lawsmith.search.shapes.building import Builder, Grids
 from lawsmith.search.shapes.table import SHAPES, SMOOTH_SHAPES
 
@@ -128,3 +131,38 @@ def _columns(rows: Objective, in_use: Sequence[int], rng: np.random.Generator) -
     """Those that still vary on these rows. In a wide table, those in use and a few others."""
     varying = [j for j in rng.permutation(rows.varying).tolist() if np.ptp(rows.x[j]) > 0]
     return sorted(sorted(varying, key=lambda j: j not in in_use)[: tuning.SHAPE_FEATURES])
+
+
+def single_shapes(rows: Objective, limits: Limits) -> list[Fit]:
+    """The textbook's curves: each shape, alone and on a level; low polynomials; and a few more."""
+    columns, rows = _columns(rows, [], np.random.default_rng(0)), rows.working(None)
+    if not columns:
+        return []
+    level, grids = Term(float(rows.scales[-1])), Grids(rows, columns, limits, SHAPES)
+    residual, tangent = residual_and_tangent(Fit((level,), rows).program, rows)
+    bases = rows.weights[None] / rows.weights.max()
+    shares = projected_gains(
+        bases, residual / (norm(residual) or 1), tangent, grids.columns, Budget()
+    )[0][0]
+    equations: list[Sum] = [
+        (level, *(Term(1.0, (Power(j, ratio(w)),)) for w in range(1, degree + 1)))
+        for j in columns
+        for degree in (2, 3)
+    ]
+    for starts, low, high in zip(grids.starts, grids.bounds, grids.bounds[1:], strict=False):
+        term = times(starts.term(int(shares[low:high].argmax())), 1.0)
+        equations += [(term,), (level, term)]
+        if starts.name == "decay":
+            equations += _from_decay(starts.feature, rows)
+    return [Fit(normalise(equation, rows), rows, 30, 1e-10) for equation in equations]
+
+
+def _from_decay(feature: int, rows: Objective) -> list[Sum]:
+    """Two decays, and Gompertz's curve."""
+    span = float(np.ptp(rows.x[feature]) * rows.scales[feature])
+
+    def decay(size: float, e_folds: float) -> Term:
+        return Term(size, (), (Factor(EXP, Line(feature, -e_folds / span).as_sum()),))
+
+    gompertz = Term(float(rows.scales[-1]), (), (Factor(EXP, (decay(-3.0, 3.0),)),))
+    return [(decay(1.0, 2.0), decay(1.0, 12.0)), (gompertz,)]

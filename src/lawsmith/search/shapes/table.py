@@ -7,7 +7,8 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import ONE, ZERO, derived
-from lawsmith.expression.operators import OPERATORS, as_function
+from lawsmith.expression.defined import Defined, operator_of
+from lawsmith.expression.operators import as_function
 from lawsmith.expression.structure import (
     COS,
     EXP,
@@ -39,8 +40,10 @@ class Axis:
         self.span, self.reach = self.high - self.low, max(self.high, -self.low)
         self.gap = float(np.quantile(np.diff(self.places), 0.3))
 
-    def lengths(self, shortest: float, longest: float, ratio: float = 1.7) -> Vector:
-        count = min(int(np.log(longest / shortest) / np.log(ratio)) + 2, tuning.MAX_LENGTHS)
+    def lengths(
+        self, shortest: float, longest: float, ratio: float = 1.7, most: int = tuning.MAX_LENGTHS
+    ) -> Vector:
+        count = min(int(np.log(longest / shortest) / np.log(ratio)) + 2, most)
         return np.geomspace(shortest, longest, max(count, 2))
 
     def between(self, count: float) -> Vector:
@@ -76,14 +79,14 @@ class Shape(NamedTuple):
 class Starts:
     """A shape's grid on one axis."""
 
-    def __init__(self, name: str, axis: Axis) -> None:
-        self.name, self.shape, self.feature = name, SHAPES[name], axis.feature
+    def __init__(self, name: str, shape: Shape, axis: Axis) -> None:
+        self.name, self.shape, self.feature = name, shape, axis.feature
         self._parts = self.shape.parts(axis)
         self.values: Matrix = np.ones((1, 1), np.float32)
         for function, *numbers in self._parts:
             slope, offset, inner, outer = (np.reshape(each, (-1, 1)) for each in numbers)
             u = (slope * axis.x**inner + offset).astype(np.float32)
-            u = as_function(OPERATORS[function].numpy)(u) if function else u
+            u = as_function(operator_of(function).numpy)(u) if function else u
             self.values = self.values * (u if np.all(outer == 1) else u ** outer.astype(np.float32))
 
     def term(self, start: int) -> Term:
@@ -179,6 +182,20 @@ def _shifted(exponents: tuple[float, ...], constants: int) -> Shape:
 
 def _powers(exponents: tuple[float, ...], constants: int, from_zero: bool) -> Shape:
     return Shape(lambda _: [Part(None, inner=np.array(exponents))], constants, from_zero, True)
+
+
+def shapes_of(function: Defined) -> dict[str, Shape]:
+    """A user's shape, from zero and from a centre."""
+
+    def scaled(axis: Axis) -> list[Part]:
+        lengths = axis.lengths(axis.reach / 100, 5 * axis.reach, 1.3, tuning.MAX_PLACES)
+        return [Part(function, np.append(1 / lengths, -1 / lengths))]
+
+    name = operator_of(function).name
+    return {
+        name: Shape(scaled, 1, False, True),
+        f"{name}, moved": _placed(function, 0.5, (1.0, -1.0)),
+    }
 
 
 SHAPES = {

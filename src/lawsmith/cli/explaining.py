@@ -1,0 +1,55 @@
+"""The command `explain`."""
+
+from typing import Annotated, Literal
+
+from typer import BadParameter, Option
+
+from lawsmith.cli import options, outputs
+from lawsmith.cli.parsing import deadline_for
+
+
+def explain(
+    file: options.File,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column to train a black box on.")
+    ] = None,
+    predictions: Annotated[
+        str | None, Option(metavar="COLUMN", help="Explain these predictions, and train nothing.")
+    ] = None,
+    black_box: Annotated[Literal["mlp", "svr"], Option(help="What to train.")] = "mlp",
+    max_terms: Annotated[int, Option(min=1, max=50, metavar="N", help="The most terms.")] = 8,
+    features: options.Features = None,
+    ignore: options.Ignore = None,
+    time_limit: options.TimeLimit = None,
+    seed: options.Seed = 0,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    json: options.Json = False,
+) -> None:
+    """Give a formula that mimics a black-box model, by Symbolic Pursuit."""
+    deadline, paths = deadline_for(time_limit, out), outputs.outputs(out, force, file)
+    if not (explained := predictions or target):
+        raise BadParameter("Name a column with --target, or with --predictions.")
+    ignore = [*(ignore or []), *([target] if predictions and target else [])]
+
+    from lawsmith.cli.laws import data_of, in_file
+    from lawsmith.cli.progress import live
+    from lawsmith.cli.surrogates import explain_table
+    from lawsmith.fitting.budget import watched
+    from lawsmith.tables.reader import read_table
+    from lawsmith.tables.selection import independent, select
+
+    table = read_table(file, [explained, *(features or [])], decimal, sheet)
+    selection = independent(select(table, explained, features or [], ignore, suggests_groups=False))
+    kind = None if predictions else black_box
+    del table
+    data = data_of(selection, "absolute")
+    with live("Explaining") as show, watched(show):
+        try:
+            law, pursuit = explain_table(data, kind, max_terms, deadline, seed)
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from None
+    outputs.write(law := in_file(law, selection), data, file, paths, force, pursuit.plot)
+    outputs.show(law, paths, json)

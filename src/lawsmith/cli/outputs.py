@@ -1,0 +1,86 @@
+"""Where a command's results go."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from typer import BadParameter
+
+from lawsmith.writing import require_writable, write_new
+
+if TYPE_CHECKING:
+    from lawsmith.inference.data import Data
+    from lawsmith.law.law import Law
+
+OVERWRITE = "Pass --force to replace it."
+
+
+def write(
+    law: "Law", data: "Data", file: Path, paths: list[Path], force: bool, terms: Any = None
+) -> None:
+    if paths:
+        from lawsmith.law.saving import to_json
+        from lawsmith.report.page import render
+
+        texts = to_json(law), render(law, data, file.name, terms)
+        write_new(dict(zip(paths, texts, strict=True)), force, OVERWRITE)
+
+
+def show(law: "Law", paths: list[Path], json: bool) -> None:
+    from lawsmith.law.saving import to_json
+
+    print(to_json(law).rstrip() if json else law, flush=True)
+    announce(paths)
+
+
+def announce(paths: list[Path]) -> None:
+    if paths:
+        print(f"Wrote {paths[0]} and {paths[1]}.", file=sys.stderr)
+
+
+def for_each(out: Path | None, targets: Sequence[str]) -> list[Path | None]:
+    """With several targets, each has a folder inside `out`, or its name in the file's."""
+    if out is None or len(targets) == 1:
+        return [out] * len(targets)
+    stems = [re.sub(r"\W+", "_", target).strip("_") or "target" for target in targets]
+    folded = [stem.casefold() for stem in stems]
+    stems = [f"{s}_{k}" if folded.count(s.casefold()) > 1 else s for k, s in enumerate(stems, 1)]
+    return [
+        out.with_stem(f"{out.stem}_{stem}") if _names_a_file(out) else out / stem for stem in stems
+    ]
+
+
+def outputs(out: Path | None, force: bool, file: Path) -> list[Path]:
+    if out is None:
+        return []
+    if _names_a_file(out):
+        paths = [out.with_suffix(".json"), out.with_suffix(".html")]
+    else:
+        paths = [out / "model.json", out / "report.html"]
+    if file.resolve() in map(Path.resolve, paths):
+        raise BadParameter(f"--out would replace the table {file}.")
+    require_writable(paths, force, OVERWRITE)
+    return paths
+
+
+def _names_a_file(out: Path) -> bool:
+    return out.suffix.lower() in (".json", ".html") and not out.is_dir()
+
+
+def state_file(out: Path) -> Path:
+    return out.with_suffix(".search.json") if _names_a_file(out) else out / "search.json"
+
+
+def vacated(saved: Path, force: bool) -> Path | None:
+    """Where a fresh search may keep its state. What is there never stops it, and is not lost."""
+    from lawsmith.search.state import FORMAT
+
+    if not (saved.is_file() and f'"{FORMAT}"'.encode() in saved.read_bytes()[:100]):
+        print(f"{saved} is not a search, so it stays, and this one is not kept.", file=sys.stderr)
+        return None
+    if not force:
+        aside = saved.replace(saved.with_suffix(".earlier.json"))
+        print(f"Without --resume it starts afresh. The last search is in {aside}.", file=sys.stderr)
+    return saved

@@ -1,0 +1,72 @@
+"""The options that hold lists and pairs."""
+
+import math
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from typer import BadParameter
+
+REPORT_SECONDS = 1.0
+
+
+def deadline_for(seconds: float | None, out: Path | None) -> float | None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise BadParameter(f"--time-limit must be a positive number of seconds, not {seconds}.")
+    return seconds and time.monotonic() + seconds - REPORT_SECONDS * bool(out)
+
+
+def function_names(text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    names = re.findall(r"[^\s,]+", text.lower())
+    # Roots are powers, which are always allowed.
+    return [{"ln": "log"}.get(name, name) for name in names if name not in ("none", "sqrt")]
+
+
+def start_values(text: str) -> dict[str, float]:
+    values = {}
+    for part in filter(str.strip, re.split("[,;]", text)):
+        name, _, value = part.partition("=")
+        try:
+            values[name.strip()] = float(value)
+        except ValueError:
+            raise BadParameter(f'--start takes NAME=NUMBER,…; "{part}" is not that.') from None
+    return values
+
+
+def words(texts: Iterable[str] | None) -> list[str]:
+    return [word for text in texts or () for word in re.findall(r"[^\s,;]+", text)]
+
+
+def ranges(option: str, texts: Iterable[str] | None) -> dict[str, tuple[float, float]]:
+    """An end that is left out is infinite."""
+    found = {}
+    for part in (part for text in texts or () for part in re.split("[,;]", text) if part.strip()):
+        name, _, ends = part.rpartition("=")
+        try:
+            low, high = (
+                float(end.strip() or open_end)
+                for end, open_end in zip(ends.split(":"), ("-inf", "inf"), strict=True)
+            )
+            if not name.strip() or name.strip() in found:
+                raise ValueError
+        except ValueError:
+            raise BadParameter(
+                f'{option} takes NAME=LOW:HIGH,… with each name once; "{part}" is not that.'
+            ) from None
+        found[name.strip()] = low, high
+    return found
+
+
+def column_pairs(texts: Iterable[str] | None) -> dict[str, str]:
+    """A name may have a comma in it, if its pair has the option to itself."""
+    found = {}
+    for text in texts or ():
+        for part in text.split(",") if text.count("=") > 1 else [text]:
+            x, _, column = (word.strip() for word in part.partition("="))
+            if not (x and column):
+                raise BadParameter(f'--sigma-of takes INPUT=COLUMN; "{part}" is not that.')
+            found[x] = column
+    return found

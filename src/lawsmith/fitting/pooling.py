@@ -1,0 +1,220 @@
+"""Least squares where some constants take a value in each group.
+
+Those values are inputs of the program, so one pass gives every row's slopes. Each group's block is
+then eliminated from the normal equations, and the work grows with the groups and no faster.
+
+A group that *leans* on the others has a normal prior, with their centre and their spread.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.arrays import Mask, Matrix, Vector
+from lawsmith.expression.program import Program
+from lawsmith.fitting.kernels.solver import WHOLE_ROWS
+from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.prior import CONSTANT_RANGE
+from lawsmith.fitting.score import EXACT_LOSS
+
+RIDGE = 1e-13  # Of the diagonal, so that a redundant constant stays where it is.
+# Of a typical group's information: the least that a thin group's prior has, and the most.
+WEAKEST_PRIOR, STRONGEST_PRIOR = 1e-9, 1e3
+UNFIXED = 1e11  # A variance this many times what it would be alone is the ridge's doing.
+STEADY_SPREAD = 0.05
+WIDEST_RANGE = 10.0  # A far constant, such as a year, ranges less widely than it is large.
+
+
+class Pool(NamedTuple):
+    table: Matrix  # [group, constant], in the order of the program's names.
+    differs: Mask  # By constant.
+    centre: Vector  # Of those that differ, as is the spread.
+    spread: Vector
+    limits: Matrix  # [least and most, constant]
+    leaning: Mask | None = None  # By group. None if all do, and the prior is fitted with them.
+
+    def placed(self, program: Program, rows: Objective, first: int) -> tuple[Program, Objective]:
+        """A constant that differs is its free self, at zero, plus a feature from `first` on."""
+        columns = self.table[:, self.differs].T[:, rows.groups]
+        return program.at(np.where(self.differs, 0, self.table[0])), rows.with_columns(
+            first, columns
+        )
+
+
+class Equations:
+    """The normal equations at a pool's values, with each constant in units of its mean effect."""
+
+    def __init__(self, pool: Pool, program: Program, rows: Objective, first: int) -> None:
+        program, rows = pool.placed(program, rows, first)
+        self.pool, values, groups = pool, rows.values(program), rows.groups
+        assert groups is not None
+        working, (count, size) = rows.working(values), pool.table.shape
+        blocks = range(0, rows.rows, WHOLE_ROWS)
+        slopes = np.hstack([working.slopes(program, k, k + WHOLE_ROWS)[1] for k in blocks])
+        self.units = np.array([norm(row) / np.sqrt(count) or 1.0 for row in slopes])
+        columns = np.vstack([slopes / self.units[:, None], working.residuals(values)])
+        gram = np.empty((count, size + 1, size + 1))
+        for i, j in zip(*np.triu_indices(size + 1), strict=True):
+            gram[:, i, j] = gram[:, j, i] = np.bincount(groups, columns[i] * columns[j], count)
+        self.gram, self.gradient = gram[:, :-1, :-1], gram[:, -1, :-1]
+        self.own, self.shared = np.flatnonzero(pool.differs), np.flatnonzero(~pool.differs)
+        self.sizes = np.bincount(groups, rows.weights > 0, count)
+        self._squares, self._known = gram[:, -1, -1].sum(), rows.family.is_counted
+        self._is_thin = self.sizes <= len(self.own)
+        self.leaning = (
+            np.ones(count, bool) if pool.leaning is None else pool.leaning | self._is_thin
+        )
+        self.spent = float(np.minimum(self.sizes, len(self.own)).sum() + len(self.shared)) / 2
+        for _ in range(3):  # The noise and the constants' share of the rows depend on each other.
+            self.variance = max(self._squares / max(self.sizes.sum() - self.spent, 1), EXACT_LOSS)
+            self.variance = (rows.reference / rows.unit) ** 2 if self._known else self.variance
+            self._weigh()
+
+    def _weigh(self) -> None:
+        spread = self.pool.spread * self.units[self.own]
+        prior = np.minimum(self.variance / (spread**2 + 1e-300), STRONGEST_PRIOR)
+        self.prior = (
+            np.maximum(prior, WEAKEST_PRIOR * self._is_thin[:, None]) * self.leaning[:, None]
+        )
+        self.blocks = self.gram[:, self.own[:, None], self.own] + _diagonal(self.prior)
+        self.inverses = _inverse(self.blocks)
+        # How far each value is the rows' and not the prior's.
+        self.shares = np.clip(1 - self.prior * np.einsum("gii->gi", self.inverses), 0, 1)
+        centres = (1 - self.shares.mean(axis=0)).sum() * (self.pool.leaning is None)
+        self.spent = float(self.shares.sum() + centres + len(self.shared))
+
+    def penalty(self, pool: Pool) -> float:
+        gaps = (pool.table[:, self.own] - pool.centre) * self.units[self.own]
+        return float(np.sum(self.prior * gaps**2))
+
+    def nats(self) -> float:
+        """For stating each group's values, once their centre is stated."""
+        sizes = np.linalg.slogdet(_ridged(self.blocks))[1].sum() - np.log(self.prior + 1e-300).sum()
+        return float(max(sizes, 0) / 2 * (1 - 1 / len(self.blocks)))
+
+    def stiffness(self, spread: float) -> Vector | None:
+        """As in `prior.stiffness`, of the shared constants and of the centres of the others.
+
+        `spread` is the loss of the target's mean.
+        """
+        pool, covariance = self.pool, self._eliminated(0.0, 0.0)[2]
+        values = np.append(pool.table[0, self.shared], pool.centre)
+        sizes = np.abs(values * self.units[[*self.shared, *self.own]])
+        # A change by this much moves the fit as far as the target varies.
+        natural = np.sqrt(spread * self.sizes.mean())
+        ranges = CONSTANT_RANGE * np.clip(sizes, natural, WIDEST_RANGE * natural)
+        if len(covariance) != len(ranges) or not np.isfinite(covariance).all():
+            return None
+        return 1 / np.maximum(np.linalg.eigvalsh(covariance / np.outer(ranges, ranges)), 1e-30)
+
+    def likeliest_spread(self, pool: Pool) -> Vector:
+        """By MacKay's fixed point. It never reaches zero, from where it could not come back."""
+        squares = ((pool.table[:, self.own] - pool.centre) ** 2).sum(axis=0)
+        spread = np.sqrt(squares / (self.shares.mean(axis=0) * (len(self.blocks) - 1) + 1e-300))
+        return np.maximum(spread, np.sqrt(self.variance / STRONGEST_PRIOR) / self.units[self.own])
+
+    def moved(self, damping: float) -> Pool:
+        pool, own, shared = self.pool, self.own, self.shared
+        pull = self.prior * (pool.table[:, own] - pool.centre) * self.units[own]
+        inner, outer = self.gradient[:, own] - pull, self.gradient[:, shared].sum(axis=0)
+        # A constant on its bound stays there while the rows push it outwards.
+        side = 1.0 * (pool.table >= pool.limits[1]) - (pool.table <= pool.limits[0])
+        held, held_shared = side[:, own] * inner > 0, side[0, shared] * outer > 0
+        inverses, links, reduced = self._eliminated(
+            damping + 1e20 * held, damping + 1e20 * held_shared
+        )
+        outer = np.append(outer, pull.sum(axis=0))[: len(reduced)]
+        step = reduced @ (outer - np.einsum("gij,gi->j", links, inner))
+        table, centre = pool.table.copy(), pool.centre
+        table[:, shared] += step[: len(shared)] / self.units[shared]
+        table[:, own] += (np.einsum("gij,gj->gi", inverses, inner) - links @ step) / self.units[own]
+        centre = centre + step[len(shared) :] / self.units[own] if pool.leaning is None else centre
+        return pool._replace(table=np.clip(table, *pool.limits), centre=centre)
+
+    def roots(self) -> tuple[Matrix, Mask]:
+        """For each group S, where σ²·S·Sᵀ is the covariance; and which constants are not fixed."""
+        inverses, links, reduced = self._eliminated(0.0, 0.0)
+        through = np.zeros((*self.gradient.shape, len(reduced)))
+        through[:, self.own], through[:, self.shared, np.arange(len(self.shared))] = -links, 1
+        covariance = through @ reduced @ through.transpose(0, 2, 1)
+        covariance[:, self.own[:, None], self.own] += inverses
+        variances = np.einsum("gii->gi", covariance)
+        alone = np.where(self.pool.differs, np.einsum("gii->gi", self.gram), len(self.gram))
+        sizes = np.sqrt(np.maximum(variances, 1e-300))
+        strengths, directions = np.linalg.eigh(covariance / sizes[:, None] / sizes[..., None])
+        strengths = np.where(strengths > 0, strengths, 0)
+        roots = directions * np.sqrt(strengths)[:, None] * (sizes / self.units)[..., None]
+        return roots, variances * np.maximum(alone, 1e-200) > UNFIXED
+
+    def lone_errors(self) -> Matrix:
+        """[group, constant that differs]: from a group's own rows, given the shared constants."""
+        inverses = _inverse(self.gram[:, self.own[:, None], self.own])
+        return (
+            np.sqrt(self.variance * np.abs(np.einsum("gii->gi", inverses))) / self.units[self.own]
+        )
+
+    def _eliminated(self, inner: Matrix | float, outer: Vector | float) -> tuple[Matrix, ...]:
+        """With this damping: each block's inverse, how its constants follow the others, and the
+        inverse of what is left for those. They are the shared ones, then any fitted centres.
+        """
+        own, shared, count = self.own, self.shared, len(self.shared)
+        inverses = _inverse(self.blocks + _diagonal(inner * np.einsum("gii->gi", self.blocks)))
+        coupling = np.concatenate([self.gram[:, own[:, None], shared], -_diagonal(self.prior)], 2)
+        whole = np.diag(np.append(np.zeros(count), self.prior.sum(axis=0)))
+        whole[:count, :count] = self.gram[:, shared[:, None], shared].sum(axis=0)
+        whole[:count, :count] += np.diag((outer + RIDGE) * whole.diagonal()[:count])
+        size = len(whole) if self.pool.leaning is None else count
+        links = inverses @ coupling[..., :size]
+        left = whole[:size, :size] - np.einsum("gij,gik->jk", coupling[..., :size], links)
+        return inverses, links, _inverse(left)
+
+
+def fitted_pool(
+    pool: Pool, program: Program, rows: Objective, first: int, iterations: int, tolerance: float
+) -> Pool:
+    """It stops when a step gains less than `tolerance` variances of the noise."""
+
+    def squares(trial: Pool) -> float:
+        placed, extended = trial.placed(program, rows, first)
+        return float(np.square(norm(extended.misses(extended.values(placed)))))
+
+    damping, now = 1e-4, squares(pool)
+    for _ in range(iterations if now < np.inf else 0):
+        equations = Equations(pool, program, rows, first)
+        if not np.isfinite(equations.inverses).all():
+            break
+        before = now + equations.penalty(pool)
+        while damping < 1e6:
+            trial = equations.moved(damping)
+            if (after := squares(trial)) + equations.penalty(trial) <= before:
+                break
+            damping = max(10 * damping, 1e-6)
+        else:
+            break
+        gain, is_steady = before - after - equations.penalty(trial), damping < 1e-3
+        if pool.leaning is None:
+            trial = trial._replace(spread=equations.likeliest_spread(trial))
+            change = np.abs(np.log(trial.spread / pool.spread)) * equations.shares.mean(axis=0)
+            is_steady &= bool((change < STEADY_SPREAD).all())
+        pool, now, damping = trial, after, damping / 30
+        if is_steady and gain < tolerance * equations.variance:
+            break
+    return pool
+
+
+def _diagonal(entries: Matrix) -> Matrix:
+    return entries[..., None] * np.eye(entries.shape[-1])
+
+
+def _ridged(matrices: Matrix) -> Matrix:
+    return matrices + _diagonal(RIDGE * np.abs(np.einsum("...ii->...i", matrices)) + 1e-250)
+
+
+def _inverse(matrices: Matrix) -> Matrix:
+    ridged = _ridged(matrices)
+    sizes = np.sqrt(np.abs(np.einsum("...ii->...i", ridged)))
+    sizes = sizes[..., None] * sizes[..., None, :]
+    try:
+        return np.linalg.inv(ridged / sizes) / sizes
+    except np.linalg.LinAlgError:
+        return ridged * np.nan

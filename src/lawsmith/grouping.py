@@ -1,0 +1,48 @@
+"""Which group each row belongs to."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lawsmith.arrays import Indices
+
+MAX_GROUPS = 20_000
+
+
+class Grouping(NamedTuple):
+    column: str
+    labels: tuple[str, ...]
+    codes: Indices  # Of each row's label.
+
+    @classmethod
+    def of(cls, column: str, labels: Any) -> "Grouping":
+        """In the order in which they first appear."""
+        codes, texts = pd.factorize(label_texts(labels))
+        if (codes < 0).any():
+            raise ValueError(f'Row {codes.argmin()} has no label in "{column}".')
+        if not 1 < len(texts) <= MAX_GROUPS:
+            raise ValueError(
+                f'"{column}" has {len(texts):,} different label{"s" * (len(texts) > 1)}; there may '
+                f"be 2 to {MAX_GROUPS:,} groups."
+            )
+        if len(texts) == len(codes):
+            raise ValueError(
+                f'Every row has a label of its own in "{column}", so it has no groups.'
+            )
+        return cls(column, tuple(texts), codes)
+
+
+def label_texts(labels: Any) -> np.ndarray:
+    """None where one is missing. The number 2.0 is the label 2."""
+    codes, found = pd.factorize(pd.Series(labels))
+    texts = [
+        repr(float(v)).removesuffix(".0") if isinstance(v, float) else str(v).strip() for v in found
+    ]
+    return np.array([*(text or None for text in texts), None], object)[codes]
+
+
+def members(groups: Indices, count: int) -> list[Indices]:
+    """The rows of each group."""
+    ends = np.cumsum(np.bincount(groups, minlength=count))
+    return np.split(np.argsort(groups, kind="stable"), ends[:-1])

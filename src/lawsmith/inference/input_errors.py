@@ -1,0 +1,60 @@
+"""Uncertainties in the inputs, by York's method for any curve.
+
+Each row moves to the likeliest true place of its inputs, where the curve is taken as straight.
+Least squares on those rows has the optimum and the covariance of orthogonal distance regression.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lawsmith.arrays import Vector
+from lawsmith.expression.formula import Formula, values
+from lawsmith.inference.curve import Curve
+from lawsmith.inference.data import Data
+
+STEP = 1e-4  # Of an input's uncertainty, for the slope.
+MOVES = 4
+LEAST_SHARE = 1e-6  # Of a typical row's scatter, that is left to the target's own noise.
+
+
+def at_true_inputs(raw: Data, formula: Formula, curve: Curve, sizes: Vector) -> Data:
+    """`formula` gives the target, and its errors on the rows are in proportion to `sizes`."""
+    uncertain = list(raw.input_sigmas)
+    sigmas = np.array(list(raw.input_sigmas.values()))
+    known = curve.inputs | raw.columns
+
+    def at(x: np.ndarray) -> Vector:
+        moved = {raw.symbols[j]: column for j, column in zip(uncertain, x, strict=True)}
+        return values(formula, known | moved, len(raw.y))
+
+    measured = true = raw.X.T[uncertain]
+    for move in range(1 if raw.family else MOVES):
+        steps = STEP * sigmas * np.eye(len(uncertain))[..., None]
+        # The change in the target for one uncertainty of each input.
+        effects = np.array([at(true + step) - at(true - step) for step in steps]) / (2 * STEP)
+        effects = np.nan_to_num(effects, posinf=0, neginf=0)
+        carried = (effects * (measured - true) / np.where(sigmas > 0, sigmas, 1)).sum(axis=0)
+        misses, spread = raw.y - carried - at(true), (effects**2).sum(axis=0)
+        own = sizes**2 * (1 if raw.knows_noise else _factor(misses, sizes, spread, curve.freedom))
+        trial = measured + sigmas * effects * misses / (own + spread)
+        if move < MOVES - 1 and not raw.family:
+            true = np.where(np.isfinite(at(trial)), trial, true)
+    if raw.family:  # A count stays a count, and only loses weight.
+        return replace(raw, weights=raw.weights * np.sqrt(own / (own + spread)))
+    X = raw.X.copy()
+    X[:, uncertain] = true.T
+    return replace(raw, X=X, y=raw.y - carried, weights=(own + spread) ** -0.5, noise="sigma")
+
+
+def _factor(misses: Vector, sizes: Vector, spread: Vector, freedom: int) -> float:
+    """The variance of the target's own noise, at which χ² equals its degrees of freedom."""
+    from scipy.optimize import brentq
+
+    def excess(log_factor: float) -> float:
+        return float(np.nansum(misses**2 / (np.exp(log_factor) * sizes**2 + spread)) - freedom)
+
+    most = np.log(2 * np.nansum((misses / sizes) ** 2) / max(freedom, 1) + 1e-200)
+    least = np.log(LEAST_SHARE * np.mean(spread / sizes**2) + 1e-250)
+    is_between = least < most and excess(least) > 0 > excess(most)
+    return float(np.exp(brentq(excess, least, most) if is_between else least))

@@ -1,0 +1,104 @@
+"""What a user knows of a law before it is fitted."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lawsmith.expression.defined import Definition, read_definition
+from lawsmith.expression.program import Bounds
+from lawsmith.fitting.constraints import ANY_SHAPE, Constraints
+from lawsmith.inference.data import Data
+from lawsmith.inference.form import Form, read_form
+from lawsmith.search.problem import DEFAULT_COMPLEXITY, Limits, function_codes
+
+MAX_DEFINITIONS = 20
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    form: str | None = None
+    start: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    shared: Sequence[str] = ()
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
+    positive: bool = False
+    define: Sequence[str] = ()
+    functions: Collection[str] | None = None
+    max_complexity: int = DEFAULT_COMPLEXITY
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        if len(self.define) > MAX_DEFINITIONS:
+            raise ValueError(f"There may be {MAX_DEFINITIONS} definitions, not {len(self.define)}.")
+        found = [read_definition(text) for text in self.define]
+        if len({each.name for each in found}) < len(found):
+            raise ValueError("Two definitions have the same name.")
+        return found
+
+    @cached_property
+    def ranges(self) -> Bounds:
+        ranges = {}
+        for word, (low, high) in self.bounds.items():
+            ranges[word] = -math.inf if low is None else low, math.inf if high is None else high
+            if not ranges[word][0] < ranges[word][1]:
+                raise ValueError(f"The lower bound of {word} must be below its upper bound.")
+            if word in self.start and not ranges[word][0] <= self.start[word] <= ranges[word][1]:
+                raise ValueError(
+                    f"The start {word} = {self.start[word]:g} lies outside its bounds, "
+                    f"{ranges[word][0]:g} to {ranges[word][1]:g}."
+                )
+        return ranges
+
+    def limits(self, data: Data) -> Limits:
+        codes = tuple(each.code for each in self.definitions)
+        functions = function_codes(self.functions)
+        return Limits(functions, self.max_complexity, self._constraints(data), codes)
+
+    def form_for(self, data: Data) -> Form:
+        bodies = {each.name: each.body for each in self.definitions}
+        form = read_form(str(self.form), [*data.names, data.target], data.symbols, bodies)
+        named = {
+            "start names": self.start,
+            "bounds name": self.bounds,
+            "shared ones name": self.shared,
+        }
+        for what, words in named.items():
+            if unknown := [word for word in words if word not in form.constants]:
+                raise ValueError(
+                    f"The {what} {unknown[0]}, but the form's constants are "
+                    f"{', '.join(form.constants) or 'none'}."
+                )
+        if not all(math.isfinite(value) for value in self.start.values()):
+            raise ValueError(f"The start must be finite numbers, not {dict(self.start)}.")
+        if self.shared and not data.groups:
+            raise ValueError("Constants can be shared only among groups, and none are named.")
+        if len(data.y) <= len(form.constants):
+            raise ValueError(
+                f"{len(data.y)} rows are too few for the form's {len(form.constants)} constants."
+            )
+        if data.family and form.left.kind != "name":
+            raise ValueError(
+                f"With {data.noise} noise, the form's left-hand side is the target alone."
+            )
+        return form
+
+    def _constraints(self, data: Data) -> Constraints:
+        trends = dict.fromkeys(self.increasing, 1) | dict.fromkeys(self.decreasing, -1)
+        if not (trends or self.positive):
+            return ANY_SHAPE
+        if both := set(self.increasing) & set(self.decreasing):
+            raise ValueError(f'The law cannot be both increasing and decreasing in "{min(both)}".')
+        if unknown := [name for name in trends if name not in data.names]:
+            raise ValueError(
+                f'The law cannot rise or fall with "{unknown[0]}", which is not among its inputs: '
+                f"{', '.join(data.names)}."
+            )
+        return Constraints(
+            tuple((list(data.names).index(name), sign) for name, sign in trends.items()),
+            bool(self.positive),
+            tuple(data.X.min(axis=0).tolist()),
+            tuple(data.X.max(axis=0).tolist()),
+            tuple(data.names),
+        )

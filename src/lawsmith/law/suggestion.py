@@ -1,0 +1,126 @@
+"""Where one more measurement would tell the most."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.expression.formula import values
+from lawsmith.expression.names import printable
+from lawsmith.law.intervals import centre_and_doubt, side_of
+
+if TYPE_CHECKING:
+    from lawsmith.law.law import Column, Law
+
+POINTS, STEPS, SWEEPS, GROUPS = 4000, 201, 2, 40
+FAINT = 1.0  # In standard deviations. Rivals that differ by less need several measurements.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    inputs: dict[str, float | str]  # By column; with the group, if the law has groups.
+    purpose: str  # "rivals", to tell them apart; or "constants", to fix them.
+    predicted: float
+    rivals: dict[int, float]  # What each predicts there, by its number.
+    # In standard deviations of a measurement: the widest gap between rivals, or the fit's error.
+    strength: float
+
+    def __str__(self) -> str:
+        place = ", ".join(
+            f"{name} = {x if isinstance(x, str) else format(x, '.6g')}"
+            for name, x in self.inputs.items()
+        )
+        lines = [f"Measure at {place}.", f"The model predicts {self.predicted:.6g}."]
+        lines += [f"Rival {number} predicts {value:.6g}." for number, value in self.rivals.items()]
+        if self.purpose == "constants":
+            lines.append(
+                "The model has no rival. This is where its constants leave it least sure: its "
+                f"standard error is {self.strength:.2g} times a measurement's."
+            )
+        else:
+            lines.append(
+                f"That tells the rivals apart best: they differ by {self.strength:.2g} standard "
+                "deviations."
+            )
+            lines += ["That is little. Repeat it, or allow a wider range."] * (
+                self.strength < FAINT
+            )
+        return "\n".join(map(printable, lines))
+
+
+def suggest(law: Law, ranges: Mapping[str, tuple[float, float]]) -> Suggestion:
+    rivals = [each for each in law.alternatives if each.kind == "rival"]
+    symbols = {word for each in rivals for word in each.formula.names} | {
+        c.symbol for c in law.used
+    }
+    columns = [column for column in law.features if column.symbol in symbols]
+    if unknown := set(ranges) - {column.name for column in law.features}:
+        names = ", ".join(column.name for column in law.features)
+        raise ValueError(f'"{min(unknown)}" is not among the inputs, which are {names}.')
+    if not columns or not (rivals or law.free or law.by_group):
+        raise ValueError(
+            "The model has no rival and no constant that depends on where you measure."
+        )
+    fitted = np.array([(c.low, c.high) for c in columns]).T
+    box = np.array([ranges.get(c.name, (c.low, c.high)) for c in columns], float).T
+    box = np.where(np.isinf(box), fitted, box)
+    if not (box[0] <= box[1]).all():
+        raise ValueError("A range is two numbers, the lower one first.")
+    with np.errstate(all="ignore"):
+        if not (groups := law.groups):
+            return _best(law, columns, box)[1]
+        # The least sure groups are the likeliest to gain.
+        doubts = np.abs(groups.roots).max(axis=2, initial=0)
+        order = np.argsort(
+            -(doubts / (np.median(doubts, axis=0) + 1e-300)).sum(axis=1), kind="stable"
+        )
+        labels = [groups.labels[k] for k in order[:GROUPS]]
+        label, (_, best) = max(
+            ((k, _best(law.group(k), columns, box)) for k in labels), key=lambda each: each[1][0]
+        )
+    best.inputs[groups.column] = label
+    return best
+
+
+def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggestion]:
+    rivals = {each.number: each.formula for each in law.alternatives if each.kind == "rival"}
+
+    def outcomes(x: Matrix) -> tuple[Vector, Vector, Matrix]:
+        """What a measurement is worth at each point; its strength; and each form's prediction."""
+        named, rows = {c.symbol: row for c, row in zip(columns, x, strict=True)}, x.shape[1]
+        centre, doubt = centre_and_doubt(law, named, rows)
+        noise = law.noise.of(law.noise.within_range(centre)) + 1e-12 * np.abs(centre) + 1e-300
+        predicted = np.array(
+            [values(each, named, rows) for each in (law.formula, *rivals.values())]
+        )
+        if not rivals:
+            return np.nan_to_num(doubt / noise, posinf=0), doubt / noise, predicted
+        # A gap that refitting could close tells nothing (Box and Hill, 1967).
+        sides = np.array([side_of(law, each, named) for each in predicted]) / np.hypot(noise, doubt)
+        return np.nan_to_num(sides.std(axis=0), posinf=0), np.ptp(sides, axis=0), predicted
+
+    shares = np.random.default_rng(0).random((len(columns), POINTS if len(columns) > 1 else 1))
+    shares[:, ::2] = shares[:, ::2].round()
+    x = box[0, :, None] + np.diff(box, axis=0).T * shares
+    best = x[:, outcomes(x)[0].argmax()]
+    for j in [*range(len(columns))] * (SWEEPS if len(columns) > 1 else 1):
+        low, high = box[:, j]
+        along = np.append(
+            np.linspace(low, high, STEPS), np.geomspace(low, high, STEPS) if low > 0 else []
+        )
+        x = np.repeat(best[:, None], len(along), axis=1)
+        x[j] = along
+        best = x[:, outcomes(x)[0].argmax()]
+    worth, strength, predicted = (each[..., 0] for each in outcomes(best[:, None]))
+    inputs: dict[str, float | str] = {c.name: float(x) for c, x in zip(columns, best, strict=True)}
+    if not np.isfinite(predicted[0] + strength):
+        raise ValueError("The model or a rival is undefined all over that range.")
+    own, *others = law.noise.within_range(predicted).tolist()
+    purpose = "rivals" if rivals else "constants"
+    return float(worth), Suggestion(
+        inputs, purpose, own, dict(zip(rivals, others, strict=True)), float(strength)
+    )
