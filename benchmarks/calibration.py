@@ -1,6 +1,7 @@
 """In simulation: how often 95% intervals cover the truth, and what verdicts known cases get."""
 
 import argparse
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -58,6 +59,27 @@ def coverage(case: str, rng: np.random.Generator) -> tuple[list[bool], float, st
     )
 
 
+def in_groups(rng: np.random.Generator) -> tuple[float, float, float]:
+    """Eight groups, of which one has a single row. The shares covered: of constants, of new rows,
+    and of rows of new groups.
+    """
+    sizes, heights, levels = [1, *[8] * 7], rng.normal(5, 1, 28), rng.normal(1, 0.2, 28)
+    labels = np.concatenate([np.repeat(range(8), sizes), np.arange(8).repeat(5), range(8, 28)])
+    X = pd.DataFrame({"u": rng.uniform(0, 5, len(labels)), "run": labels})
+    y = heights[labels] * np.exp(-X.u / 1.3) + levels[labels] + rng.normal(0, 0.05, len(X))
+    count = sum(sizes)
+    law = FormRegressor("a*exp(-u/b) + c", shared="b").fit(X[:count], y[:count], by="run").law_
+    truths, reach = [1.3, *heights[:8], *levels[:8]], stdtrit(law.freedom, 0.975)
+    with warnings.catch_warnings(action="ignore"):
+        band = law.predict_interval(X[count:])
+    inside, pairs = (
+        y[count:].between(band.lower, band.upper),
+        zip(law.constants, truths, strict=True),
+    )
+    constants = np.mean([abs(c.value - truth) <= reach * c.stderr for c, truth in pairs])
+    return float(constants), inside[:-20].mean(), inside[-20:].mean()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=500)
@@ -71,6 +93,12 @@ def main() -> None:
             f"{dict(Counter(verdicts))}",
             flush=True,
         )
+    constants, rows, strangers = np.mean([in_groups(rng) for _ in range(count)], axis=0)
+    print(
+        f"given form, groups: {constants:.1%} of constants, {rows:.1%} of new rows and "
+        f"{strangers:.1%} of those of new groups covered in {count} tables",
+        flush=True,
+    )
     noise: Counter[str] = Counter()
     for _ in range(int(0.4 * count)):
         X = rng.uniform(1, 5, (rng.choice([8, 20, 50, 200, 1000]), rng.choice([1, 1, 1, 2, 3, 5])))

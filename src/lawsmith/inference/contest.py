@@ -9,6 +9,7 @@ from lawsmith.expression.constants import ONE, Exact
 from lawsmith.expression.formula import UNITY, Formula, negated, quotient, total, without_sign
 from lawsmith.expression.structure import ID, KINKS, LOG, Factor, Sum, Term, form, is_number
 from lawsmith.expression.text import full_text
+from lawsmith.fitting.families import BINOMIAL
 from lawsmith.fitting.gauge import scaled_by
 from lawsmith.fitting.least_squares import Fit, predictions
 from lawsmith.fitting.objective import Objective, norm
@@ -85,7 +86,9 @@ def proposals(
     met = [*result.met, *(each for outcome in outcomes for each in outcome.shaped), result.equation]
     named = [fit.equation for fit in single_shapes(rows, limits)]
     met += [*_neighbours(result.equation), *named]
-    equations = {form(loose): loose for loose in map(_loosened, met) if limits.allows(loose)}
+    around = ID if rows.family is BINOMIAL else None  # A chance may well reach exactly 1.
+    loosened = (_loosened(each, around) for each in met)
+    equations = {form(loose): loose for loose in loosened if limits.allows(loose)}
     fits = sorted((Fit(each, rows, 6) for each in equations.values()), key=lambda fit: fit.length)
     fits = [fit for fit in fits if fit.length < math.inf and fit.equation]
     usual = [fit for fit in fits if is_textbook(fit.equation)]

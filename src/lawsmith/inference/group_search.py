@@ -89,14 +89,15 @@ def search_groups(data: Data, searcher: Searcher) -> Found:
     best, unruly = contest.best, contest.entries[0]
     is_contradicted = unruly.length < best.length - tuning.CONTRADICTION
     others = other_entries(best, contest.entries, contest.allows)
+    others = [(kind if best.curve.used else "richer", curve) for kind, curve in others]
     if len(contest.data.y) < len(data.y):
         rows = data.for_form(name(data.symbols[-1])).under(contest.family)
 
-        def widened(curve: Curve) -> Curve:
-            return on_every_group(curve, rows, data.group_count, contest.floor, rng)
+        def widened(curve: Curve, tries: int = TRIES) -> Curve:
+            return on_every_group(curve, rows, data.group_count, contest.floor, rng, tries)
 
         best = best_sharing(best.with_curve(widened(best.curve)), list(best.curve.constants))
-        others = [(kind, widened(curve)) for kind, curve in others if not searcher.is_late]
+        others = [(kind, widened(curve, 0)) for kind, curve in others if not searcher.is_late]
     assert isinstance(best.curve, GroupCurve)
     fault = broken(unruly.curve, searcher.limits.constraints) if is_contradicted else None
     return Found(best.curve, others, best.structure, contest.floor, contest.family, fault)
@@ -207,7 +208,8 @@ class _Contest:
         sizes = np.abs(curve.values) * plain.scales[-1]
         floors: list[float | None] = [self.floor]
         if data.noise in ("auto", "robust"):
-            floors = [None, *(q and quantile_of(sizes, q) for q in FLOORS[1:])]
+            shares = FLOORS[1:] if (sizes * data.y).all() else FLOORS[1:2]
+            floors = [None, *(q and quantile_of(sizes, q) for q in shares)]
         # The best form may have bent to a bad row, which a stiffer one would show.
         stiff = sorted(self.entries[:REWEIGHED], key=lambda entry: entry.structure)[:STIFF_FORMS]
         trials = [
@@ -249,9 +251,10 @@ class _Contest:
 
 
 def _nats(entry: Entry, is_relative: bool) -> float:
-    """On one scale for all weights."""
-    weights = entry.curve.objective.weights
-    return entry.length + RELATIVE_NOISE_COST * is_relative - float(np.log(weights).sum())
+    """On one scale for all weights. A zero that is met exactly says nothing of the noise."""
+    rows = entry.curve.objective
+    logs = np.log(rows.weights[rows.target() != 0])
+    return entry.length + RELATIVE_NOISE_COST * is_relative - float(logs.mean()) * rows.rows
 
 
 def _has_pattern(curve: Curve) -> bool:

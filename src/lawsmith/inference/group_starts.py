@@ -75,7 +75,12 @@ def with_tame(table: Mapping[str, Vector]) -> list[Mapping[str, Any]]:
 
 
 def on_every_group(
-    curve: Curve, plain: Objective, count: int, floor: float | None, rng: np.random.Generator
+    curve: Curve,
+    plain: Objective,
+    count: int,
+    floor: float | None,
+    rng: np.random.Generator,
+    tries: int = WIDENING_TRIES,
 ) -> GroupCurve:
     """A curve of some groups, fitted to the `count` groups of `plain`."""
     assert isinstance(curve, GroupCurve)
@@ -86,7 +91,7 @@ def on_every_group(
         known = curve.pool.table[:, curve.pool.differs]
         seeds = np.vstack([list(typical.values()), known[rng.integers(len(known), size=2)]])
         alone = Curve.of(curve.formula, typical, curve.symbols, rows, curve.bounds)
-        own = group_starts(alone, each_group(rows, count), seeds, WIDENING_TRIES, rng)
+        own = group_starts(alone, each_group(rows, count), seeds, tries, rng)
     empty = replace(curve, objective=rows)
     fits = (
         GroupCurve.starting(empty, {**shared, **each}, own, count).fitted()

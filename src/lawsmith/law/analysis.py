@@ -58,6 +58,9 @@ def analysed(fit: Settled) -> Law:
     if family is not NORMAL:
         typical = 1.0 if family.is_counted else np.median(data.weights)
         noise = Noise(family.name, float(scale * rows.unit / rows.reference / typical))
+    elif fit.given_floor is not None:
+        sizes = np.hypot(curve.values * rows.scales[-1], fit.given_floor) * data.weights
+        noise = Noise("relative", float(scale * rows.unit / np.median(sizes)), fit.given_floor)
     elif floor is None:
         typical = scale * rows.scales[-1] / np.median(rows.weights)
         noise = Noise("absolute" if known is None else "sigma", float(typical))
@@ -140,7 +143,7 @@ def _with_units(constants: list[Constant], fit: Settled) -> tuple[list[Constant]
     if fault:
         notes.append(imbalance(fault, curve.form, labels, searched))
     elif searched and all(data.units) and curve.used and not can_balance(data.units):
-        notes.append("The inputs' units cannot balance the target's, so a constant has a unit.")
+        notes.append("No product of the inputs balances the target's unit, so a constant does.")
     return [replace(each, unit=unit(each)) for each in constants], notes
 
 

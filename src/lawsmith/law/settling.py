@@ -56,6 +56,7 @@ class Settled(NamedTuple):
     outliers: tuple[int, ...] = ()
     contradicted: str | None = None  # As in `Result`.
     is_held: bool = False  # Whether a constraint keeps it from the best fit.
+    given_floor: float | None = None  # Of relative noise, where `data` has it in its weights.
 
 
 def settled(curve: Curve, data: Data, setting: Setting, refits: int) -> Settled:
@@ -101,7 +102,7 @@ def _with_input_errors(curve: Curve, data: Data, setting: Setting) -> Settled:
         curve = before.fitted()
         if np.abs(curve.values - before.values).max() < STEADY:
             break
-    return Settled(curve, true, moved, data)
+    return Settled(curve, true, moved, data, given_floor=floor)
 
 
 def _shaped(fit: Settled) -> Settled:

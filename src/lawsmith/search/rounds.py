@@ -1,29 +1,42 @@
 """One round of the search. It depends on its brief alone, so it can be played anywhere."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.expression.constants import Exact
-from lawsmith.expression.structure import Sum, all_factors, features
+from lawsmith.expression.structure import COS, SIN, Sum, all_factors, features
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import description_length
 from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.search import tuning
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import Problem
 from lawsmith.search.reduction import reduction, unit_seeds
+from lawsmith.search.relations import relations
 from lawsmith.search.sampling import Sample
 from lawsmith.search.seeds import IDENTITY, LINKS, Link, bent_monomials, linked_seeds, plain_seeds
 from lawsmith.search.shapes.round import Survey, shaped
 from lawsmith.search.state import Outcome
 
 # What `Problem.without` may name, beside the moves and the links.
-RULES = ("linked searches", "sweep", "groups", "smoothing", "shapes", "origins", "units")
+RULES = (
+    "linked searches",
+    "sweep",
+    "groups",
+    "smoothing",
+    "shapes",
+    "origins",
+    "units",
+    "relations",
+)
+RELATED = ("y", "y²", "cos y", "sin y", "tan y", "exp y")  # The links whose relations are sought.
 
 
 class Brief(NamedTuple):
@@ -54,11 +67,11 @@ def play(problem: Problem, brief: Brief) -> Outcome:
     links = [link for link in links if link.on(rows)]
     main = Explorer(problem, sample, style, budget, rng)
 
-    def seed(explorer: Explorer, through: Sequence[Link], deep: bool) -> list[Sum]:
+    def seed(explorer: Explorer, ways: Sequence[Link], deep: bool) -> list[Sum]:
         grown: list[Sum] = []
         for equation in plain_seeds(explorer.objective):
             explorer.plant(equation)
-        for link in through:
+        for link in ways:
             terms = tuning.DEEP_SEED_TERMS if deep and link.unitless else tuning.SHALLOW_SEED_TERMS
             for equation in linked_seeds(
                 link, explorer.objective, terms - style.whole, budget, rng
@@ -74,25 +87,35 @@ def play(problem: Problem, brief: Brief) -> Outcome:
     )
     fewer = None if "units" in without else reduction(rows, rng)
 
-    def aside(link: Link, through: Sequence[Link], work: float) -> None:
-        """It hands its results to the main search, which would have crowded them out."""
+    def through(link: Link, find: Callable[[Objective], Iterable[Sum]]) -> None:
+        """Offer what is found for the link's rows, among the units' groups if there are any."""
         own = fewer if fewer and (link.unitless or not fewer.monomial.any()) else None
-        base = rows.reduced(*own) if own else rows
-        side = Explorer(
-            problem, sample._replace(objective=link.on(base) or base), style, budget, rng
-        )
-        seed(side, through, number > 0)
-        side.explore(work, None)
-        for equation in map(link.wrap, side.results()):
+        linked = None if main.is_done else link.on(rows.reduced(*own) if own else rows)
+        for equation in map(link.wrap, find(linked) if linked else ()):
             main.offer(own.expanded(equation, rows) if own else normalise(equation, rows))
+
+    def aside(linked: Objective, seeds: Sequence[Link], work: float) -> list[Sum]:
+        """A search of its own, since the main one would crowd its results out."""
+        side = Explorer(problem, sample._replace(objective=linked), style, budget, rng)
+        seed(side, seeds, number > 0)
+        side.explore(work, None)
+        return side.results()
 
     for equation in () if number or "units" in without else unit_seeds(rows):
         main.offer(equation)
-    if number and others and "linked searches" not in without and not main.is_done:
-        aside(others[(number - 1) % len(others)], [IDENTITY], tuning.SIDE_WORK)
-    if fewer and not main.is_done:
+    is_due = 0 < number <= (tuning.RELATION_ROUNDS if fewer else 1)
+    waves = [wave for wave in (COS, SIN) if wave in problem.limits.functions]
+    for link in links if is_due and not is_noisy and "relations" not in without else ():
+        if link.name in RELATED:
+            through(link, partial(relations, waves=waves, budget=budget))
+    if number and others and "linked searches" not in without:
+        link = others[(number - 1) % len(others)]
+        through(link, partial(aside, seeds=[IDENTITY], work=tuning.SIDE_WORK))
+    if fewer:
         work = tuning.REDUCED_WORK if number else tuning.SIDE_WORK
-        aside(IDENTITY, [link for link in links if link.unitless], work)
+        through(
+            IDENTITY, partial(aside, seeds=[link for link in links if link.unitless], work=work)
+        )
     for equation in brief.front if style.carries or is_noisy or not number else ():
         main.offer(equation)
     is_fresh = style.deep or not brief.seeds

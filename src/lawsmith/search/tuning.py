@@ -140,6 +140,8 @@ PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
+# Relations are sought in the second round; with units, in so many, each with other groups.
+RELATION_ROUNDS, WORK_PER_RELATION = 16, 3e-4
 REDUCED_WORK = 0.2  # For the search among the groups that the columns' units give.
 
 # Judging

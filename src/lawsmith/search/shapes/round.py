@@ -135,6 +135,7 @@ def _columns(rows: Objective, in_use: Sequence[int], rng: np.random.Generator) -
 
 def single_shapes(rows: Objective, limits: Limits) -> list[Fit]:
     """The textbook's curves: each shape, alone and on a level; low polynomials; and a few more."""
+    is_chance = rows.family is BINOMIAL
     columns, rows = _columns(rows, [], np.random.default_rng(0)), rows.working(None)
     if not columns:
         return []
@@ -152,6 +153,7 @@ def single_shapes(rows: Objective, limits: Limits) -> list[Fit]:
     for starts, low, high in zip(grids.starts, grids.bounds, grids.bounds[1:], strict=False):
         term = times(starts.term(int(shares[low:high].argmax())), 1.0)
         equations += [(term,), (level, term)]
+        equations += [(term._replace(coefficient=ONE),)] * (is_chance and bool(term.factors))
         if starts.name == "decay":
             equations += _from_decay(starts.feature, rows)
     return [Fit(normalise(equation, rows), rows, 30, 1e-10) for equation in equations]

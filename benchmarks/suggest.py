@@ -1,0 +1,89 @@
+"""How many new rows settle a form: measured where `suggest` says, against at random.
+
+A table of ten rows takes part if its law has rivals. After each new row the search's candidates are
+judged again, until no rival is left. Both ways measure within the same range.
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from lawsmith.inference.data import Data
+from lawsmith.inference.searcher import Searcher
+from lawsmith.law.finding import found_law
+from lawsmith.law.law import Law
+from lawsmith.search.engine import search
+from lawsmith.search.problem import Limits, Result
+from lawsmith.search.state import State
+
+LAWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "saturation": lambda x: 4.3 * x / (1.6 + x),
+    "rise": lambda x: 3.1 * (1 - np.exp(-x / 1.7)),
+    "power": lambda x: 1.4 * x**0.62,
+    "decay": lambda x: 3.3 * np.exp(-x / 2.4),
+    "logistic": lambda x: 3.2 / (1 + np.exp(-(x - 2.1) / 0.7)),
+    "gaussian": lambda x: 2.7 * np.exp(-(((x - 1.9) / 2.2) ** 2)),
+}
+LOW, HIGH, ROWS, NOISE, MOST = 0.5, 4.0, 10, 0.06, 40
+
+
+def judged(x: np.ndarray, y: np.ndarray, earlier: Result | None = None) -> tuple[Result, Law]:
+    data, searcher = (
+        Data(x[:, None], y, np.ones(len(y)), ["x"], "y", "absolute"),
+        Searcher(Limits()),
+    )
+    if earlier is None:
+        result = searcher(data)
+    else:
+        problem = replace(searcher.problem(data), effort=0.0)
+        state = search(problem).state or State("", 0)
+        result = search(problem, replace(state, starts=(earlier.equation, *earlier.met)))
+        result = replace(result, met=[earlier.equation, *earlier.met])
+    return result, found_law(result, data, refit=True)
+
+
+def has_rivals(law: Law) -> bool:
+    return any(each.kind == "rival" for each in law.alternatives)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument(
+        "--ranges", type=float, nargs="+", default=[HIGH, 2 * HIGH], help="their upper ends"
+    )
+    options = parser.parse_args()
+    counts: dict[tuple[float, str], list[int]] = {}
+    for seed in range(options.seeds):
+        name, rng = list(LAWS)[seed % len(LAWS)], np.random.default_rng(seed)
+        first = np.append([LOW, HIGH], rng.uniform(LOW, HIGH, ROWS - 2))
+        measured, errors = (
+            LAWS[name](first) + rng.normal(0, NOISE, ROWS),
+            rng.normal(0, NOISE, MOST),
+        )
+        result, start = judged(first, measured)
+        for high in options.ranges if has_rivals(start) else ():
+            for way in ("suggested", "random"):
+                x, y, law = first, measured, start
+                while has_rivals(law) and len(x) < ROWS + MOST:
+                    place = (
+                        law.suggest({"x": (LOW, high)}).inputs["x"]
+                        if way == "suggested"
+                        else rng.uniform(LOW, high)
+                    )
+                    x = np.append(x, place)
+                    y = np.append(y, LAWS[name](x[-1:]) + errors[len(y) - ROWS])
+                    law = judged(x, y, result)[1]
+                counts.setdefault((high, way), []).append(len(x) - ROWS)
+        print(seed, name, [own[-1] for own in counts.values()] * has_rivals(start), flush=True)
+    for (high, way), own in counts.items():
+        print(
+            f"Up to {high:g}, {way}: a mean of {np.mean(own):.1f} new rows and a median of ", end=""
+        )
+        print(f"{np.median(own):g} in {len(own)} tables; {own.count(MOST)} stopped at {MOST}.")
+
+
+if __name__ == "__main__":
+    main()
