@@ -26,7 +26,7 @@ LAWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "logistic": lambda x: 3.2 / (1 + np.exp(-(x - 2.1) / 0.7)),
     "gaussian": lambda x: 2.7 * np.exp(-(((x - 1.9) / 2.2) ** 2)),
 }
-LOW, HIGH, ROWS, NOISE, MOST = 0.5, 4.0, 10, 0.06, 40
+LOW, HIGH, ROWS, NOISE, MOST = 0.5, 4.0, 10, 0.06, 100
 
 
 def judged(x: np.ndarray, y: np.ndarray, earlier: Result | None = None) -> tuple[Result, Law]:
@@ -50,13 +50,14 @@ def has_rivals(law: Law) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=30)
+    parser.add_argument("--first", type=int, default=1000, help="tune on seeds below this")
+    parser.add_argument("--seeds", type=int, default=60)
     parser.add_argument(
         "--ranges", type=float, nargs="+", default=[HIGH, 2 * HIGH], help="their upper ends"
     )
     options = parser.parse_args()
     counts: dict[tuple[float, str], list[int]] = {}
-    for seed in range(options.seeds):
+    for seed in range(options.first, options.first + options.seeds):
         name, rng = list(LAWS)[seed % len(LAWS)], np.random.default_rng(seed)
         first = np.append([LOW, HIGH], rng.uniform(LOW, HIGH, ROWS - 2))
         measured, errors = (

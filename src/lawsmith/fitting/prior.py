@@ -61,6 +61,7 @@ OUT_OF_VIEW_COST, PART_CYCLE_COST = 4.0, 6.0
 SCALE_E_FOLDS = 2.5  # A column that spans more has more places for a bend.
 NO_PHASE_COST = 2.5  # A fitted wave begins near a peak or a zero by chance as often as not.
 LONG_CURVE = 15.0  # Nats. A law of one column is seldom longer, so beyond this they count twice.
+RISEN = 0.85  # Of its peak. A pulse that is higher at its first row does not show its rise.
 STEEPEST_HILL = 40
 STRAIGHT_E_FOLDS = 0.25  # An exponential that changes by less stands in for a line.
 ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
@@ -77,6 +78,7 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
             )
             is_repeat = kind in seen - SIGMOIDS
             own = min(own, named + _stated_cost(term) - REPEAT_CREDIT * is_repeat)
+            own += OUT_OF_VIEW_COST * (kind == (EXP, RISE) and not _is_rise_seen(term, rows))
             own += NEW_KIND_COST * (bool(seen) and not is_repeat)
             trends += not (is_repeat or kind[-1] in (*PEAKS, SIN))
             seen.add(kind)
@@ -200,6 +202,16 @@ def _stated_cost(term: Term) -> float:
     elif (line := as_line(argument)) and not line.is_straight:
         cost += exponent_cost(line.exponent) if type(line.exponent) is Exact else 1.0
     return cost
+
+
+def _is_rise_seen(pulse: Term, rows: Objective) -> bool:
+    """From its peak on, a pulse is only a decay with one more constant."""
+    lines = {f.function: line for f in pulse.factors if (line := as_line(f.argument))}
+    decay, rise = (
+        n.slope * rows.x[n.feature] * rows.scales[n.feature] for n in (lines[EXP], lines[RISE])
+    )
+    heights = np.abs(np.exp(decay) * np.expm1(-rise))
+    return bool(heights[rise.argmin()] < RISEN * heights.max())
 
 
 def _hill_cost(function: int, line: Line, rows: Objective) -> float:

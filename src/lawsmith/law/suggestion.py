@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Column, Law
 
 POINTS, STEPS, SWEEPS, GROUPS = 4000, 201, 2, 40
+CLOSEST_FIRST = 4  # A rival's weight goes as this power of how close it stays.
 FAINT = 1.0  # In standard deviations. Rivals that differ by less need several measurements.
 
 
@@ -26,7 +27,7 @@ class Suggestion:
     purpose: str  # "rivals", to tell them apart; or "constants", to fix them.
     predicted: float
     rivals: dict[int, float]  # What each predicts there, by its number.
-    # In standard deviations of a measurement: the widest gap between rivals, or the fit's error.
+    # In standard deviations of a measurement: the widest gap to a rival, or the fit's error.
     strength: float
 
     def __str__(self) -> str:
@@ -89,38 +90,41 @@ def suggest(law: Law, ranges: Mapping[str, tuple[float, float]]) -> Suggestion:
 def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggestion]:
     rivals = {each.number: each.formula for each in law.alternatives if each.kind == "rival"}
 
-    def outcomes(x: Matrix) -> tuple[Vector, Vector, Matrix]:
-        """What a measurement is worth at each point; its strength; and each form's prediction."""
+    def signals(x: Matrix) -> tuple[Matrix, Matrix]:
+        """[rival, point], in standard deviations; and what each form predicts."""
         named, rows = {c.symbol: row for c, row in zip(columns, x, strict=True)}, x.shape[1]
         centre, doubt = centre_and_doubt(law, named, rows)
         noise = law.noise.of(law.noise.within_range(centre)) + 1e-12 * np.abs(centre) + 1e-300
-        predicted = np.array(
-            [values(each, named, rows) for each in (law.formula, *rivals.values())]
-        )
-        if not rivals:
-            return np.nan_to_num(doubt / noise, posinf=0), doubt / noise, predicted
+        predicted = np.array([values(f, named, rows) for f in (law.formula, *rivals.values())])
         # A gap that refitting could close tells nothing (Box and Hill, 1967).
         sides = np.array([side_of(law, each, named) for each in predicted]) / np.hypot(noise, doubt)
-        return np.nan_to_num(sides.std(axis=0), posinf=0), np.ptp(sides, axis=0), predicted
+        gaps = np.abs(sides[1:] - sides[0]) if rivals else (doubt / noise)[None]
+        return np.nan_to_num(gaps, posinf=0), predicted
 
-    shares = np.random.default_rng(0).random((len(columns), POINTS if len(columns) > 1 else 1))
+    shares = np.random.default_rng(0).random((len(columns), POINTS))
     shares[:, ::2] = shares[:, ::2].round()
     x = box[0, :, None] + np.diff(box, axis=0).T * shares
-    best = x[:, outcomes(x)[0].argmax()]
-    for j in [*range(len(columns))] * (SWEEPS if len(columns) > 1 else 1):
+    # The form is settled only when the last rival falls, so the closest one counts the most.
+    reach = signals(x)[0].max(axis=1)
+    weights = ((reach.min() + 1e-300) / (reach + 1e-300)) ** CLOSEST_FIRST
+
+    def worth(x: Matrix) -> Vector:
+        return weights @ signals(x)[0] ** 2
+
+    best = x[:, worth(x).argmax()]
+    for j in [*range(len(columns))] * SWEEPS:
         low, high = box[:, j]
-        along = np.append(
-            np.linspace(low, high, STEPS), np.geomspace(low, high, STEPS) if low > 0 else []
-        )
-        x = np.repeat(best[:, None], len(along), axis=1)
-        x[j] = along
-        best = x[:, outcomes(x)[0].argmax()]
-    worth, strength, predicted = (each[..., 0] for each in outcomes(best[:, None]))
+        along = np.linspace(low, high, STEPS)
+        x = np.repeat(best[:, None], STEPS * (1 + (low > 0)), axis=1)
+        x[j] = np.append(along, np.geomspace(low, high, STEPS)) if low > 0 else along
+        best = x[:, worth(x).argmax()]
+    gaps, predicted = (each[:, 0] for each in signals(best[:, None]))
+    strength = gaps.max()
     inputs: dict[str, float | str] = {c.name: float(x) for c, x in zip(columns, best, strict=True)}
     if not np.isfinite(predicted[0] + strength):
         raise ValueError("The model or a rival is undefined all over that range.")
     own, *others = law.noise.within_range(predicted).tolist()
     purpose = "rivals" if rivals else "constants"
-    return float(worth), Suggestion(
+    return float(gaps @ gaps), Suggestion(
         inputs, purpose, own, dict(zip(rivals, others, strict=True)), float(strength)
     )

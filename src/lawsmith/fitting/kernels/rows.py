@@ -84,7 +84,7 @@ def times_power(out: Row, base: Row, exponent: float, spare: Row, n: int) -> Non
 @ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)
 def _with_numpy(task: int, out: Row, u: Row, v: Row, f: Row, n: int) -> None:
     kind = ctypes.c_double * n
-    result, *rows = (np.frombuffer(kind.from_address(row)) for row in (out, u, v, f))
+    result, *rows = (np.frombuffer(memoryview(kind.from_address(row))) for row in (out, u, v, f))
     op = operator_of(task // TASKS)
     with np.errstate(all="ignore"):
         result[:] = as_function((op.numpy, *op.slopes)[task % TASKS])(*rows[:2], f=rows[2])
