@@ -1,5 +1,7 @@
 """Which group each row belongs to."""
 
+import re
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 from lawsmith.arrays import Indices
 
 MAX_GROUPS = 20_000
+_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ T]00:00:00(\.0*)?$")
 
 
 class Grouping(NamedTuple):
@@ -34,12 +37,16 @@ class Grouping(NamedTuple):
 
 
 def label_texts(labels: Any) -> np.ndarray:
-    """None where one is missing. The number 2.0 is the label 2."""
+    """None where one is missing."""
     codes, found = pd.factorize(pd.Series(labels))
-    texts = [
-        repr(float(v)).removesuffix(".0") if isinstance(v, float) else str(v).strip() for v in found
-    ]
-    return np.array([*(text or None for text in texts), None], object)[codes]
+    return np.array([*(label_text(label) or None for label in found), None], object)[codes]
+
+
+def label_text(label: Any) -> str:
+    """Labels that look the same are the same: 2.0 is 2, and a date has no midnight."""
+    if isinstance(label, float):
+        return repr(float(label)).removesuffix(".0")
+    return _MIDNIGHT.sub("", " ".join(unicodedata.normalize("NFC", str(label)).split()))
 
 
 def members(groups: Indices, count: int) -> list[Indices]:

@@ -175,3 +175,16 @@ def test_puromycin_gives_michaelis_and_menten(lawsmith, reference_data):
     assert {c["group"]: c["value"] for c in result["constants"]} == pytest.approx(
         {None: 0.05797, "treated": 208.63, "untreated": 166.60}, rel=1e-3
     )
+
+
+def test_labels_that_look_the_same_are_one_group(rng):
+    labels = [
+        "wild type",
+        "wild\xa0type ",
+        "e\u0301",
+        "é",
+        "2024-05-01",
+        pd.Timestamp("2024-05-01"),
+    ]
+    frame = saturating(rng, np.array(labels, object))
+    assert by_form(frame).law_.groups.labels == ("wild type", "é", "2024-05-01")

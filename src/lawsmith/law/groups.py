@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Indices, Matrix
-from lawsmith.grouping import label_texts
+from lawsmith.grouping import label_text, label_texts
 from lawsmith.law.description import listed
 
 NEW = -1
@@ -35,7 +35,7 @@ class Groups:
         return np.array([*map(self.code, texts), NEW])[places]
 
     def code(self, label: Any) -> int:
-        text = str(label).strip()
+        text = label_text(label)
         return self._exact[text] if text in self._exact else self._loose.get(_folded(text), NEW)
 
     def newcomers(self, labels: Any) -> str:
