@@ -159,7 +159,8 @@ def is_textbook(equation: Sum) -> bool:
         if kinds == {(EXP,)}:  # With mixed signs, exponentials imitate anything.
             slopes = [term.factors[0].argument[-1].coefficient for term in terms]
             return len(terms) == 2 and terms[0][0] * terms[1][0] > 0 > max(slopes)
-        return len(kinds) == 1 and kinds <= {(GAUSSIAN,), (LORENTZIAN,), (SIN,)}
+        is_one_sided = len({term.coefficient > 0 for term in terms}) == 1
+        return kinds == {(SIN,)} or (is_one_sided and kinds in ({(GAUSSIAN,)}, {(LORENTZIAN,)}))
     if inner := _exponentiated(terms[0]):  # Arrhenius, Antoine or Gompertz.
         return bool(inner[0].factors) or inner[0].powers[0].exponent in (1, -1)
     lines = (as_line(factor.argument) for factor in terms[0].factors)

@@ -51,7 +51,7 @@ from lawsmith.search import tuning
 JUDGED_GROUPS, JUDGED_ROWS = 24, 2400  # Forms are compared on these; the winner sees them all.
 SEARCHED_ROWS = 7  # A smaller group is not searched alone.
 GROUP_SHARE, POOLED_SHARE = 0.25, 0.1  # Of the effort, for each search.
-TRIES, FINALISTS, FINALIST_LAG, REWEIGHED = 16, 8, 25.0, 16
+TRIES, FINALISTS, FINALIST_LAG, REWEIGHED = 16, 10, 15.0, 16
 # A real law is never quite right, and its slight misfit comes back in every group. So what departs
 # from a named curve costs more: by this share for each e-fold of groups, up to so many.
 REPEATED_MISFIT, MOST_REPEATS = 1.0, 3.0
@@ -182,8 +182,9 @@ class _Contest:
     def _finish(self) -> None:
         """Decide what the leaders share, which is too slow to do for every form."""
         self.entries = ranked(self.entries)
-        for entry in self.entries[:FINALISTS]:
-            is_close = entry.length < self.entries[0].length + FINALIST_LAG
+        lead = self.entries[0].length
+        for entry in sorted(self.entries, key=_at_best)[:FINALISTS]:
+            is_close = _at_best(entry) < lead + FINALIST_LAG
             if is_close and entry.key not in self._finished:
                 better = pruned(best_sharing(entry, list(entry.curve.constants)))
                 self._finished.update([entry.key, better.key])
@@ -194,7 +195,10 @@ class _Contest:
         best = next((e for e in self.entries if self.allows(e.curve)), self.entries[-1])
         # The score takes errors to be independent, so it does not see a pattern in them.
         close = (
-            e for e in self.entries if best.length <= e.length < best.length + tuning.PATTERN_COST
+            e
+            for e in self.entries
+            if best.length <= e.length < best.length + tuning.PATTERN_COST
+            and e.structure < best.structure + PLAIN_SHAPE
         )
         self.best = next(
             (e for e in close if self.allows(e.curve) and not _has_pattern(e.curve)), best
@@ -230,7 +234,7 @@ class _Contest:
     def _move_to(self, rows: Objective) -> None:
         kept = [
             self.best,
-            *self.entries[:REWEIGHED],
+            *sorted(self.entries, key=_at_best)[:REWEIGHED],
             *(e for e in self.entries if not e.curve.used),
         ]
         self.rows, self._looks, self._finished = rows, Counter(), set()
@@ -257,25 +261,26 @@ def _nats(entry: Entry, is_relative: bool) -> float:
     return entry.length + RELATIVE_NOISE_COST * is_relative - float(logs.mean()) * rows.rows
 
 
+def _at_best(entry: Entry) -> float:
+    """Its length, if its constants could be shared at no loss."""
+    assert isinstance(entry.curve, GroupCurve)
+    return entry.length - entry.curve.differing_cost
+
+
 def _has_pattern(curve: Curve) -> bool:
     return bool(find_pattern(curve.program, curve.objective, tuning.SLIGHT_ALARMS))
 
 
 def _form_cost(equation: Sum, structure: float, groups: int) -> float:
     weight = 1 + REPEATED_MISFIT * min(math.log(groups), MOST_REPEATS)
+    shapes = sum(bool(term.factors) for term in equation)
     if not is_textbook(equation):
-        is_patched = len(equation) > 1 and any(term.factors for term in equation)
-        return (
-            structure
-            + weight * UNUSUAL_COST
-            + (weight - 1) * structure * (1 if is_patched else UNUSUAL_SHARE)
-        )
-    if sum(not is_number(term) for term in equation) == 1:
-        structure += (
-            (weight - 1) * max(structure - PLAIN_SHAPE, 0) * any(t.factors for t in equation)
-        )
-    lines = [as_line(factor.argument) for factor in all_factors(equation)]
-    ornaments = sum(not line.is_straight for line in lines if line and line.exponent != -1)
-    return structure + weight * ORNAMENT_COST * (
-        ornaments + bool(lines) * any(map(is_number, equation))
-    )
+        share = 1 if shapes and len(equation) > 1 else UNUSUAL_SHARE
+        return structure + weight * UNUSUAL_COST + (weight - 1) * share * structure
+    if not shapes:
+        return structure
+    lines = [line for factor in all_factors(equation) if (line := as_line(factor.argument))]
+    ornaments = sum(not line.is_straight and line.exponent != -1 for line in lines)
+    ornaments += any(map(is_number, equation)) + 2 * (shapes - 1) * any(n.offset for n in lines)
+    oddness = max(structure - PLAIN_SHAPE - TERM_COST * (shapes - 1), 0)
+    return structure + weight * (ORNAMENT_COST * ornaments + 2 * oddness)

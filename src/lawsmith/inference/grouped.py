@@ -10,6 +10,7 @@ import numpy as np
 from lawsmith.arrays import Vector
 from lawsmith.expression.formula import Formula, call, name
 from lawsmith.expression.program import Bounds, of_formula
+from lawsmith.fitting.least_squares import tangent_basis
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.pooling import Equations, Pool, fitted_pool
 from lawsmith.fitting.reweighting import priced_loss
@@ -23,6 +24,7 @@ FOUND_LOOSE, GIVEN_LOOSE, LEANING_PASSES = 2.0, 8.0, 3
 # Groups seldom differ in more than two ways. With many constants each, a form fits anything.
 USUAL_DIFFERING, CROWDING_COST = 2, 0.5
 LEAST_DRIFT = 0.5  # Of neighbouring errors' correlation. Less is as likely the form's own fault.
+COMMON_BENDS = 6
 ROUGH, FINE = 0.02, 1e-10  # In variances of the noise: the gain at which a fit ends.
 
 
@@ -88,14 +90,19 @@ class GroupCurve(Curve):
     def freedom(self) -> int:
         return self.objective.rows - round(self.equations.spent)
 
+    @property
+    def differing_cost(self) -> float:
+        """Nats for letting constants differ, beside stating their values."""
+        count, differing = len(self.pool.table), int(self.pool.differs.sum())
+        crowding = CROWDING_COST * count * max(differing - USUAL_DIFFERING, 0) ** 2
+        return DIFFERING_COST * differing + crowding
+
     def length(self, structure: float) -> float:
         rows, free = self.objective, len(self.program.parameters)
         if (loss := priced_loss(rows, self.values)) == np.inf:
             return np.inf
         left = rows.rows - self.equations.spent
-        count, differing = self.pool.table.shape[0], int(self.pool.differs.sum())
-        structure += self.equations.nats() + DIFFERING_COST * differing
-        structure += CROWDING_COST * count * max(differing - USUAL_DIFFERING, 0) ** 2
+        structure += self.equations.nats() + self.differing_cost
         if not (left > 0.5 and structure < np.inf):
             return np.inf
         loss *= (rows.rows - free) / left * self._unforeseen()
@@ -103,17 +110,22 @@ class GroupCurve(Curve):
         return description_length(loss, rows.rows, free, structure, rows.variance, stiffness)
 
     def _unforeseen(self) -> float:
-        """The share of the loss that the row before does not foretell, along a curve.
+        """The share of the loss that is left once each group's own drift along a curve is foreseen.
 
-        A drift in a group's errors is one error, and no evidence for many more terms.
+        A drift is one error, and no evidence for many more terms. A bend that all groups share is
+        the form's fault, and counts in full.
         """
         rows, used = self.objective, self.used
         if len(used) != 1 or not rows.is_plain or rows.groups is None:
             return 1.0
-        order = np.lexsort((rows.x[used[0]], rows.groups))
-        misses, is_pair = rows.misses(self.values)[order], np.diff(rows.groups[order]) == 0
-        drift = (misses[1:] * misses[:-1]) @ is_pair / (misses @ misses + 1e-300)
-        return float(1 - drift**2) / (1 - LEAST_DRIFT**2) if drift > LEAST_DRIFT else 1.0
+        x, misses = rows.x[used[0]], rows.misses(self.values)
+        ranks = np.sort(x).searchsorted(x) / len(x)
+        bends = tangent_basis(np.vander(2 * ranks - 1, COMMON_BENDS).T)
+        order = np.lexsort((x, rows.groups))
+        own = (misses - (bends @ misses) @ bends)[order]
+        drift = (own[1:] * own[:-1]) @ (np.diff(rows.groups[order]) == 0) / (own @ own + 1e-300)
+        foreseen = 1 - (1 - max(drift, LEAST_DRIFT) ** 2) / (1 - LEAST_DRIFT**2)
+        return float(1 - foreseen * (own @ own) / (misses @ misses + 1e-300))
 
     def rewritten(self, form: Formula, constants: Mapping[str, float]) -> "GroupCurve":
         """New constants are shared."""
