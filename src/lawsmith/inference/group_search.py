@@ -4,7 +4,6 @@ Searches of single groups and of the pooled rows propose forms. Each form is the
 groups at once, and judged by a description that must also state how the groups differ.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,14 +13,12 @@ import numpy as np
 
 from lawsmith.arrays import Vector
 from lawsmith.expression.formula import name, values
-from lawsmith.expression.structure import Sum, all_factors, as_line, is_number
 from lawsmith.expression.text import full_text
 from lawsmith.fitting.families import NORMAL, POISSON, Family
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import FLOORS, RELATIVE_NOISE_COST
 from lawsmith.fitting.objective import Objective, quantile_of
 from lawsmith.fitting.patterns import find_pattern
-from lawsmith.fitting.prior import is_textbook
 from lawsmith.fitting.score import EXACT_LOSS, TERM_COST
 from lawsmith.fitting.surprises import has_surprise
 from lawsmith.grouping import members
@@ -37,6 +34,7 @@ from lawsmith.inference.contest import (
 )
 from lawsmith.inference.curve import Curve
 from lawsmith.inference.data import Data
+from lawsmith.inference.group_prior import PLAIN_SHAPE, form_cost
 from lawsmith.inference.group_starts import (
     each_group,
     group_starts,
@@ -52,17 +50,9 @@ JUDGED_GROUPS, JUDGED_ROWS = 24, 2400  # Forms are compared on these; the winner
 SEARCHED_ROWS = 7  # A smaller group is not searched alone.
 GROUP_SHARE, POOLED_SHARE = 0.25, 0.1  # Of the effort, for each search.
 TRIES, FINALISTS, FINALIST_LAG, REWEIGHED = 16, 10, 15.0, 16
-# A real law is never quite right, and its slight misfit comes back in every group. So what departs
-# from a named curve costs more: by this share for each e-fold of groups, up to so many.
-REPEATED_MISFIT, MOST_REPEATS = 1.0, 3.0
-UNUSUAL_COST, ORNAMENT_COST = (
-    4.0,
-    2.0,
-)  # Nats: for no named curve; for a level or a free power in one.
-UNUSUAL_SHARE = 0.3  # Of an unusual term's own cost, which grows too. A mixed sum's does in full.
-PLAIN_SHAPE = 6.5  # Nats. A shape that costs more lies oddly on the rows.
 MOST_CONSTANTS = 6  # And one for each column. What to share takes long to decide for more.
-STIFF_FORMS = 6
+LEAST_TURNS, MOST_TURNS = 3, 5
+STIFF_FORMS = 6  # The plainest, which are asked for bad rows too.
 ASIDE = 1e-3  # The weight of a bad row, while forms are compared.
 
 
@@ -126,11 +116,10 @@ class _Contest:
             and len(rows) >= SEARCHED_ROWS
         ]
         pooled = replace(data, groups=None)
-        turns = max(2, math.ceil(2 * self.searcher.effort))
-        for turn in range(turns + 3):
+        for turn in range(MOST_TURNS):
             before = self.best.key
             if waiting and turn != 1:
-                # The largest and most varied group, and then the one that is fitted worst.
+                # The group that is fitted worst has the most to show.
                 misses = self.plain.misses(self.best.curve.values)
                 waiting.sort(key=lambda k: float(np.sum(misses[own[k]] ** 2)))
                 yield pooled.take(own[waiting.pop()]), GROUP_SHARE
@@ -138,10 +127,8 @@ class _Contest:
                 yield pooled, POOLED_SHARE if waiting else GROUP_SHARE
             elif turn % 2 and not self.family.is_counted:
                 yield self._aligned(), GROUP_SHARE
-            has_pattern = _has_pattern(self.best.curve)
-            if turn >= turns and (
-                (self.best.key == before and not has_pattern) or turn > turns + 1
-            ):
+            is_steady = turn + 1 >= LEAST_TURNS and self.best.key == before
+            if is_steady and not _has_pattern(self.best.curve):
                 return
 
     def consider(self, offered: list[Proposal]) -> None:
@@ -161,7 +148,7 @@ class _Contest:
             starts = (
                 GroupCurve.starting(curve, each, constants, count) for each in with_tame(table)
             )
-            cost = _form_cost(equation, structure, count)
+            cost = form_cost(equation, structure, count)
             self.entries.append(shortest(Entry.of(start.fitted(), cost) for start in starts))
         self._finish()
         if self._reweigh():
@@ -269,18 +256,3 @@ def _at_best(entry: Entry) -> float:
 
 def _has_pattern(curve: Curve) -> bool:
     return bool(find_pattern(curve.program, curve.objective, tuning.SLIGHT_ALARMS))
-
-
-def _form_cost(equation: Sum, structure: float, groups: int) -> float:
-    weight = 1 + REPEATED_MISFIT * min(math.log(groups), MOST_REPEATS)
-    shapes = sum(bool(term.factors) for term in equation)
-    if not is_textbook(equation):
-        share = 1 if shapes and len(equation) > 1 else UNUSUAL_SHARE
-        return structure + weight * UNUSUAL_COST + (weight - 1) * share * structure
-    if not shapes:
-        return structure
-    lines = [line for factor in all_factors(equation) if (line := as_line(factor.argument))]
-    ornaments = sum(not line.is_straight and line.exponent != -1 for line in lines)
-    ornaments += any(map(is_number, equation)) + 2 * (shapes - 1) * any(n.offset for n in lines)
-    oddness = max(structure - PLAIN_SHAPE - TERM_COST * (shapes - 1), 0)
-    return structure + weight * (ORNAMENT_COST * ornaments + 2 * oddness)
