@@ -188,3 +188,12 @@ def test_labels_that_look_the_same_are_one_group(rng):
     ]
     frame = saturating(rng, np.array(labels, object))
     assert by_form(frame).law_.groups.labels == ("wild type", "é", "2024-05-01")
+
+
+def test_a_group_at_the_forms_limit_leans_and_does_not_run_off(rng):
+    frame = saturating(rng, list(range(8)))
+    straight = frame.run == 3
+    frame.loc[straight, "y"] = 0.02 * frame.x[straight] ** 1.2
+    law = by_form(frame).law_
+    assert law.by_group["half"].max() < 100
+    assert any('"3"' in note and "leans" in note for note in law.notes)

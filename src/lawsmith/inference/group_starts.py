@@ -1,6 +1,6 @@
 """Starts for each group, from constants that suit another."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -113,13 +113,18 @@ def fit_groups(
     seeds = [fit(pooled.on(rows)) for rows in largest if rows.rows > size + 1] + [pooled]
     table = np.array([list(curve.constants.values()) for curve in seeds])
     tables: list[Mapping[str, Any]] = (
-        [pooled.constants, group_starts(pooled, groups, table, FORM_TRIES, rng)] if size else [{}]
+        [pooled.constants, *with_tame(group_starts(pooled, groups, table, FORM_TRIES, rng))]
+        if size
+        else [{}]
     )
-    fits = [GroupCurve.starting(pooled, each, differing, count).fitted(30) for each in tables]
-    best = min(fits, key=lambda curve: curve.misfit)
+
+    def likeliest(curves: Iterable[GroupCurve]) -> GroupCurve:
+        """Not the closest fit, in which a group that cannot fix a constant sends it to infinity."""
+        return min(curves, key=lambda curve: (curve.length(0.0), curve.misfit))
+
+    best = likeliest(
+        GroupCurve.starting(pooled, each, differing, count).fitted(30) for each in tables
+    )
     if len(differing) < size:  # A group may have been misled while it had the shared ones too.
-        best = min(
-            [best, on_every_group(best, pooled.objective, count, None, rng)],
-            key=lambda curve: curve.misfit,
-        )
+        best = likeliest([best, on_every_group(best, pooled.objective, count, None, rng)])
     return best
