@@ -65,9 +65,6 @@ class Judge:
     def best(self) -> Fit:
         """The shortest description, with credit for constants that are close to simple ones."""
         finalists = list(islice(filter(self.allows, self._ranked()), tuning.FINALISTS))
-        # The constants of a measured curve are in arbitrary units, and near simple ones by chance.
-        is_curve = len(self.objective.own) == 1 and self.objective.rows <= tuning.SMALL_ROWS
-        credit = 0.0 if is_curve else tuning.SNAP_CREDIT
         for fit in finalists:
             is_close = fit.length < finalists[0].length + tuning.FINALIST_LAG
             if is_close and fit not in self._merits and not self.budget.is_late:
@@ -76,7 +73,7 @@ class Judge:
                 if self.allows(plainer):
                     self._keep(plainer)
                     saving = plainer.length - snap_coefficients(plainer, margin=0).length
-                    self._merits[plainer] = plainer.length - credit * saving
+                    self._merits[plainer] = plainer.length - tuning.SNAP_CREDIT * saving
         rivals = [*finalists, *self._merits] or [Fit((Term(1.0),), self.objective)]
         rivals.sort(key=self._merit)
         close = [
