@@ -76,6 +76,12 @@ class Objective:
         return [j for j, origin in self.origins if (j, origin) not in self.absolute_zeros]
 
     @cached_property
+    def kelvins(self) -> dict[int, int]:
+        """For each temperature, the feature that has it from absolute zero."""
+        moved = self.frame.origins.items()
+        return {origin[0]: j for j, origin in moved if origin in self.absolute_zeros}
+
+    @cached_property
     def frame(self) -> Frame:
         zeros = frozenset(np.flatnonzero(self.has_zero).tolist())
         return Frame(dict(enumerate(self.origins, len(self.signed) - len(self.origins))), zeros)

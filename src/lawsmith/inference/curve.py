@@ -18,7 +18,7 @@ from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import good_rows
 from lawsmith.fitting.objective import Objective, norm
 from lawsmith.fitting.reweighting import kept_rows, priced_loss
-from lawsmith.fitting.score import description_length
+from lawsmith.fitting.score import EXACT_LOSS, description_length
 
 RANK_TOLERANCE = 1e-13
 ROBUST_PASSES = 4
@@ -93,6 +93,16 @@ class Curve:
         if rows.outlier_price == np.inf:
             return None
         return kept_rows(rows, self.values, rows.rows - self.freedom)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no other form could be shown to fit better."""
+        return self.misfit**2 < 100 * EXACT_LOSS * self.objective.rows
+
+    def limits(self, words: Sequence[str]) -> Matrix:
+        """[least and most, constant], infinite where one has no bound."""
+        bounds = self.bounds
+        return np.reshape([bounds.get(word, (-np.inf, np.inf)) for word in words], (-1, 2)).T
 
     def length(self, structure: float) -> float:
         """As a `Fit`'s, for a form that takes these nats to state."""

@@ -44,9 +44,7 @@ class GroupCurve(Curve):
         values = np.array([np.broadcast_to(each, count) for each in table.values()], float)
         values = values.reshape(-1, count).T
         values = np.where(differs, values, np.median(values, axis=0))
-        limits = np.reshape(
-            [curve.bounds.get(word, (-np.inf, np.inf)) for word in words], (-1, 2)
-        ).T
+        limits = curve.limits(words)
         centre = values[:, differs].mean(axis=0)
         spread = np.maximum(values[:, differs].std(axis=0), np.abs(centre) / 2) + 1e-300
         pool = Pool(np.clip(values, *limits), differs, centre, spread, limits)

@@ -16,7 +16,7 @@ from lawsmith.expression.formula import Formula, call, name, number, quotient, t
 from lawsmith.fitting.constraints import ANY_SHAPE
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.patterns import find_pattern
-from lawsmith.fitting.score import EXACT_LOSS, TERM_COST
+from lawsmith.fitting.score import TERM_COST
 from lawsmith.fitting.surprises import has_surprise
 from lawsmith.inference.contest import Entry, best_sharing, proposals, pruned, ranked, shortest
 from lawsmith.inference.curve import Curve
@@ -124,7 +124,7 @@ def _finished(
 
 def _is_settled(best: Entry, has_stood: bool) -> bool:
     curve, rows = best.curve, best.curve.objective
-    if curve.misfit**2 < 100 * EXACT_LOSS * rows.rows:
+    if curve.is_exact:
         return True
     return has_stood and not find_pattern(curve.program, rows, tuning.SLIGHT_ALARMS)
 

@@ -50,7 +50,7 @@ def _law(
 def _in_shape(curve: Curve, constraints: Constraints, solved: Solved) -> Curve:
     """Gauss–Newton steps, each the shortest detour that keeps the linearised constraints."""
     formula, words, best = solved(curve.form), list(curve.constants), None
-    limits = np.reshape([curve.bounds.get(word, (-np.inf, np.inf)) for word in words], (-1, 2)).T
+    limits = curve.limits(words)
 
     def margins(at: Vector) -> Vector:
         law = _law(formula, curve, dict(zip(words, at, strict=True)))

@@ -45,10 +45,7 @@ def reduction(rows: Objective, rng: np.random.Generator) -> Reduction | None:
     """Each draw lets other columns set the units. None if the units leave nothing to gain."""
     if rows.dimensions is None:
         return None
-    kelvins = {
-        own: j for j, (own, z) in rows.frame.origins.items() if (own, z) in rows.absolute_zeros
-    }
-    features = [kelvins.get(j, j) for j in rng.permutation(rows.own).tolist()]
+    features = [rows.kelvins.get(j, j) for j in rng.permutation(rows.own).tolist()]
     if any(rows.signed[j] or rows.has_zero[j] for j in features):
         return None
     groups, monomial = pure_groups(np.nan_to_num(rows.dimensions), features)

@@ -42,11 +42,10 @@ class Grids:
         self.starts: list[Starts] = []
         self.limits, own = limits, [shapes_of(function) for function in limits.defined]
         shapes = SHAPES | {name: shape for each in own for name, shape in each.items()}
-        kelvins = {j for j, origin in rows.frame.origins.items() if origin in rows.absolute_zeros}
         for j in chosen:
             axis = Axis(j, rows.x[j] * rows.scales[j])
             for name, shape in shapes.items():
-                suits = shape.on_own_column or not (j in rows.far or j in kelvins)
+                suits = shape.on_own_column or not (j in rows.far or j in rows.kelvins.values())
                 suits &= name in names or name not in SHAPES
                 is_seen = len(axis.places) > shape.constants + 2 or name == "line"
                 if suits and is_seen and not (shape.from_zero and axis.low < 0):
