@@ -1,5 +1,6 @@
 """Every problem that the workflow knows, by name and by suite."""
 
+import math
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -8,7 +9,8 @@ from lawsmith.research.benchmark.problem import Input, Problem
 from lawsmith.research.benchmark.random_laurent import random_laurent
 from lawsmith.research.benchmark.random_nested import random_nested
 
-LISTED_SUITES = ("feynman", "strogatz", "classic", "srsd", "textbook")
+LISTED_SUITES = ("feynman", "strogatz", "classic", "srsd", "textbook", "phybench", "livermore2")
+LARGEST_TARGETS = {"livermore2": 100.0}  # Its protocol keeps no row beyond this.
 # The held-out laws are for reporting only: never look at one while changing the search.
 NESTED_SEEDS = {"random_nested": range(50), "random_nested_held_out": range(1000, 1050)}
 RANDOM_PROBLEMS = 200  # Enough to know a rate near 95% to within 2 points.
@@ -46,6 +48,7 @@ def _read(suite: str) -> list[Problem]:
             flow=tuple(entry.get("flow", ())),
             starts=tuple(map(tuple, entry.get("starts", ()))),
             units=tuple(entry.get("units", ())),
+            largest_target=LARGEST_TARGETS.get(suite, math.inf),
         )
         for name, entry in tomllib.loads(text).items()
     ]

@@ -1,5 +1,6 @@
 """A known law, with the ranges of its inputs."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +34,7 @@ class Problem:
     flow: tuple[str, ...] = ()
     starts: tuple[tuple[float, float], ...] = ()
     units: tuple[str, ...] = ()  # The inputs', then the target's.
+    largest_target: float = math.inf  # In size. Rows that reach it are drawn again.
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:

@@ -54,7 +54,7 @@ def generate(problem: Problem, rows: int, rng: np.random.Generator) -> Table:
         else:
             drawn = np.array([_draw(column, rows, rng) for column in problem.inputs])
         values = evaluate(law, dict(zip(columns, drawn, strict=True)), drawn.shape[1])
-        defined = np.isfinite(values)
+        defined = np.abs(values) < problem.largest_target
         if not defined.any():
             raise ValueError(f"{problem.name} is undefined on every row drawn from its ranges.")
         X, y = np.vstack([X, drawn.T[defined]]), np.concatenate([y, values[defined]])
