@@ -8,7 +8,7 @@ import math
 from functools import lru_cache
 from typing import TypeAlias
 
-from lawsmith.expression.constants import ONE, ZERO, Exact, derived, is_integer
+from lawsmith.expression.constants import ONE, ZERO, Exact, derived, is_integer, simple_numbers
 from lawsmith.expression.defined import operator_of
 from lawsmith.expression.operators import as_function
 from lawsmith.expression.program import of_equation
@@ -20,6 +20,7 @@ from lawsmith.fitting.score import SIGN_COST, likely_exponent_cost
 # feature -> (exponent, whether the power changes sign with the feature)
 Monomial: TypeAlias = dict[int, tuple[float, bool]]
 _ABSENT = (ZERO, False)
+ARBITRARY_COST = 9.0  # Nats, of a constant that is no simple number.
 NESTED_FRACTION_COST = 0.5  # Tips a near tie towards (u + v)/(1 + u·v), and away from 1 + v/u.
 
 
@@ -163,6 +164,29 @@ def scaled_by(argument: Sum, pivot: Term) -> Sum:
     """The sum divided by the size of one of its coefficients, which becomes exactly ±1."""
     unit, size = ONE if pivot.coefficient > 0 else -ONE, abs(pivot.coefficient)
     return tuple([Term(unit if t is pivot else t[0] / size, t[1], t[2]) for t in argument])
+
+
+def with_plain_scales(equation: Sum) -> Sum:
+    """Each sum under a power divided by the coefficient that leaves the most of them simple."""
+
+    def cost(total: Sum) -> float:
+        sizes = [abs(term.coefficient) for term in total]
+        near = (simple_numbers(size * (1 - 1e-9), size * (1 + 1e-9)) for size in sizes)
+        return sum(min((value.cost for value in each), default=ARBITRARY_COST) for each in near)
+
+    terms = []
+    for coefficient, powers, old in equation:
+        factors = []
+        for function, argument, exponent in old:
+            argument = with_plain_scales(argument)
+            if function == ID and len(argument) > 2:
+                pivot = min(argument, key=lambda t: cost(scaled_by(argument, t)) - (abs(t[0]) == 1))  # noqa: B023
+                if abs(pivot.coefficient) != 1:
+                    coefficient = coefficient * abs(pivot.coefficient) ** exponent
+                    argument = scaled_by(argument, pivot)
+            factors.append(Factor(function, argument, exponent))
+        terms.append(Term(coefficient, powers, tuple(factors)))
+    return tuple(terms)
 
 
 def _has_free_scale(term: Term) -> bool:

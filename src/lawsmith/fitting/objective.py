@@ -96,6 +96,10 @@ class Objective:
         """The loss of the mean, under normal errors."""
         return float(np.mean(self.residuals(self.plain().mean()) ** 2))
 
+    @property
+    def typical_sign(self) -> float:
+        return float(np.sign(quantile_of(self._y, 0.5))) or 1.0
+
     def column_of(self, feature: int) -> int:
         return self.frame.origins.get(feature, (feature,))[0]
 
@@ -156,11 +160,15 @@ class Objective:
             has_zero=self.has_zero[:first] + (True,) * more,
         )
 
-    def reduced(self, groups: Matrix, monomial: Vector) -> "Objective":
-        """For the target over a monomial, against products of the features, which are positive."""
-        logs = self.logs + np.log(self.scales[:-1, None])
-        size = np.exp(monomial @ logs)
-        return as_given(np.exp(groups @ logs).T, self.target() / size, self.weights * size, False)
+    def with_target(self, target: Vector, size: Vector) -> "Objective":
+        """For another target, each unit of which is `size` units of this one."""
+        scale = root_mean_square(target)
+        other = replace(self, _y=target / scale, scales=np.append(self.scales[:-1], scale))
+        return replace(other, dimensions=None).weighted(self.weights * np.abs(size))
+
+    def with_table(self, columns: Matrix, target: Vector, size: Vector) -> "Objective":
+        """As `with_target`, against other columns [feature, row]."""
+        return as_given(columns.T, target, self.weights * np.abs(size), False)
 
     def misses(self, values: Any) -> Vector:
         """Residuals whose squares add up to the deviance; NaN where a value is impossible."""
@@ -327,14 +335,15 @@ class Objective:
         slope: Callable[[Vector], Vector],
         unitless: bool,
         near: Vector | None = None,
+        keep: bool = False,
     ) -> "Objective | None":
         """With z = inverse(y) for a target, weighted so that errors in z count as they do in y.
 
         `slope` is |dy/dz|. Unless `unitless`, y counts in its own units, as an angle does. A row
         may lie outside the domain if it is `near` a value that is inside, where z is taken as
-        straight.
+        straight. With `keep`, rows outside the domain stay, without weight.
         """
-        unit = (np.sign(quantile_of(self._y, 0.5)) or 1) if unitless else self.scales[-1]
+        unit = self.typical_sign if unitless else self.scales[-1]
         y = (self._y if near is None else near) * unit
         z, steepness = inverse(y), np.abs(slope(y))
         if near is not None:
@@ -343,6 +352,10 @@ class Objective:
         # Noise may push some rows out of the domain. On a short range every function is straight.
         if len(usable) < max(0.8 * self.rows, 3) or not (unitless or np.ptp(self.target()) >= 0.1):
             return None
+        if keep and len(usable) < self.rows:
+            inside = np.isin(np.arange(self.rows), usable)
+            z, steepness = np.where(inside, z, z[usable[0]]), np.where(inside, steepness, 0)
+            usable = np.arange(self.rows)
         rows, size = (
             self.take(usable) if len(usable) < self.rows else self,
             root_mean_square(z[usable]),

@@ -16,6 +16,9 @@ NEIGHBOUR_ROWS = 1500  # Enough to see a smooth residual in ten dimensions.
 NEIGHBOURS, DEGREE, ROWS_PER_DEGREE, MAX_RATIOS = 3, 6, 4, 8
 ROUNDING = 1e-13  # Relative. Residuals this small have patterns that mean nothing.
 SMALLEST_CLUSTER = 5  # Fewer bad rows may lie side by side by chance.
+ROUGH_ROWS = 300
+WAVE_KURTOSIS = 1.66  # A sine has 1.5, even noise 1.8, and normal noise 3.
+POLE_TAIL = 6.0  # The 95th percentile of their size, over the median. Normal noise has 2.9.
 
 
 class Pattern(NamedTuple):
@@ -42,6 +45,16 @@ def find_pattern(
     used = program.nodes[program.nodes[:, KIND] == POWER, INDEX].astype(int).tolist()
     columns = {objective.column_of(j) for j in used}
     return _first([residuals, *ripples], parts, objective, columns, false_alarms, least)
+
+
+def is_rough(objective: Objective, values: Vector) -> bool:
+    """Whether the residuals are spread as a fast wave's or a pole's values are, and noise is not."""
+    if objective.rows < ROUGH_ROWS or objective.family.is_counted:
+        return False
+    sizes = np.abs((misses := objective.misses(values)) - np.mean(misses))
+    middle, most = np.quantile(np.abs(misses - np.median(misses)), [0.5, 0.95])
+    is_flat = np.mean(sizes**4) < WAVE_KURTOSIS * np.mean(sizes**2) ** 2
+    return bool(is_flat or most > POLE_TAIL * middle)
 
 
 def are_clustered(chosen: Mask, values: Vector, objective: Objective, false_alarms: float) -> bool:

@@ -17,6 +17,9 @@ ROUNDING, EXACT = 1e-26, 1e-20  # Variances. An exact fit has shown that its pol
 POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are among the extreme.
 # Between two rows, a curve may leave the range that it has on all rows by this share of it.
 PROBES, OVERSHOOT = 8, 1.0
+# An equation of several columns that leaves this share of the variance is no law, and must be tame:
+# with each input moved by this share of a typical distance, it leaves its range by so many ranges.
+LOUD_SHARE, NEW_ROW_REACH, BLOW_UP = 0.03, 0.1, 1.5
 
 
 def has_surprise(fit: Fit, spikes: bool = True) -> bool:
@@ -49,9 +52,10 @@ def has_surprise(fit: Fit, spikes: bool = True) -> bool:
     if any(_is_unasked_pole(base, values, effect(term) ** 2 / variance) for base, term in divisors):
         return True
     columns = {rows.column_of(int(j)) for j in nodes[nodes[:, KIND] == POWER, INDEX]}
-    return len(columns) == 1 and _overshoots(
-        fit.program, fit.objective.at_most(ROWS), columns.pop()
-    )
+    if len(columns) == 1:
+        return _overshoots(fit.program, fit.objective.at_most(ROWS), columns.pop())
+    is_loud = fit.objective.rows < ROWS and variance > LOUD_SHARE * rows.variance
+    return bool(columns) and is_loud and _blows_up(fit.program, rows, values)
 
 
 def _is_spike(effect: Vector, residuals: Vector, variance: float) -> bool:
@@ -68,6 +72,17 @@ def _is_unasked_pole(base: Vector, values: Vector, signal: Vector) -> bool:
     nearest = np.argpartition(np.abs(base), POLE_ROWS)[:POLE_ROWS]
     is_extreme = np.median(reach[nearest]) >= np.quantile(reach, POLE_QUANTILE)
     return not (is_extreme and np.median(signal[nearest]) > PLAIN_SIGNAL)
+
+
+def _blows_up(program: Program, rows: Objective, values: Vector) -> bool:
+    """On rows such as may come next: each moved a little towards or away from another."""
+    rng, own = np.random.default_rng(0), rows.x[: len(rows.x) - len(rows.origins)]
+    x = np.tile(own, max(ROWS // rows.rows, 1))
+    steps = rng.uniform(-NEW_ROW_REACH, NEW_ROW_REACH, x.shape) * (rng.permuted(x, axis=1) - x)
+    moved = np.where(np.c_[list(rows.signed[: len(x)])], x + steps, np.maximum(x + steps, 0.7 * x))
+    new = rows.at_inputs(moved * rows.scales[: len(x), None]).values(program)
+    low, high = values.min(), values.max()
+    return not (np.abs(new - (low + high) / 2) <= (0.5 + BLOW_UP) * (high - low) + 1e-9).all()
 
 
 def _overshoots(program: Program, rows: Objective, column: int) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lawsmith.expression.structure import form
 from lawsmith.fitting.kernels.structure import likely_size
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import EXACT_LOSS, feature_cost
@@ -31,22 +32,33 @@ class Archive:
         self._feature_cost = feature_cost(len(sample.objective.varying))
         self._table = np.zeros((1024, 3))  # Each entry's merit, size and handicap.
         self._smallest: dict[tuple[int, bool], float] = {}
+        self._misfits: dict[tuple, list[float]] = {}
 
     def misfit(self, loss: float) -> float:
         """The loss that is the equation's own fault, as far as these rows can tell."""
         return max(loss - self._noise_loss, 0.0) + self._resolution
 
     def entry(self, fit: Fit, is_snapped: bool) -> Entry:
-        return Entry(fit, likely_size(fit.program.nodes, self._feature_cost), is_snapped)
+        size = likely_size(fit.program.nodes, self._feature_cost)
+        return Entry(fit, size if fit.is_exact else size + _cancellation_cost(fit), is_snapped)
 
     def add(self, entry: Entry) -> bool:
         """False for a repeat. The same loss means the same function, unless neither fits at all."""
         loss, count = entry.fit.loss, len(self.entries)
         excess = max(loss - 0.9 * self._noise_loss, self._resolution)
-        key = round(5000 * math.log(excess)), entry.is_snapped
+        key = round((500 if entry.is_snapped else 5000) * math.log(excess)), entry.is_snapped
         if self._smallest.get(key, math.inf) < entry.size + 0.5 and loss < 0.95:
             return False
         self._smallest[key] = entry.size
+        if entry.is_snapped and loss < 0.95 and not entry.fit.is_exact:
+            # In a valley, fits of one form stop at slightly different losses.
+            known, misfit = (
+                self._misfits.setdefault(form(entry.fit.equation), []),
+                self.misfit(loss),
+            )
+            if any(tuning.SAME_FIT < misfit / other < 2 / tuning.SAME_FIT for other in known):
+                return False
+            known.append(misfit)
         if count == len(self._table):
             self._table = np.vstack([self._table, self._table])
         # Digits come cheaply to a large approximation, so each further one counts for less.
@@ -91,3 +103,10 @@ class Archive:
                 lowest = min(lowest, fit.loss)
             rest = beaten
         return found
+
+
+def _cancellation_cost(fit: Fit) -> float:
+    """Large parts that nearly cancel imitate a slope or a logarithm, and lead nowhere."""
+    largest = max(fit.information.diagonal().tolist(), default=0.0) / fit.objective.rows
+    excess = min(largest / tuning.LARGE_PART, 1e12)
+    return tuning.CANCELLATION_COST * math.log(excess) if excess > 1 else 0.0

@@ -8,7 +8,19 @@ import numpy as np
 
 from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.expression.constants import ONE, derived, ratio
-from lawsmith.expression.structure import COS, EXP, ID, LOG, SIN, TAN, Factor, Power, Sum, Term
+from lawsmith.expression.structure import (
+    COS,
+    EXP,
+    ID,
+    LOG,
+    SIN,
+    TAN,
+    Factor,
+    Power,
+    Sum,
+    Term,
+    power,
+)
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
 from lawsmith.search.editing import Monomial, raised, scaled, unit_monomial
@@ -24,7 +36,9 @@ SINGLE, GROUP, NEAR, FAR = 1.0, 2.0, 3.0, 5.0
 class Columns:
     """Candidate columns [candidate, row], each with a largest size of 1."""
 
-    def __init__(self, values: Matrix, costs: Vector) -> None:
+    def __init__(self, values: Matrix, costs: Vector, monomials: int = 0) -> None:
+        """The first so many are `monomials`."""
+        self.is_function = np.arange(len(costs)) >= monomials
         sizes = np.abs(values).max(axis=1, initial=0.0)
         usable = np.isfinite(sizes) & (sizes > 1e-30)
         self.sizes, self.costs = np.where(usable, sizes, 1), costs.astype(values.dtype)
@@ -87,7 +101,7 @@ class Dictionary:
             Term(ONE, _monomial(first)),
             *[Term(sign.item(), _monomial(second))] * bool(sign),
         )
-        if whole and multiple in NATURAL_FREQUENCIES and function not in (ID, LOG):
+        if whole and abs(multiple) in NATURAL_FREQUENCIES and function not in (ID, LOG):
             argument = tuple([Term(derived(t[0] * multiple), t[1]) for t in argument])
         elif function != ID:
             argument = scaled(argument, multiple) + (Term(1e-3),) * (function in (SIN, COS))
@@ -119,17 +133,22 @@ class Dictionary:
             parts.append(exponents)
             values.append(columns)
 
-        for j in (j for j in logged if not rows.signed[j]):
-            x, column = Term(ONE, (Power(j, ONE),)), rows.x[j] * rows.scales[j]
+        for j in logged:
+            x = Term(ONE, (power(j, ONE, False, rows.signed[j]),))
+            column = np.abs(rows.x[j]) * rows.scales[j]
             if not rows.has_zero[j]:
                 powers = [Factor(LOG, (x,), ratio(v)) for v in (1, 2, 3)]
                 add(np.zeros((3, len(rows.x))), np.log(column) ** [[1], [2], [3]], powers)
                 add(multipliers, by_multiplier * np.log(column), powers[:1] * len(multipliers))
-            if abs(rows.log_scales[j]) < 4:  # Otherwise x is hardly a pure number.
+            if (
+                abs(rows.log_scales[j]) < 4 and not rows.signed[j]
+            ):  # Otherwise x is hardly a pure number.
                 shifted = Factor(LOG, (Term(ONE), Term(1.0, x.powers)))
                 add(multipliers, by_multiplier * np.log1p(column), [shifted] * len(multipliers))
         self._exponents = np.vstack(parts)
-        self.terms = Columns(np.vstack(values), np.append(costs, [NEAR + 1] * len(self._logs)))
+        self.terms = Columns(
+            np.vstack(values), np.append(costs, [NEAR + 1] * len(self._logs)), len(plain)
+        )
 
     def _add_atoms(
         self, unit: Matrix, groups: Matrix, functions: frozenset[int], rng: np.random.Generator
@@ -157,6 +176,10 @@ class Dictionary:
         kinds += [(SIN, -1, *poles), (COS, -1, *poles), (TAN, 1, *poles), (TAN, -1, *poles)]
         kinds += [
             (EXP, 1, tuning.E_FOLDS / spread, usable),
+            *(
+                (EXP, 1, k * once, (cost == SINGLE) & (1 < spread.T) & (spread.T < 40))
+                for k in (1, -1)
+            ),
             (LOG, 1, once, plain & (ordered[:, 0] > 0)),
         ]
         kinds += [(ID, exponent, once, sign != 0) for exponent in (1, 2, -1, -2)]
@@ -175,7 +198,7 @@ class Dictionary:
                     np.column_stack(np.broadcast_arrays(function, index, chosen, exponent))
                 )
         self._atoms = np.vstack(atoms)
-        is_fitted = ~np.isin(self._atoms[:, 2], NATURAL_FREQUENCIES)
+        is_fitted = ~np.isin(np.abs(self._atoms[:, 2]), NATURAL_FREQUENCIES)
         costs = cost[self._atoms[:, 1].astype(int)] + tuning.FREE_SCALE_COST * is_fitted
         self.atoms = Columns(np.vstack(values), costs)
 

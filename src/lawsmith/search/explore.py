@@ -24,6 +24,7 @@ from lawsmith.search.dictionary import Dictionary
 from lawsmith.search.editing import freed, with_small_phases
 from lawsmith.search.groups import find_groups
 from lawsmith.search.moves import Parent, moves
+from lawsmith.search.polynomials import contractions
 from lawsmith.search.problem import Problem
 from lawsmith.search.sampling import Sample
 
@@ -178,13 +179,17 @@ class Explorer:
             if self.archive.add(entry) or self.exact is None:
                 self._file(self.snapped(fit), is_snapped=True)
             return
-        if entry.size > self._largest:
+        if entry.size > self._largest * (1 + 3 * is_exact):
             return
         self.archive.add(entry)
         if self._closest is None or fit.loss < self._closest.loss:
             self._closest = fit
         if is_exact and (self.exact is None or entry.size < self.exact.size):
             self.exact = entry
+            for shorter in (
+                () if "factorings" in self.without else contractions(fit.equation, self.objective)
+            ):
+                self.offer(shorter)
             if is_well_determined(fit):
                 extra = tuning.WORK_PER_SPARE_NAT * max(entry.size - tuning.SMALL_SIZE, 0)
                 self.settled_at = min(self.settled_at, self.budget.spent + extra)

@@ -22,10 +22,10 @@ STEP = 1e-5  # Of the finite difference, in log x.
 
 def find_groups(surrogate: Sum, objective: Objective) -> list[Group]:
     """Small whole vectors in the span of the surrogate's gradients, the surest first."""
-    gradients = _gradients(surrogate, objective)
-    if gradients is None:
+    slopes = gradients(surrogate, objective)
+    if slopes is None:
         return []
-    _, strengths, directions = np.linalg.svd(gradients, full_matrices=False)
+    _, strengths, directions = np.linalg.svd(slopes, full_matrices=False)
     scores: dict[Group, float] = {}
     for rank in range(1, min(tuning.MAX_RANK, int((strengths > 1e-3 * strengths[0]).sum())) + 1):
         span = directions[:rank]
@@ -56,7 +56,7 @@ def log_slopes(equation: Sum, objective: Objective) -> Matrix:
     return slopes
 
 
-def _gradients(surrogate: Sum, objective: Objective) -> Matrix | None:
+def gradients(surrogate: Sum, objective: Objective) -> Matrix | None:
     """[row, feature]: x_j ∂y/∂x_j, less its part along y, with rows brought to one size."""
     values = predictions(surrogate, objective)
     slopes = log_slopes(surrogate, objective).T

@@ -54,6 +54,7 @@ class Result:
     outlier_price: float = math.inf  # As in `Objective`.
     choice_cost: float = math.inf  # At most: the nats that picking this form from others took.
     contradicted: str | None = None  # What the rows clearly do not do, though a constraint says so.
+    is_shrunken: bool = False  # Then its coefficients are not those of least squares.
 
     def worded(self, equation: Sum, names: Sequence[str]) -> tuple[Formula, Roles]:
         """A count stays in its range, wherever the formula is used."""

@@ -2,46 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
-from lawsmith.expression.constants import ZERO, derived
+from lawsmith.arrays import Matrix
+from lawsmith.expression.constants import derived
 from lawsmith.expression.structure import ID, Factor, Power, Sum, Term, times
 from lawsmith.fitting.dimensions import pure_groups
 from lawsmith.fitting.gauge import normalise, scaled_by
 from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.objective import Objective
+from lawsmith.search.views import View, of_groups
 
 POLYNOMIAL_POWERS, DEGREES = (1, -1, 0.5, -0.5, -1.5), (1, 2, 3)
 DUST = 1e-9  # Of the largest term. Rounding leaves less in one that the law lacks.
 
 
-class Reduction(NamedTuple):
-    groups: Matrix  # [group, feature]
-    monomial: Vector
-
-    def expanded(self, equation: Sum, rows: Objective) -> Sum:
-        """An equation of the groups, as one of the columns."""
-
-        def visit(terms: Sum, outer: Vector) -> Sum:
-            found = []
-            for coefficient, powers, factors in terms:
-                exponents = [derived(w) for w in outer.tolist()]
-                for group, w, _ in powers:
-                    for j in np.flatnonzero(self.groups[group]):
-                        total = exponents[j] + w * self.groups[group, j]
-                        exponents[j] = derived(total, exponents[j], w)
-                own = tuple(Power(j, w) for j, w in enumerate(exponents) if w is not ZERO)
-                inner = tuple(Factor(f, visit(u, 0 * outer), v) for f, u, v in factors)
-                found.append(Term(coefficient, own, inner))
-            return tuple(found)
-
-        return normalise(visit(equation, self.monomial), rows)
-
-
-def reduction(rows: Objective, rng: np.random.Generator) -> Reduction | None:
+def reduction(rows: Objective, rng: np.random.Generator) -> View | None:
     """Each draw lets other columns set the units. None if the units leave nothing to gain."""
     if rows.dimensions is None:
         return None
@@ -50,7 +27,7 @@ def reduction(rows: Objective, rng: np.random.Generator) -> Reduction | None:
         return None
     groups, monomial = pure_groups(np.nan_to_num(rows.dimensions), features)
     return (
-        Reduction(groups, monomial)
+        of_groups(groups, monomial)
         if monomial is not None and 0 < len(groups) < len(features)
         else None
     )
@@ -61,7 +38,7 @@ def unit_seeds(rows: Objective) -> Iterator[Sum]:
     if rows.dimensions is None:
         return
     if (monomial := pure_groups(rows.dimensions, list(rows.own))[1]) is not None:
-        yield Reduction(np.zeros((0, len(monomial))), monomial).expanded((Term(1.0),), rows)
+        yield of_groups(np.zeros((0, len(monomial))), monomial).expanded((Term(1.0),), rows)
     yield from _sums_of_likes(rows, rows.dimensions)
 
 

@@ -1,116 +1,183 @@
 """Starting points from a polynomial relation between the target and its inputs.
 
-A quotient z = P/Q is Q·z − P = 0, and z = L ± √P is a quadratic in z. Both are linear in their
-coefficients, so on rows without noise one null vector gives every term at once.
+A quotient z = P/Q is Q·z − P = 0, and z = L ± √R is a quadratic in z. Both are linear in their
+coefficients. So on rows without noise, with the products in order of degree, the first that depends
+on the earlier ones gives every term at once.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations, combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import ONE, ratio
-from lawsmith.expression.structure import COS, ID, Factor, Power, Sum, Term, times
+from lawsmith.expression.structure import COS, EXP, ID, LOG, SIN, Factor, Power, Sum, Term, times
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import product, scaled_by
-from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.objective import Objective, quantile_of
 from lawsmith.search import tuning
+from lawsmith.search.views import column, values_of
 
-NULL, GAP, DUST = 1e-13, 1e4, 1e-7  # Of the largest singular value; to the next; of a term.
-ROWS_PER_COLUMN, HIGHEST_DEGREE, MOST_INPUTS = 1.4, 3, 6
-Variable = tuple[Term, Vector]  # With its values.
+# Of a column: what is left of it outside the earlier ones, and how far below theirs that must lie.
+NULL, GAP = 1e-10, 300.0
+DUST = 1e-8  # Of the largest term.
+ROWS_PER_COLUMN, HIGHEST_DEGREE, MOST_INPUTS = 1.2, 10, 8
+LARGEST_ARGUMENT = 40.0  # Beyond it, an input is hardly an angle or an exponent as it stands.
 
 
-def relations(rows: Objective, waves: Sequence[int], budget: Budget) -> Iterator[Sum]:
-    """The inputs may be joined by one of the `waves`, of an input or of a difference of two."""
-    if len(rows.own) > MOST_INPUTS:
+class Variable(NamedTuple):
+    term: Term
+    values: Vector
+    size: float  # The values are the term's, divided by this.
+
+
+class Relation(NamedTuple):
+    """Σ z^k · polynomial_k = 0."""
+
+    coefficients: Matrix  # [k, product]
+    products: list[tuple[int, ...]]  # The variables of each.
+
+
+def variable_sets(rows: Objective, functions: frozenset[int], wide: bool) -> Iterator[list[Term]]:
+    """The inputs; then with a wave of one, or of a difference. If `wide`, with other functions too."""
+    inputs = [column(j) for j in rows.own]
+    if len(inputs) > MOST_INPUTS:
         return
-    inputs = [(Term(ONE, (Power(j, ONE),)), rows.x[j] * rows.scales[j]) for j in rows.own]
-    angles: list[tuple[Sum, Vector]] = [((term,), x) for term, x in inputs]
-    angles += [((a, Term(-ONE, b.powers)), u - v) for (a, u), (b, v) in combinations(inputs, 2)]
-    more = [
-        (Term(ONE, (), (Factor(wave, angle),)), (np.cos if wave == COS else np.sin)(u))
-        for wave in waves
-        for angle, u in angles * (len(inputs) < MOST_INPUTS - 1)
-    ]
-    yield from _root(inputs, rows)
-    for variables in [inputs, *([*inputs, wave] for wave in more)]:
-        budget.spent += tuning.WORK_PER_RELATION
-        if found := _quotient(variables, rows):
-            yield found
-            return
+    yield inputs
+    if wide:
+        yield [Term(ONE, (Power(j, ratio(2)),)) for j in rows.own]
+    for k, j in enumerate(rows.own):
+        x, others = inputs[k], inputs[:k] + inputs[k + 1 :]
+        is_small = np.abs(rows.x[j]).max() * rows.scales[j] < LARGEST_ARGUMENT
+        kinds = [COS, SIN, *[EXP] * wide] * bool(is_small) + [LOG] * (wide and not rows.signed[j])
+        for function in (f for f in kinds if f in functions):
+            atom = Term(ONE, (), (Factor(function, (x,)),))
+            yield from [[*others, atom]] * wide + [[*inputs, atom]]
+        if wide and not rows.signed[j]:
+            yield [*others, Term(ONE, (Power(j, ratio(1, 2)),))]
+    for a, b in combinations(inputs, 2) if len(inputs) < 5 else ():
+        for wave in functions & {COS, SIN}:
+            yield [*inputs, Term(ONE, (), (Factor(wave, (a, Term(-ONE, b.powers))),))]
 
 
-def _quotient(variables: list[Variable], rows: Objective) -> Sum | None:
-    z = rows.target()
-    for degree in range(1, HIGHEST_DEGREE + 1):
-        if 2 * ROWS_PER_COLUMN * math.comb(len(variables) + degree, degree) > rows.rows:
-            break
-        columns = _monomials(variables, degree)
-        if (null := _null_vector(np.vstack([columns, -z * columns]))) is not None:
-            above, below = (_sum(half, variables, degree, rows) for half in np.split(null, 2))
-            if above and below:
-                size = above[0].coefficient / abs(below[0].coefficient)
-                parts = (
-                    Factor(ID, scaled_by(above, above[0])),
-                    Factor(ID, scaled_by(below, below[0]), -ONE),
-                )
-                return (Term(size, (), parts),)
+def quotient(terms: Sequence[Term], rows: Objective, columns: int, budget: Budget) -> Sum | None:
+    """The target as a ratio of polynomials in these terms."""
+    return _quotient(_variables(terms, rows), rows.target(), rows, columns, budget)
+
+
+def root(terms: Sequence[Term], rows: Objective, columns: int, budget: Budget) -> Sum | None:
+    """The target as one such ratio, plus the root of another."""
+    variables, z = _variables(terms, rows), rows.target()
+    size = quantile_of(np.abs(z), 0.5) or 1.0
+    relation = _relation(variables, z / size, 2, columns, budget)
+    if relation is None or not relation.coefficients[1:].any(axis=1).all():
+        return None
+    _, linear, square = relation.coefficients @ _products(variables, relation.products, rows.rows)
+    middle = -0.5 * size * linear / square
+    level, inside = (
+        _quotient(variables, part, rows, columns, budget) for part in (middle, (z - middle) ** 2)
+    )
+    if not (level and inside):
+        return None
+    signs = [Term(ONE), *(v.term for v in variables if v.values.min() < 0)]
+    for sign in signs:
+        side = np.sign((z - middle) * values_of((sign,), rows))
+        if abs(side.mean()) > 0.95:
+            inverse = Term(ONE, (), (Factor(ID, (sign,), ratio(-2)),))
+            under = Factor(ID, tuple(product(t, inverse, rows) for t in inside), ratio(1, 2))
+            return (*level, product(sign, Term(float(np.median(side)), (), (under,)), rows))
     return None
 
 
-def _root(variables: list[Variable], rows: Objective) -> Iterator[Sum]:
-    z, line, square = rows.target(), _monomials(variables, 1), _monomials(variables, 2)
-    columns = np.vstack([z * z, -2 * z * line, square])
-    if ROWS_PER_COLUMN * len(columns) > rows.rows:
-        return
-    if (null := _null_vector(columns)) is None or not null[0]:
-        return
-    slopes = null[1 : 1 + len(line)] / null[0]
-    root = z - slopes @ line
-    if (null := _null_vector(np.vstack([-root * root, square]))) is not None and null[0]:
-        inside = _sum(null[1:] / null[0], variables, 2, rows)
-        under = Factor(ID, scaled_by(inside, inside[0]), ratio(1, 2))
-        size = math.copysign(abs(inside[0].coefficient) ** 0.5, root[0])
-        yield (*_sum(slopes, variables, 1, rows), Term(size, (), (under,)))
+def _variables(terms: Sequence[Term], rows: Objective) -> list[Variable]:
+    each = [values_of((term,), rows) for term in terms]
+    sizes = [quantile_of(np.abs(values), 0.7) or 1.0 for values in each]
+    return [Variable(t, v / size, size) for t, v, size in zip(terms, each, sizes, strict=True)]
 
 
-def _null_vector(columns: Matrix) -> Vector | None:
-    """With zeros for the columns that take no part. None unless there is exactly one."""
-    columns = columns / np.abs(columns).max(axis=0)
-    sizes = np.linalg.norm(columns, axis=1)
+def _quotient(
+    variables: list[Variable], z: Vector, rows: Objective, columns: int, budget: Budget
+) -> Sum | None:
+    size = quantile_of(np.abs(z), 0.5) or 1.0
+    if (relation := _relation(variables, z / size, 1, columns, budget)) is None:
+        return None
+    above, below = (_sum(own, relation.products, variables, rows) for own in relation.coefficients)
+    if not (above and below):
+        return None
+    parts = Factor(ID, scaled_by(above, above[0])), Factor(ID, scaled_by(below, below[0]), -ONE)
+    return (Term(-size * abs(above[0].coefficient / below[0].coefficient), (), parts),)
+
+
+def _relation(
+    variables: list[Variable], z: Vector, order: int, columns: int, budget: Budget
+) -> Relation | None:
+    """The one of lowest degree, with z up to this power."""
+    columns = min(columns, int(len(z) / ROWS_PER_COLUMN))
+    products, powers, own = _layout(len(variables), order, columns)
+    count = min(len(z), math.ceil(ROWS_PER_COLUMN * len(own)) + 20)
+    if budget.is_late or len(own) < 3:
+        return None
+    budget.spent += tuning.WORK_PER_RELATION + tuning.WORK_PER_RELATION_CELL * count * len(own) ** 2
+    table = _products(variables, products, count)[own] * (z[:count] ** np.c_[: order + 1])[powers]
+    table /= np.sqrt(np.abs(table).max(axis=0) * (1 + np.abs(z[:count])) ** order)
+    sizes = np.linalg.norm(table, axis=1)
     if not (np.isfinite(sizes).all() and sizes.all()):
         return None
-    columns /= sizes[:, None]
-    strengths = np.linalg.svd(columns, compute_uv=False)
-    if strengths[-1] > NULL * strengths[0] or strengths[-2] < GAP * (strengths[-1] + 1e-16):
+    triangle = np.linalg.qr((table / sizes[:, None]).T, "r")
+    left = np.abs(triangle.diagonal())
+    last = int(np.argmax(left < NULL))
+    if not last or left[:last].min() < GAP * max(left[last], 1e-16):
         return None
-    null = np.linalg.svd(columns, full_matrices=False)[0][:, -1]
-    return null * (np.abs(null) > max(DUST, 1e-14 / strengths[-2])) / sizes
+    null = np.append(np.linalg.solve(triangle[:last, :last], -triangle[:last, last]), 1.0)
+    dust = max(DUST, 30 * max(left[last], 1e-16) / left[:last].min()) * np.abs(null).max()
+    kept = np.flatnonzero(np.abs(null) > dust)
+    if not 1 < len(kept) <= tuning.MOST_RELATION_TERMS:
+        return None
+    # Without the other columns it is far better conditioned.
+    _, strengths, (*_, null) = np.linalg.svd(triangle[: last + 1, kept], full_matrices=False)
+    if strengths[-1] > NULL or strengths[-2] < GAP * GAP * strengths[-1]:
+        return None
+    coefficients = np.zeros((order + 1, len(products)))
+    coefficients[powers[kept], own[kept]] = null * (np.abs(null) > DUST) / sizes[kept]
+    return Relation(coefficients, products)
 
 
 @cache
-def _exponents(count: int, degree: int) -> list[tuple[int, ...]]:
-    return [
-        own for d in range(degree + 1) for own in combinations_with_replacement(range(count), d)
-    ]
+def _layout(count: int, order: int, columns: int) -> tuple[list[tuple[int, ...]], Matrix, Matrix]:
+    """The products of the variables; and for each column, its power of z and its product."""
+    products: list[tuple[int, ...]] = []
+    for degree in range(HIGHEST_DEGREE + 1):
+        if len(products) < columns:
+            products += combinations_with_replacement(range(count), degree)
+    # A power of z counts as a degree: laws grow with their inputs more often than they fall.
+    ranked = sorted(
+        (len(own) + k, -k, place) for place, own in enumerate(products) for k in range(order + 1)
+    )
+    _, powers, own = np.array(ranked[:columns]).reshape(-1, 3).T
+    return products[: own.max(initial=0) + 1], -powers, own
 
 
-def _monomials(variables: list[Variable], degree: int) -> Matrix:
-    found: dict[tuple[int, ...], Vector] = {(): np.ones(len(variables[0][1]))}
-    for own in _exponents(len(variables), degree)[1:]:
-        found[own] = found[own[:-1]] * variables[own[-1]][1]
+def _products(variables: list[Variable], products: list[tuple[int, ...]], rows: int) -> Matrix:
+    found: dict[tuple[int, ...], Vector] = {(): np.ones(rows)}
+    for own in products[1:]:
+        found[own] = found[own[:-1]] * variables[own[-1]].values[:rows]
     return np.array(list(found.values()))
 
 
-def _sum(coefficients: Vector, variables: list[Variable], degree: int, rows: Objective) -> Sum:
+def _sum(
+    coefficients: Vector,
+    products: list[tuple[int, ...]],
+    variables: list[Variable],
+    rows: Objective,
+) -> Sum:
     terms = []
-    for coefficient, own in zip(coefficients, _exponents(len(variables), degree), strict=True):
-        term = Term(ONE)
-        for k in own if coefficient else ():
-            term = product(term, variables[k][0], rows)
-        terms += [times(term, float(coefficient))] * bool(coefficient)
+    for place in np.flatnonzero(coefficients):
+        term = Term(float(coefficients[place]))
+        for k in products[place]:
+            term = product(term, times(variables[k].term, 1 / variables[k].size), rows)
+        terms.append(term)
     return tuple(terms)

@@ -1,125 +1,41 @@
 """One round of the search. It depends on its brief alone, so it can be played anywhere."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Sequence
 
 from lawsmith.expression.constants import Exact
-from lawsmith.expression.structure import COS, SIN, Sum, all_factors, features
-from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.gauge import normalise
+from lawsmith.expression.structure import all_factors, features
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import description_length
 from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.search import tuning
+from lawsmith.search.detours import Brief, Detours
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import Problem
-from lawsmith.search.reduction import reduction, unit_seeds
-from lawsmith.search.relations import relations
-from lawsmith.search.sampling import Sample
-from lawsmith.search.seeds import IDENTITY, LINKS, Link, bent_monomials, linked_seeds, plain_seeds
-from lawsmith.search.shapes.round import Survey, shaped
+from lawsmith.search.reduction import unit_seeds
+from lawsmith.search.seeds import IDENTITY, bent_monomials
+from lawsmith.search.shapes.round import shaped
 from lawsmith.search.state import Outcome
 
 # What `Problem.without` may name, beside the moves and the links.
 RULES = (
-    "linked searches",
-    "sweep",
-    "groups",
-    "smoothing",
-    "shapes",
-    "origins",
-    "units",
-    "relations",
-)
-RELATED = ("y", "y²", "cos y", "sin y", "tan y", "exp y")  # The links whose relations are sought.
-
-
-class Brief(NamedTuple):
-    """What a round knows of the earlier ones."""
-
-    number: int
-    sample: Sample
-    best: Sum
-    front: tuple[Sum, ...]
-    seeds: tuple[Sum, ...] = ()
-    survey: Survey | None = None
-
-
-def style_of(number: int) -> tuning.Style:
-    return tuning.STYLES[number % len(tuning.STYLES)]
+    "linked searches", "sweep", "groups", "smoothing", "shapes", "origins", "units", "relations",
+    "peeling", "fast waves", "views", "listing", "whole signed", "regression",
+)  # fmt: skip
 
 
 def play(problem: Problem, brief: Brief) -> Outcome:
-    number, without, budget = brief.number, problem.without, Budget(problem.deadline)
-    rng = np.random.default_rng([problem.seed, number])
-    style, sample, rows = style_of(number), brief.sample, brief.sample.objective
+    number, without, detours = brief.number, problem.without, Detours(problem, brief)
+    main, style, budget, rng = detours.main, detours.style, detours.budget, detours.rng
+    sample, rows = brief.sample, brief.sample.objective
     is_noisy = sample.resolution > 0
-    links = [
-        link
-        for link in LINKS
-        if link.name not in without and problem.limits.allows_functions(link.wrap(()))
-    ]
-    links = [link for link in links if link.on(rows)]
-    main = Explorer(problem, sample, style, budget, rng)
-
-    def seed(explorer: Explorer, ways: Sequence[Link], deep: bool) -> list[Sum]:
-        grown: list[Sum] = []
-        for equation in plain_seeds(explorer.objective):
-            explorer.plant(equation)
-        for link in ways:
-            terms = tuning.DEEP_SEED_TERMS if deep and link.unitless else tuning.SHALLOW_SEED_TERMS
-            for equation in linked_seeds(
-                link, explorer.objective, terms - style.whole, budget, rng
-            ):
-                if explorer.is_done:
-                    return grown
-                grown += [equation] * explorer.offer(equation)
-        return grown
-
-    # A target that happens to lie in the range of an angle or a share is the better clue.
-    others = sorted(
-        (link for link in links if link is not IDENTITY), key=lambda link: link.unitless
-    )
-    fewer = None if "units" in without else reduction(rows, rng)
-
-    def through(link: Link, find: Callable[[Objective], Iterable[Sum]]) -> None:
-        """Offer what is found for the link's rows, among the units' groups if there are any."""
-        own = fewer if fewer and (link.unitless or not fewer.monomial.any()) else None
-        linked = None if main.is_done else link.on(rows.reduced(*own) if own else rows)
-        for equation in map(link.wrap, find(linked) if linked else ()):
-            main.offer(own.expanded(equation, rows) if own else normalise(equation, rows))
-
-    def aside(linked: Objective, seeds: Sequence[Link], work: float) -> list[Sum]:
-        """A search of its own, since the main one would crowd its results out."""
-        side = Explorer(problem, sample._replace(objective=linked), style, budget, rng)
-        seed(side, seeds, number > 0)
-        side.explore(work, None)
-        return side.results()
-
     for equation in () if number or "units" in without else unit_seeds(rows):
         main.offer(equation)
-    is_due = 0 < number <= (tuning.RELATION_ROUNDS if fewer else 1)
-    waves = [wave for wave in (COS, SIN) if wave in problem.limits.functions]
-    for link in links if is_due and not is_noisy and "relations" not in without else ():
-        if link.name in RELATED:
-            through(link, partial(relations, waves=waves, budget=budget))
-    if number and others and "linked searches" not in without:
-        link = others[(number - 1) % len(others)]
-        through(link, partial(aside, seeds=[IDENTITY], work=tuning.SIDE_WORK))
-    if fewer:
-        work = tuning.REDUCED_WORK if number else tuning.SIDE_WORK
-        through(
-            IDENTITY, partial(aside, seeds=[link for link in links if link.unitless], work=work)
-        )
+    detours.take()
     for equation in brief.front if style.carries or is_noisy or not number else ():
         main.offer(equation)
     is_fresh = style.deep or not brief.seeds
-    seeds = seed(main, links if is_fresh else [IDENTITY], style.deep)
+    seeds = detours.seed(main, detours.links if is_fresh else [IDENTITY], style.deep)
     for equation in () if is_fresh else brief.seeds:
         main.offer(equation)
     work = min(

@@ -23,10 +23,19 @@ class Sample(NamedTuple):
 
 def clean_sample(objective: Objective, style: tuning.Style, rng: np.random.Generator) -> Sample:
     """Any weights serve for an exact law, so rounds vary them to see different things."""
-    rows = objective.draw(tuning.ROUND_ROWS, rng)
+    rows = _spread(objective, rng) if style.spreads else objective.draw(tuning.ROUND_ROWS, rng)
     return Sample(
         rows if style.tempering is None else rows.tempered(style.tempering, rows.envelope())
     )
+
+
+def _spread(rows: Objective, rng: np.random.Generator) -> Objective:
+    """With more of the rows that lie far out by their logarithms, where a power law may bend."""
+    logs = rows.logs[[j for j in rows.own if not (rows.signed[j] or rows.has_zero[j])]]
+    if not len(logs) or rows.rows <= tuning.ROUND_ROWS:
+        return rows.draw(tuning.ROUND_ROWS, rng)
+    odds = 1 + ((logs - logs.mean(axis=1)[:, None]) ** 2).mean(axis=0) ** 1.5
+    return rows.take(rng.choice(rows.rows, tuning.ROUND_ROWS, False, odds / odds.sum()))
 
 
 class Smoothed:

@@ -53,6 +53,11 @@ class Link(NamedTuple):
     def on(self, objective: Objective) -> Objective | None:
         return objective.linked(self.inverse, self.slope, self.unitless)
 
+    def sized(self, z: Sum, objective: Objective) -> Sum:
+        """y from a fit to the rows that `on` gave for these."""
+        size = objective.typical_sign * float(objective.scales[-1]) if self.unitless else 1.0
+        return tuple(times(term, size) for term in self.wrap(z))
+
 
 def _of(function: int, exponent: float = ONE) -> Callable[[Sum], Sum]:
     return lambda z: (Term(1.0, (), (Factor(function, z, exponent),)),)
@@ -80,6 +85,11 @@ LINKS = (
     Link("tan y", _of(ATAN), _on(-_RIGHT, _RIGHT, np.tan), lambda y: np.cos(y) ** 2),
     Link("atanh y", _of(TANH), np.arctanh, lambda y: 1 - y**2),
     Link("logit y", _logistic, lambda y: np.log(1 / y - 1), lambda y: y * (1 - y)),
+)
+# For what is left of a law without its plain terms.
+REMAINDER_LINKS = (
+    *LINKS[:6],
+    Link("y⁴", _of(ID, ratio(1, 4)), _on(0, np.inf, lambda y: y**4), lambda y: y**-3, True),
 )
 
 

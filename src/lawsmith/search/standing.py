@@ -10,6 +10,7 @@ from lawsmith.expression.program import Program, of_equation
 from lawsmith.expression.structure import Sum, Term
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.families import NORMAL
+from lawsmith.fitting.gauge import with_plain_scales
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import (
     ROBUST_ROWS,
@@ -20,14 +21,15 @@ from lawsmith.fitting.noise import (
     likeliest_noise,
 )
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective, norm
-from lawsmith.fitting.patterns import find_pattern
-from lawsmith.fitting.prior import is_shaped
+from lawsmith.fitting.patterns import find_pattern, is_rough
+from lawsmith.fitting.prior import is_shaped, is_textbook
 from lawsmith.fitting.score import TERM_COST
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.search import tuning
+from lawsmith.search.detours import Brief, style_of
 from lawsmith.search.problem import Problem, Result
 from lawsmith.search.readable import readable
-from lawsmith.search.rounds import Brief, style_of
+from lawsmith.search.regression import Regression, left_out_loss, regression
 from lawsmith.search.sampling import Smoothed, clean_sample
 from lawsmith.search.selection import Judge
 from lawsmith.search.shapes.round import Survey, plane
@@ -103,13 +105,14 @@ class Standing:
     def _brief(self, front: tuple[Sum, ...]) -> None:
         """The rounds that need to know no more than is known now."""
         while (number := len(self.briefs)) - _lag(number) < len(self.costs) or not number:
-            rng, style = np.random.default_rng([self.problem.seed, number, 1]), style_of(number)
+            rng = np.random.default_rng([self.problem.seed, number, 1])
+            style = style_of(number, self.problem)
             rows = self.rows
             if number % 2 and self.best.kept is not None and self.best.objective.rows == rows.rows:
                 rows = rows.take(np.flatnonzero(self.best.kept))
-            sample = (
-                self._smoothed.sample(rng) if self._smoothed else clean_sample(rows, style, rng)
-            )
+            # Smoothing would take a fast wave or a pole out with the noise.
+            is_raw = not self._smoothed or (number == tuning.FIRST_PEELING and self._is_rough())
+            sample = clean_sample(rows, style, rng) if is_raw else self._smoothed.sample(rng)  # type: ignore[union-attr]
             survey = self._survey(number, rng)
             self.briefs.append(
                 Brief(number, sample, self.best.equation, front, self._seeds, survey)
@@ -129,6 +132,9 @@ class Standing:
         count = max(min(tuning.SHAPE_ROWS, tuning.SHAPE_CELLS // columns), tuning.FEW_ROWS)
         return Survey(rows.draw(count, rng).under(rows.family, self.problem.outlier_price), afresh)
 
+    def _is_rough(self) -> bool:
+        return is_rough(self.best.objective, self.best.values)
+
     def _wait(self) -> float:
         """The rounds for which an equation that leaves only noise must stay the best."""
         best, snapped = self.best, snap_coefficients(self.best, margin=0)
@@ -136,17 +142,22 @@ class Standing:
         rounds = best.structure // tuning.NATS_PER_QUIET_ROUND
         rounds += tuning.ROUNDS_PER_FREE_CONSTANT * max(snapped.free - has_scale, 0)
         rounds += tuning.LOUD_ROUNDS * (best.loss > tuning.LOUD_LOSS)
+        rounds += tuning.ROUGH_ROUNDS * self._is_rough()
         if best.objective.rows < tuning.FEW_ROWS:
             rounds = (rounds + 1) * tuning.FEW_ROWS_PATIENCE
         if best.objective.rows <= tuning.SMALL_ROWS:
             most = tuning.SMALL_TABLE_PATIENCE.get(len(self.rows.own), rounds)
+            if best.objective.rows >= tuning.DOUBTED_ROWS and not is_textbook(best.equation):
+                most += tuning.UNUSUAL_ROUNDS
+                rounds += tuning.UNUSUAL_ROUNDS * (snapped.free > 1)
             return min(rounds, most + tuning.UNSHAPED_ROUNDS * (not is_shaped(best.equation)))
         return rounds
 
     def result(self) -> Result:
         every_row, choice = self.problem.objective, math.inf
         if self.exact:
-            fit = snap_coefficients(with_placed_steps(self.exact))
+            plainer = Fit(with_plain_scales(self.exact.equation), self.exact.objective, 2)
+            fit = snap_coefficients(with_placed_steps(plainer if plainer.is_exact else self.exact))
         else:
             if self.judge.objective.rows < self.rows.rows and not self.budget.is_late:
                 self.judge.reweigh(self._noise.on(self.rows, self.best.program))
@@ -159,6 +170,15 @@ class Standing:
             ):
                 fit = Fit(fit.program, rows.under(rows.family, price))
             choice = fit.structure
+            if rival := self._regression(fit):
+                return Result(
+                    rival.equation,
+                    every_row.noise_floor,
+                    [*self.judge.met.values()],
+                    frame=rows.frame,
+                    choice_cost=rival.choice_cost,
+                    is_shrunken=True,
+                )
             if flat := self._plane(fit):
                 fit, choice = flat, 0.0
         worded, rows = upright(readable(fit.equation, fit.objective)), fit.objective
@@ -173,6 +193,52 @@ class Standing:
             choice_cost=choice,
             contradicted=None if self.exact else self.judge.contradicted(fit),
         )
+
+    def _regression(self, best: Fit) -> Regression | None:
+        """If it predicts held-out rows clearly better than an equation that leaves much."""
+        problem, rows = self.problem, self.rows.at_most(tuning.JUDGED_ROWS)
+        is_sure = self._patience < math.inf and self.rows.rows > tuning.JUDGED_ROWS
+        if len(rows.own) < 2 or rows.rows < tuning.REGRESSION_ROWS or is_sure or problem.family:
+            return None
+        if (
+            "regression" in problem.without
+            or problem.limits.constraints
+            or self.budget.watcher.interrupted
+        ):
+            return None
+        loss = left_out_loss(best, rows)
+        if not tuning.LOUD_SHARE * rows.variance < loss < math.inf:
+            return None
+        # The search chose its form on these rows, which flatters it.
+        flattery = tuning.FLATTERY * max(best.structure - tuning.SMALL_STRUCTURE, 0)
+        margin = tuning.REGRESSION_MARGIN
+        if not best.objective.is_plain or best.objective.noise_floor != rows.noise_floor:
+            margin += tuning.OTHER_NOISE_MARGIN * rows.rows  # It was not fitted for this loss.
+        options = [(regression(rows, problem.limits), flattery)]
+        if best.equation[1:] or best.equation[0].powers or best.equation[0].factors:
+            options += [(regression(rows, problem.limits, best.equation), 0.0)] * (
+                not self.budget.is_late
+            )
+        gains = [
+            (0.5 * rows.rows * math.log(loss / rival.held_out_loss) + credit, rival)
+            for rival, credit in options
+            if rival
+            and rival.equation[1:]
+            and problem.limits.allows(rival.equation)
+            and 0.5 * rows.rows * math.log(rows.variance / rival.held_out_loss)
+            > tuning.REGRESSION_MARGIN
+        ]
+        gain, rival = max(gains, key=lambda each: each[0], default=(0.0, None))
+        import os
+
+        if os.environ.get("DBG"):
+            import pickle
+
+            pickle.dump(
+                (self.rows, best.equation, margin),
+                open(f"/tmp/w/dbg/{rows.rows}_{len(rows.own)}_{problem.seed}.pk", "wb"),
+            )
+        return rival if gain > margin else None
 
     def _plane(self, best: Fit) -> Fit | None:
         """Many weak effects may beat the mean together, though none pays for its own term."""

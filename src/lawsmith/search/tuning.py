@@ -35,17 +35,18 @@ class Style(NamedTuple):
     deep: bool  # It grows long seeds, which are slow.
     pace: Pace
     tempering: float | None  # The quantile above which errors count as relative, without noise.
+    spreads: bool = False  # Its rows favour the far ends of a wide range.
 
 
 # Rounds take these in turn.
 STYLES = (
     Style(False, False, False, HASTY, 0.5),
     Style(True, False, False, THOROUGH, None),
-    Style(False, True, True, THOROUGH, 0.1),
-    Style(True, True, False, HASTY, 0.5),
-    Style(False, False, False, THOROUGH, None),
+    Style(False, True, True, THOROUGH, 0.1, True),
+    Style(True, True, False, HASTY, 0.5, True),
+    Style(False, False, False, THOROUGH, None, True),
     Style(True, False, False, HASTY, 0.5),
-    Style(False, True, True, THOROUGH, None),
+    Style(False, True, True, THOROUGH, None, True),
     Style(True, True, False, THOROUGH, 0.1),
 )
 # A round does not wait for those just before it, so that they can run side by side: it ignores
@@ -94,6 +95,8 @@ SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent er
 # Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
 SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.
+SAME_FIT = 0.6  # A form is filed again only with less than this share of its misfit.
+LARGE_PART, CANCELLATION_COST = 30.0, 1.5  # In squares of the target; nats an e-fold beyond that.
 SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
 DEFINED_SCALES = (0.5, 2.5)  # Typical arguments, from which a user's shape is fitted.
 SWEEP_INPUTS, SWEEP_RATES = 4, (1.0, 4.0)  # A bend may come in the middle of the data, or early.
@@ -133,16 +136,34 @@ LINK_MARGIN = 0.01  # Of a typical count's variance: a link is not taken as stra
 # By the number of columns, in a small table: shapes have been tried, and few rows show little else.
 SMALL_TABLE_PATIENCE = {1: 1, 2: 3}
 UNSHAPED_ROUNDS = 2  # More, for an equation that is no sum of shapes.
+DOUBTED_ROWS, UNUSUAL_ROUNDS = 40, 5  # More again for no textbook curve, if rows can show a better.
 TRIMMED_SHARE = 0.2  # Of the rows, in a start that bad rows cannot have drawn to themselves.
 PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must be this unlikely.
+
+# The regression competes where there are so many rows, and an equation leaves this share of the variance.
+REGRESSION_ROWS, LOUD_SHARE = 25, 0.015
+FLATTERY, SMALL_STRUCTURE = 0.5, 8.0  # The share of a form's nats, beyond these, that luck earned.
+REGRESSION_MARGIN, OTHER_NOISE_MARGIN = 1.5, 0.05  # Nats; and more for each row.
 
 # Groups
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
 # Relations are sought in the second round; with units, in so many, each with other groups.
-RELATION_ROUNDS, WORK_PER_RELATION = 16, 3e-4
+RELATION_ROUNDS, WORK_PER_RELATION, WORK_PER_RELATION_CELL = 16, 3e-4, 4e-11
+FEW_COLUMNS, SOME_COLUMNS, MOST_COLUMNS, MOST_RELATION_TERMS = 72, 250, 760, 60
+WIDE_RELATION_ROUNDS = (3, 12)  # With every variable and column. By then the groups are clearer.
 REDUCED_WORK = 0.2  # For the search among the groups that the columns' units give.
+
+# Detours
+DETOUR_ROWS, PEELING_ROWS = 1000, 200
+FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
+MOST_PEELINGS, CLOSE_LOSS = 5, 1e-7
+FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
+FIRST_VIEW, VIEW_WORK = 3, 0.15
+VIEW_KINDS = ("sums", "groups", "parts", "level", "sums", "functions", "parts")  # In turn.
+SIGNED_ROUNDS = 8  # Of so many, one learns exponents where most inputs change sign.
+ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
 
 # Judging
 CANDIDATES = 8  # Of a round's equations, those that see the judge.

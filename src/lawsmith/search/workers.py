@@ -15,8 +15,9 @@ from typing import Any, Self
 from lawsmith.fitting.budget import WATCHER, Budget, Watcher
 from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.search import tuning
+from lawsmith.search.detours import Brief
 from lawsmith.search.problem import Problem
-from lawsmith.search.rounds import Brief, play
+from lawsmith.search.rounds import play
 from lawsmith.search.state import Outcome
 
 # A fork has the kernels loaded already. Elsewhere it is unsafe, and a worker imports them anew.

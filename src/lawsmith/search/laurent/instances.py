@@ -10,7 +10,7 @@ from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic, shortest
 from lawsmith.fitting.noise import exact_on, has_bad_rows, likeliest_floor
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective
-from lawsmith.fitting.patterns import find_pattern
+from lawsmith.fitting.patterns import find_pattern, is_rough
 from lawsmith.fitting.reweighting import POSSIBLE_OUTLIERS
 from lawsmith.fitting.score import STEEP_EXPONENT
 from lawsmith.fitting.snapping import is_well_determined, simplify, snap_coefficients
@@ -79,7 +79,9 @@ def _is_plain(fit: Fit) -> bool:
     powers = fit.equation[0].powers if len(fit.equation) == 1 else ()
     is_clear = len(powers) > 1 or (fit.objective.rows > tuning.SMALL_ROWS and fit.loss < 0.1)
     is_mild = all(abs(power.exponent) <= STEEP_EXPONENT for power in powers)
-    return bool(powers) and is_clear and is_mild and not has_bad_rows(fit, POSSIBLE_OUTLIERS)
+    if not (powers and is_clear and is_mild):
+        return False
+    return not (has_bad_rows(fit, POSSIBLE_OUTLIERS) or is_rough(fit.objective, fit.values))
 
 
 def _is_noise(fit: Fit) -> bool:

@@ -27,6 +27,7 @@ from lawsmith.search import tuning
 from lawsmith.search.editing import scaled, unit_monomial, with_factor
 from lawsmith.search.moves.bends import bold_shapes
 from lawsmith.search.moves.registry import Parent, Starts, move
+from lawsmith.search.polynomials import ROUGH_MISS, contractions
 from lawsmith.search.quantity import Quantity
 
 MAX_LOGGED = 20  # Features in the argument of a logarithm.
@@ -155,6 +156,12 @@ def regroupings(parent: Parent) -> Iterator[Sum]:
             lifted = (product(t, u, parent.objective) for t in others for u in factor.argument)
             inner = scaled((rest, *lifted), 1.0)
             yield site.with_sum((Term(1.0, (), (factor, Factor(ID, inner))),))
+
+
+@move("rewrites")
+def factorings(parent: Parent) -> Iterator[Sum]:
+    """A sum that is nearly a product of sums, as that product."""
+    return contractions(parent.fit.equation, parent.objective, ROUGH_MISS)
 
 
 def _without(term: Term, factor: Factor) -> Term | None:
