@@ -16,8 +16,15 @@ def explain(
     predictions: Annotated[
         str | None, Option(metavar="COLUMN", help="Explain these predictions, and train nothing.")
     ] = None,
-    black_box: Annotated[Literal["mlp", "svr"], Option(help="What to train.")] = "mlp",
-    max_terms: Annotated[int, Option(min=1, max=50, metavar="N", help="The most terms.")] = 8,
+    black_box: Annotated[
+        Literal["mlp", "svr", "boosting", "forest"], Option(help="What to train.")
+    ] = "mlp",
+    max_terms: Annotated[
+        int, Option(min=1, max=50, metavar="N", help="The most terms of Symbolic Pursuit.")
+    ] = 8,
+    pick: Annotated[
+        int, Option(min=0, metavar="N", help="Take the alternative of this number as the formula.")
+    ] = 0,
     features: options.Features = None,
     ignore: options.Ignore = None,
     time_limit: options.TimeLimit = None,
@@ -28,7 +35,7 @@ def explain(
     force: options.Force = False,
     json: options.Json = False,
 ) -> None:
-    """Give a formula that mimics a black-box model, by Symbolic Pursuit."""
+    """Give a short formula that mimics a black-box model."""
     deadline, paths = deadline_for(time_limit, out), outputs.outputs(out, force, file)
     if not (explained := predictions or target):
         raise BadParameter("Name a column with --target, or with --predictions.")
@@ -48,7 +55,7 @@ def explain(
     data = data_of(selection, "absolute")
     with live("Explaining") as show, watched(show):
         try:
-            law, pursuit = explain_table(data, kind, max_terms, deadline, seed)
+            law, pursuit = explain_table(data, kind, max_terms, deadline, seed, pick)
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
     outputs.write(law := in_file(law, selection), data, file, paths, force, pursuit.plot)

@@ -1,100 +1,141 @@
-"""From a user's table to Symbolic Pursuit's formula: what `lawsmith explain` does."""
+"""From a user's table to a formula that mimics a black box: what `lawsmith explain` does."""
 
 import time
 import warnings
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.neural_network import MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVR
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Indices, Vector
+from lawsmith.cli.black_boxes import NAMES, TRAINING_ROWS, trained
+from lawsmith.cli.fidelity import Mimic, front, of_pursuit, of_search, shortest_faithful
 from lawsmith.expression.formula import name as symbol
-from lawsmith.expression.symbolic import complexity, from_sympy
+from lawsmith.expression.formula import values
 from lawsmith.fitting.objective import norm, root_mean_square
 from lawsmith.fitting.score import r_squared
 from lawsmith.inference.data import Data
+from lawsmith.inference.searcher import Searcher
 from lawsmith.law.faithful import checked
-from lawsmith.law.law import Law, Noise, Surrogate, columns_of
+from lawsmith.law.law import Alternative, Law, Noise, Surrogate, columns_of
 from lawsmith.pursuit.estimator import LOW_FIDELITY, SymbolicPursuit
 from lawsmith.pursuit.linear import linear_surrogate
+from lawsmith.pursuit.mixing import mixup
+from lawsmith.search.problem import Limits
 
 MIN_ROWS = 20
 HELD_OUT_SHARE, HELD_OUT_ROWS = 0.2, 20_000
-TRAINING_ROWS = {"mlp": 20_000, "svr": 5_000}  # An SVR's cost grows with their square.
-MLP_ROW_PASSES = 1_000_000
+# A black box's errors are smooth. On few rows they pass for noise, and the search leaves them be.
+SEARCHED_ROWS, REGRESSED_ROWS = 600, 1500
+SEARCH_EFFORT, SEARCH_SHARE = 0.4, 0.5  # The second is of a time limit.
+FEWER_TERMS = (1, 2)  # Symbolic Pursuit's shorter formulas.
 
 
 def explain_table(
-    data: Data, black_box: str | None, max_terms: int, deadline: float | None, seed: int
+    data: Data,
+    black_box: str | None,
+    max_terms: int,
+    deadline: float | None,
+    seed: int,
+    pick: int = 0,
 ) -> tuple[Law, SymbolicPursuit]:
     """Without a kind of `black_box`, the target is itself a model's predictions."""
-    y, notes = data.y, []
+    y = data.y
     if len(y) < MIN_ROWS:
         raise ValueError(f"{len(y)} rows are too few to explain; it takes {MIN_ROWS}. Try `fit`.")
     if y.min() == y.max():
         raise ValueError(f'"{data.target}" is the same in every row, so nothing explains it.')
-    *features, target = columns_of(data)
-    X = pd.DataFrame(data.X, columns=[column.symbol for column in features])
+    X = pd.DataFrame(data.X, columns=data.symbols[:-1])
     order = np.random.default_rng(seed).permutation(len(y))
     test, train = np.split(order, [min(round(HELD_OUT_SHARE * len(y)), HELD_OUT_ROWS)])
+    points, own_error, name = X.iloc[train], None, "the model that made the predictions"
     with warnings.catch_warnings(action="ignore"):  # What they say is among the notes.
+        taught, asked, model = y[train], y[test], None
         if black_box:
             train = train[: TRAINING_ROWS[black_box]]
-            model = _trained(black_box, X.iloc[train], y[train], seed)
-            taught, asked = (model.predict(X.iloc[rows]) for rows in (train, test))
-            name = (
-                f"an {black_box.upper()} trained on {len(train):,} rows, with held-out "
-                f"R² = {r_squared(y[test], asked):.4f}"
-            )
-        else:
-            taught, asked, name = y[train], y[test], "the model that made the predictions"
-        seconds = deadline and max(deadline - time.monotonic(), 0.3)
-        pursuit = SymbolicPursuit(max_terms=max_terms, time_limit=seconds, random_state=seed)
-        if black_box:
-            pursuit.explain(model, X.iloc[train])
-        else:
-            pursuit.fit(X.iloc[train], taught)
-        predicted = pursuit.predict(X.iloc[test])
-    plane = linear_surrogate(data.X[train], taught)(data.X[test])
-    compact, variables = pursuit.compact()
-    surrogate = Surrogate(
-        name,
-        r_squared(asked, predicted),
-        r_squared(asked, plane),
-        from_sympy(compact),
-        {z.name: from_sympy(meaning) for z, meaning in variables.items()},
-    )
+            model = trained(black_box, X.iloc[train], y[train], seed)
+            blends = mixup(X.iloc[train], REGRESSED_ROWS, random_state=seed)
+            points = pd.concat([X.iloc[train], blends]).iloc[: max(len(train), REGRESSED_ROWS)]
+            taught, asked = model.predict(points), model.predict(X.iloc[test])
+            own_error = 1 - r_squared(y[test], asked)
+            name = f"{NAMES[black_box]} trained on {len(train):,} rows, with held-out R² = {1 - own_error:.4f}"
+        answers = Data.of(
+            points.to_numpy(),
+            taught,
+            np.ones(len(taught)),
+            data.names,
+            data.target,
+            "absolute",
+            None,
+        )
+        searcher = Searcher(Limits(), seed, SEARCH_EFFORT / SEARCH_SHARE, 1, deadline).part(
+            SEARCH_SHARE
+        )
+        few, many = (
+            answers.take(np.arange(min(n, len(taught)))) for n in (SEARCHED_ROWS, REGRESSED_ROWS)
+        )
+        mimics, pursuits = list(of_search(few, many, searcher)), list[SymbolicPursuit]()
+        for terms in (max_terms, *FEWER_TERMS):
+            seconds = deadline and deadline - time.monotonic()
+            if not pursuits or (
+                terms < len(pursuits[0].terms_) and (seconds is None or seconds > 0)
+            ):
+                own = SymbolicPursuit(
+                    max_terms=terms, time_limit=seconds and max(seconds, 0.3), random_state=seed
+                )
+                pursuits.append(
+                    own.explain(model, X.iloc[train]) if model else own.fit(points, taught)
+                )
+        mimics += map(of_pursuit, pursuits)
+    judged = front(m._replace(fidelity=r_squared(asked, _values(m, data, test))) for m in mimics)
+    chosen = shortest_faithful(judged, own_error)
+    numbers = {id(m): k for k, m in enumerate((m for m in judged if m is not chosen), 1)} | {
+        id(chosen): 0
+    }
+    if not (shown := next((m for m in judged if numbers[id(m)] == pick), None)):
+        raise ValueError(
+            f"There is no alternative {pick}: the highest number is {len(judged) - 1}."
+        )
+    spread = float(np.std(asked))
+    others = tuple(
+        Alternative(
+            "simpler" if m.size < shown.size else "richer", m.formula, m.size, m.fidelity,
+            spread * max(1 - m.fidelity, 0) ** 0.5, number=numbers[id(m)],
+        )
+        for m in judged
+        if m is not shown
+    )  # fmt: skip
+    plane = r_squared(asked, linear_surrogate(points.to_numpy(), taught)(data.X[test]))
+    surrogate = Surrogate(name, shown.fidelity, plane, shown.compact, shown.definitions)
+    return _law(shown, surrogate, others, data, train, test), pursuits[0]
+
+
+def _values(mimic: Mimic, data: Data, rows: Indices) -> Vector:
+    return values(mimic.formula, data.take(rows).columns, len(rows))
+
+
+def _law(
+    mimic: Mimic,
+    surrogate: Surrogate,
+    others: tuple[Alternative, ...],
+    data: Data,
+    train: Indices,
+    test: Indices,
+) -> Law:
+    *features, target = columns_of(data)
+    notes = [
+        f"The formula, from {mimic.method}, mimics a model. It is no law, and its constants have no "
+        "error bars."
+    ]
     if not surrogate.fidelity >= LOW_FIDELITY:
-        notes.append("Low fidelity: do not read the formula as an account of the black box.")
-    notes.append("The formula mimics a model. It is no law, and its constants have no error bars.")
-    r2, misses = r_squared(y[test], predicted), y[test] - predicted
+        notes.insert(0, "Low fidelity: do not read the formula as an account of the black box.")
+    predicted, equation = _values(mimic, data, test), mimic.formula
+    r2, misses = r_squared(data.y[test], predicted), data.y[test] - predicted
     rmse = root_mean_square(misses) if misses.any() else 0.0
-    verdict = "exact" if r2 > 1 - 1e-20 else "approximate" if r2 > 0 and variables else "none"
-    equation = from_sympy(pursuit.sympy())
+    verdict = "exact" if r2 > 1 - 1e-20 else "approximate" if r2 > 0 and equation.names else "none"
     law = Law(
-        equation, verdict, r2, rmse, complexity(pursuit.sympy()), (), (), tuple(notes),
-        Noise("absolute", rmse), len(y), target, tuple(features), symbol(target.symbol), equation,
-        np.zeros((0, 0)), surrogate,
+        equation, verdict, r2, rmse, mimic.size, (), others, tuple(notes), Noise("absolute", rmse),
+        len(data.y), target, tuple(features), symbol(target.symbol), equation, np.zeros((0, 0)),
+        surrogate,
     )  # fmt: skip
-    with warnings.catch_warnings(action="ignore"):
-        fitted = pursuit.predict(X.iloc[train])
-    seen = replace(data, X=data.X[train], y=y[train], weights=data.weights[train])
-    return checked(law, seen, fitted, norm(y[train] - fitted)), pursuit
-
-
-def _trained(kind: str, X: pd.DataFrame, y: Vector, seed: int) -> Any:
-    """On standardised columns, so that it does well in any units."""
-    epochs = min(MLP_ROW_PASSES // len(y), 2000)
-    network = MLPRegressor(
-        hidden_layer_sizes=(64, 64), activation="tanh", alpha=0.1, learning_rate_init=3e-3,
-        max_iter=epochs, tol=1e-5, n_iter_no_change=30, early_stopping=len(y) >= 300,
-        random_state=seed,
-    )  # fmt: skip
-    model = make_pipeline(StandardScaler(), network if kind == "mlp" else SVR(C=3, epsilon=0.05))
-    return TransformedTargetRegressor(model, transformer=StandardScaler()).fit(X, y)
+    seen, fitted = data.take(train), _values(mimic, data, train)
+    return checked(law, seen, fitted, norm(seen.y - fitted))

@@ -51,6 +51,7 @@ EXPONENTIATED_COST = 2.5  # For exp of a power, a pole or a decay: Arrhenius, An
 NEW_KIND_COST = 1.5
 MIXTURE_COST = 3.0  # Unlike trends, such as a rise and a root, mostly stand in for one shape.
 POWER_CREDIT = 2.0  # A power law is a shape too.
+VARYING_POWER_CREDIT = 4.0  # exp(n·log u) is one operation, uⁿ, and not two.
 STEEP_POWER, STEEP_COST = 6.0, 3.0  # A steeper one stands in for an exponential.
 # A column that is far from zero passes for a constant, and inside a wave it hides a phase.
 FAR_COST, FAR_WAVE_COST = 3.0, 10.0
@@ -91,6 +92,8 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
         cost += own
         for function, argument, exponent in term.factors:
             cost += OUT_OF_VIEW_COST * (function >= GAUSSIAN and exponent != 1)
+            is_power = all(t.powers and [f[0] for f in t.factors] == [LOG] for t in argument)
+            cost -= VARYING_POWER_CREDIT * (function == EXP and is_power)
             is_placed = function not in (ID, LOG) if kind else function >= GAUSSIAN
             is_placed &= not isinstance(function, Defined)
             if is_placed and (line := as_line(argument)):

@@ -17,6 +17,7 @@ ROUNDING, EXACT = 1e-26, 1e-20  # Variances. An exact fit has shown that its pol
 POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are among the extreme.
 # Between two rows, a curve may leave the range that it has on all rows by this share of it.
 PROBES, OVERSHOOT = 8, 1.0
+HALVINGS = 24  # Of the way between two rows, towards a pole.
 # An equation of several columns that leaves this share of the variance is no law, and must be tame:
 # with each input moved by this share of a typical distance, it leaves its range by so many ranges.
 LOUD_SHARE, NEW_ROW_REACH, BLOW_UP = 0.03, 0.1, 1.5
@@ -33,7 +34,7 @@ def has_surprise(fit: Fit, spikes: bool = True) -> bool:
     variance = float(np.sum(residuals**2)) / max(rows.rows - fit.free, 1) + ROUNDING
     holders = {int(parent) for parent in nodes[nodes[:, KIND] == FACTOR, PARENT]}
     varying = {int(parent) for parent in nodes[nodes[:, KIND] == POWER, PARENT]}
-    divisors = []  # Each with the term that it divides.
+    divisors = []  # Each with the term that it divides, and its node if it is a factor.
 
     def effect(term: int) -> Vector:
         return planes[ADJOINT, int(nodes[term, PARENT])] * planes[VALUE, term]
@@ -43,14 +44,16 @@ def has_surprise(fit: Fit, spikes: bool = True) -> bool:
             if spikes and _is_spike(effect(node), residuals, variance):
                 return True
         elif kind == FACTOR and index == TAN:
-            divisors.append((np.cos(planes[ARGUMENT, node]), int(parent)))
+            divisors.append((np.cos(planes[ARGUMENT, node]), int(parent), -1))
         elif kind != TERM and nodes[node, CONSTANT] < 0:
             base = rows.x[int(index)] if kind == POWER else planes[UNIT, node]
-            divisors.append((base, int(parent)))
+            divisors.append((base, int(parent), node if kind == FACTOR else -1))
     if variance < EXACT:
         return False
-    if any(_is_unasked_pole(base, values, effect(term) ** 2 / variance) for base, term in divisors):
-        return True
+    for base, term, node in divisors:
+        is_pole = _is_unasked_pole(base, values, effect(term) ** 2 / variance)
+        if is_pole and not (node >= 0 and _is_removable(fit.program, rows, node, base, values)):
+            return True
     columns = {rows.column_of(int(j)) for j in nodes[nodes[:, KIND] == POWER, INDEX]}
     if len(columns) == 1:
         return _overshoots(fit.program, fit.objective.at_most(ROWS), columns.pop())
@@ -72,6 +75,19 @@ def _is_unasked_pole(base: Vector, values: Vector, signal: Vector) -> bool:
     nearest = np.argpartition(np.abs(base), POLE_ROWS)[:POLE_ROWS]
     is_extreme = np.median(reach[nearest]) >= np.quantile(reach, POLE_QUANTILE)
     return not (is_extreme and np.median(signal[nearest]) > PLAIN_SIGNAL)
+
+
+def _is_removable(
+    program: Program, rows: Objective, node: int, base: Vector, values: Vector
+) -> bool:
+    """Whether the equation stays in range right beside a divisor's zero, as (a − b)/log(a/b) does."""
+    sides = [np.flatnonzero(side)[np.argsort(np.abs(base[side]))] for side in (base < 0, base > 0)]
+    low, high = (rows.x[:, np.resize(side, POLE_ROWS)] for side in sides)
+    for _ in range(HALVINGS):
+        planes = rows.at_points(middle := (low + high) / 2).linearised(program)[0]
+        is_above = planes[UNIT, node] > 0
+        low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
+    return bool((np.abs(planes[ARGUMENT, -1] - values.mean()) <= np.ptp(values)).all())
 
 
 def _blows_up(program: Program, rows: Objective, values: Vector) -> bool:

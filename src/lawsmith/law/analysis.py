@@ -34,7 +34,7 @@ VALIDATED_ROWS = 20_000  # These give an error to half a percent.
 
 
 def analysed(fit: Settled) -> Law:
-    curve, data, (left, floor, family, choice_cost, _), measured = fit[:4]
+    curve, data, (left, floor, family, choice_cost, *_), measured = fit[:4]
     (*features, target), rows, known = columns_of(measured), curve.objective, None
     if data.noise == "sigma" or family.is_counted:
         known = (excess_scatter(curve) or 1.0) * rows.reference / rows.unit
@@ -115,6 +115,8 @@ def _validation_rows(fit: Settled) -> Data:
 
 def _validated(curve: Curve, fit: Settled) -> tuple[float, float, float]:
     some, setting = _validation_rows(fit), fit.setting
+    if share := setting.held_out_share:
+        return 1 - share, float(np.std(some.y)) * share**0.5, share
     own = curve if some is fit.data else curve.weighted(setting.rows(some), setting.floor)
     return setting.held_out(own, some)
 
@@ -149,6 +151,12 @@ def _with_units(constants: list[Constant], fit: Settled) -> tuple[list[Constant]
 
 def _remarks(fit: Settled) -> list[str]:
     notes, curve, data = [], fit.curve, fit.measured
+    if fit.setting.held_out_share:
+        notes.append(
+            "This is a regression, not a law: a sum of many slight effects predicted better than any "
+            "equation that was found. Its coefficients are shrunken towards zero, and their errors "
+            "ignore that and the choice of terms."
+        )
     if fit.contradicted:
         notes.append(
             f"The data contradict the required shape: an equation that does not {fit.contradicted} "

@@ -14,10 +14,11 @@ from lawsmith.inference.constants import Constant
 from lawsmith.inference.verdict import MEANINGS
 
 if TYPE_CHECKING:
-    from lawsmith.law.law import Law
+    from lawsmith.law.law import Alternative, Law
 
 DIGITS, SHORT_DIGITS = 6, 4  # Shown for a law and for its alternatives, unless they need more.
 LISTED_OUTLIERS, LISTED_GROUPS, LISTED_NAMES = 50, 30, 8
+LONGEST_MIMIC = 70  # Characters of each formula in a black box's front.
 
 
 def describe(law: Law) -> str:
@@ -35,7 +36,7 @@ def describe(law: Law) -> str:
     if law.alternatives:
         lines += ["", "Best candidates" if is_the_mean(law) else "Alternatives"]
         lines += _aligned(
-            [("", "", "", "size", "held-out RMSE", ""), *(("", *r) for r in size_rows(law))]
+            [("", "", "", "size", measure(law), ""), *(("", *r) for r in size_rows(law))]
         )
     if law.notes:
         lines += ["", "Notes", *(f"  - {note}" for note in law.notes)]
@@ -151,15 +152,22 @@ def _constant_row(law: Law, constant: Constant) -> tuple[str, str]:
     return " of ".join([words[0], *(in_own_names(law, rest) for rest in words[1:])]), measured
 
 
+def measure(law: Law) -> str:
+    """What the alternatives are compared by."""
+    return "fidelity" if law.surrogate else "held-out RMSE"
+
+
 def size_rows(law: Law) -> list[tuple[str, ...]]:
-    entries = [
-        (a.complexity, str(a.number), a.kind, a.rmse, a.formula, a.digits) for a in law.alternatives
-    ]
-    entries.append((law.complexity, "", "chosen", law.rmse, law.formula, digits_of(law)))
-    return [
-        (number, kind, str(size), f"{rmse:.3g}", shown(law, formula, digits or SHORT_DIGITS))
-        for size, number, kind, rmse, formula, digits in sorted(entries, key=lambda entry: entry[0])
-    ]
+    def row(number: str, kind: str, own: Law | Alternative, fidelity: float) -> tuple[str, ...]:
+        text = shown(law, own.formula, digits_of(law) if own is law else own.digits or SHORT_DIGITS)
+        if not law.surrogate:
+            return number, kind, str(own.complexity), f"{own.rmse:.3g}", text
+        text = text if len(text) <= LONGEST_MIMIC else text[:LONGEST_MIMIC] + " …"
+        return number, kind, str(own.complexity), f"{fidelity:.4f}", text
+
+    rows = [row(str(each.number), each.kind, each, each.r2) for each in law.alternatives]
+    rows.append(row("", "chosen", law, law.surrogate.fidelity if law.surrogate else law.r2))
+    return sorted(rows, key=lambda own: int(own[2]))
 
 
 def with_error(value: float, error: float) -> str:

@@ -59,7 +59,13 @@ def shown_law(result: Result, data: Data, constraints: Constraints) -> Law:
     if law.verdict != "none" or (law.free and not law.formula.names):
         return law
     level = (Term(float(np.median(data.y[data.y != 0])) if data.y.any() else 1.0),)
-    plain = replace(result, equation=level, noise_floor=None, met=[*result.met, result.equation])
+    plain = replace(
+        result,
+        equation=level,
+        noise_floor=None,
+        held_out_share=None,
+        met=[*result.met, result.equation],
+    )
     mean = found_law(plain, data, constraints, refit=True)
     others = [each for each in mean.alternatives if each.complexity != law.complexity]
     others += [_as_alternative(law, "richer")] * bool(law.formula.names)
@@ -159,7 +165,9 @@ def _found_curve(
     written = (found, None) if isinstance(found, Formula) else found.worded(found.equation, symbols)
     floor = None if data.noise == "sigma" else result.noise_floor
     plain = data.for_form(name(target)).under(result.family, result.outlier_price)
-    setting = Setting(name(target), floor, result.family, result.choice_cost, constraints)
+    setting = Setting(
+        name(target), floor, result.family, result.choice_cost, constraints, result.held_out_share
+    )
     return _named(written, data, plain).weighted(plain, floor), setting
 
 

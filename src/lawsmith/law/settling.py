@@ -29,6 +29,7 @@ class Setting(NamedTuple):
     family: Family
     choice_cost: float | None  # As in `Result`; None for a form that was given.
     constraints: Constraints = ANY_SHAPE
+    held_out_share: float | None = None  # As in `Result`. With it, the constants stay as they are.
 
     def rows(self, data: Data) -> Objective:
         return data.for_form(self.left).under(self.family)
@@ -45,7 +46,10 @@ class Setting(NamedTuple):
         return held_out(curve, self.left, data, lambda each: self.mended(each, data))
 
     def allows(self, curve: Curve, data: Data) -> bool:
-        return not broken(curve, self.constraints, lambda right: self.solved(right, data))
+        return not self.broken(curve, data)
+
+    def broken(self, curve: Curve, data: Data) -> str | None:
+        return broken(curve, self.constraints, lambda right: self.solved(right, data))
 
 
 class Settled(NamedTuple):
@@ -72,7 +76,7 @@ def settled(curve: Curve, data: Data, setting: Setting, refits: int) -> Settled:
     curve = curve.weighted(plain, setting.floor)
     if isinstance(curve, GroupCurve):
         curve = curve.fitted(30).standing_alone(setting.choice_cost is None)
-    for _ in range(refits * (1 if setting.floor is None else 4)):
+    for _ in range(refits * (setting.held_out_share is None) * (1 if setting.floor is None else 4)):
         curve = curve.weighted(plain, setting.floor).fitted()
     fit = Settled(curve.weighted(plain, setting.floor), data, setting, data)
     fit = _with_input_errors(fit.curve, data, setting) if data.input_sigmas else fit
@@ -106,15 +110,10 @@ def _with_input_errors(curve: Curve, data: Data, setting: Setting) -> Settled:
 
 
 def _shaped(fit: Settled) -> Settled:
-    constraints = fit.setting.constraints
-
-    def solved(right: Formula) -> Formula:
-        return fit.setting.solved(right, fit.data)
-
-    if not (fault := broken(fit.curve, constraints, solved)):
+    if not (fault := fit.setting.broken(fit.curve, fit.data)):
         return fit
-    curve = in_shape(fit.curve, constraints, solved)
-    if still := broken(curve, constraints, solved):
+    curve = fit.setting.mended(fit.curve, fit.data)
+    if still := fit.setting.broken(curve, fit.data):
         raise ValueError(
             f"No constants were found that make the form {still} over the whole range of the data."
         )

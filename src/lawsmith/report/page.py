@@ -22,7 +22,7 @@ from lawsmith.report.style import STYLE
 
 
 def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None = None) -> str:
-    """`terms` draws a surrogate's curves, which take the place of error against size."""
+    """`terms` draws Symbolic Pursuit's curves, for a formula that mimics a black box."""
     rows = data.at_most(plots.SHOWN_ROWS)
     drawings: dict[str, Callable[[], Figure]] = {
         "Data against fit": partial(
@@ -35,7 +35,10 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
             else {}
         ),
         "Residuals": partial(plots.residuals, law, rows),
-        "Terms" if terms else "Error against size": terms or partial(plots.error_against_size, law),
+        **({"Terms of Symbolic Pursuit": terms} if terms else {}),
+        f"{'Fidelity' if law.surrogate else 'Error'} against size": partial(
+            plots.error_against_size, law
+        ),
     }
 
     def typeset(formula: Formula) -> Markup:
@@ -57,6 +60,7 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
         groups=description.group_rows(law, len(law.constants)),
         nothing_found=description.nothing_found(law),
         shown_groups=panels.PANELS,
+        measure=description.measure(law)[0].upper() + description.measure(law)[1:],
         sizes=description.size_rows(law) if law.alternatives else [],
         pictures={title: _png(draw) for title, draw in drawings.items()},
         shown_rows=len(rows.y),

@@ -129,6 +129,9 @@ def error_against_size(law: Law) -> Figure:
     axes = figure.subplots()
     points = [(each.kind, each.complexity, each.rmse) for each in law.alternatives]
     points.append(("chosen", law.complexity, law.rmse))
+    if law.surrogate:
+        points = [(each.kind, each.complexity, max(1 - each.r2, 0)) for each in law.alternatives]
+        points.append(("chosen", law.complexity, max(1 - law.surrogate.fidelity, 0)))
     errors = [error for *_, error in points if 0 < error < np.inf]
     floor = min(errors, default=1.0) * 1e-3  # Where an error of zero is drawn.
     for kind, marker in KINDS.items():
@@ -136,7 +139,8 @@ def error_against_size(law: Law) -> Figure:
             colour, size = (FIT, 15) if kind == "chosen" else (DATA, 7)
             axes.plot(*zip(*own, strict=True), marker, color=colour, markersize=size, label=kind)
     wide = errors and (len(errors) < len(points) or max(errors) > 10 * min(errors))
-    axes.set(xlabel="Size: operators, constants and features", ylabel="Held-out RMSE")
+    measure = "1 − fidelity" if law.surrogate else "Held-out RMSE"
+    axes.set(xlabel="Size: operators, constants and features", ylabel=measure)
     axes.set(yscale="log" if wide else "linear", xlim=(0, None))
     axes.margins(y=0.12)
     axes.locator_params("x", integer=True)

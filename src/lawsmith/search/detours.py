@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.expression.structure import COS, EXP, LOG, SIN, Sum, Term
+from lawsmith.expression.structure import COS, EXP, LOG, SIN, Sum, Term, features
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.snapping import simplify
 from lawsmith.search import tuning, viewpoints
-from lawsmith.search.enumeration import LISTED_ROWS, MOST_INPUTS, Formulas
+from lawsmith.search.enumeration import CLEAN_ROWS, MOST_INPUTS, NOISY_ROWS, Formulas
 from lawsmith.search.explore import Explorer
 from lawsmith.search.peeling import Peeler, trimmed
-from lawsmith.search.phases import fast_waves
+from lawsmith.search.phases import bilinear_waves, fast_waves
 from lawsmith.search.problem import Problem
 from lawsmith.search.reduction import reduction
 from lawsmith.search.relations import quotient, root, variable_sets
@@ -56,6 +57,7 @@ class Detours:
         self.rng = np.random.default_rng([problem.seed, brief.number])
         self.links = [link for link in self._allowed(LINKS) if link.on(self.rows)]
         self.main = Explorer(problem, brief.sample, self.style, self.budget, self.rng)
+        self.finds: list[Sum] = []  # Fitted to many rows, and so sure to see the judge.
         self._units = None if "units" in problem.without else reduction(self.rows, self.rng)
 
     def take(self) -> None:
@@ -69,6 +71,8 @@ class Detours:
         turn, rest = divmod(number - tuning.FIRST_PEELING, tuning.ROUNDS_PER_PEELING)
         if is_clean and turn >= 0 and not rest:
             self._peel(turn)
+        if number in tuning.WAVE_ROUNDS and len(self.rows.own) > 1 and "waves" not in without:
+            self._waves()
         # A target that happens to lie in the range of an angle or a share is the better clue.
         others = sorted((k for k in self.links if k is not IDENTITY), key=lambda k: k.unitless)
         if number and others and "linked searches" not in without:
@@ -114,7 +118,11 @@ class Detours:
         """The fewest quantities that the units or the best equation suggest."""
         if self._units or "groups" in self.problem.without:
             return self._units or View()
-        return viewpoints.in_groups(self.brief.best, self.rows) or View()
+        views = (
+            viewpoints.in_groups(self.brief.best, self.rows),
+            viewpoints.without_prefactor(self._many),
+        )
+        return min(filter(None, views), key=lambda view: len(view.quantities or ()), default=View())
 
     def _view(self, number: int) -> View:
         rows, rng, front = self.rows, self.rng, self.brief.front
@@ -175,10 +183,26 @@ class Detours:
         side.explore(work, None)
         return side.results()
 
+    def _waves(self) -> None:
+        rows, best = self._many.draw(tuning.WAVE_ROWS, self.rng), self.brief.best
+        start = Fit(best, rows, 2)
+        if (
+            self.main.is_done
+            or SIN not in self.problem.limits.functions
+            or start.loss < tuning.WAVE_LOSS * rows.variance
+        ):
+            return
+        used = {rows.column_of(j) for j in features(best)}
+        fits = [fit for fit in bilinear_waves(rows, sorted(used), self.budget) if fit.loss < np.inf]
+        if fits and (fit := min(fits, key=lambda fit: fit.loss)).loss < 1.5 * start.loss:
+            self.finds.append(simplify(fit).equation)
+            self.main.offer(self.finds[-1])
+
     def _listed(self, rows: Objective) -> Iterable[Sum]:
         if not 0 < len(rows.own) <= MOST_INPUTS:
             return
-        sample, few = self.brief.sample, rows.draw(LISTED_ROWS, self.rng)
+        sample = self.brief.sample
+        few = rows.draw(NOISY_ROWS if sample.resolution else CLEAN_ROWS, self.rng)
         formulas = Formulas(few, self.problem.limits.functions, self.budget, self.rng)
         noise = sample.noise_loss * (rows.unit / few.unit) ** 2
         for found in (formulas.products, formulas.sums):
@@ -213,7 +237,7 @@ class Detours:
         if "peeling" in problem.without or main.is_done or many.rows < tuning.ROUND_ROWS:
             return
         best = Fit(self.brief.best, many, 2)
-        if not turn and SIN in problem.limits.functions and "fast waves" not in problem.without:
+        if not turn and SIN in problem.limits.functions and "waves" not in problem.without:
             for wave in fast_waves(many, many.residuals(best.values), self.budget):
                 main.offer((*self.brief.best, *wave))
         if best.loss < tuning.CLOSE_LOSS or len(many.own) < 2 or main.is_done:

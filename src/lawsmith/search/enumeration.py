@@ -34,10 +34,11 @@ from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
 from lawsmith.search.views import UNIT, column
 
-LISTED_ROWS, MOST_INPUTS = 64, 4
+CLEAN_ROWS, NOISY_ROWS, MOST_INPUTS = 48, 128, 4
 MOST_FORMULAS, PARTNERS, SHORTLIST = 24_000, 400, 1500
 NATS_PER_STEP, NATS_PER_CONSTANT = 1.6, 3.5
 ROUGH_ERROR = 1e-5  # Of the variance: single precision sees no further.
+LIKE_SIZES = 2.0
 PURE_SIZES = (0.03, 20.0)  # An input of such a typical size may be a pure number.
 
 
@@ -92,7 +93,9 @@ class Formulas:
         self, rows: Objective, functions: frozenset[int], budget: Budget, rng: np.random.Generator
     ) -> None:
         self.rows, self._budget, self._rng = rows, budget, rng
-        self._leaves = [self._leaf(j) for j in rows.own]
+        self._leaves: list[Term] = []
+        for j in rows.own:
+            self._leaves.append(self._leaf(j))
         self.values = np.array(
             [rows.x[j] * rows.scales[j] * t[0] for j, t in zip(rows.own, self._leaves, strict=True)]
         )
@@ -145,6 +148,9 @@ class Formulas:
     def _leaf(self, feature: int) -> Term:
         """As it stands if it may be a pure number, or else in units of about its own size."""
         size = float(self.rows.scales[feature])
+        for other, leaf in zip(self.rows.own, self._leaves, strict=False):
+            if 1 / LIKE_SIZES < size / self.rows.scales[other] < LIKE_SIZES:  # They may be added.
+                return leaf._replace(powers=column(feature).powers)
         if PURE_SIZES[0] < size < PURE_SIZES[1] and self._rng.random() < 0.7:
             return column(feature)
         return times(column(feature), float(np.exp(self._rng.normal(0, 0.7))) / size)

@@ -1,25 +1,34 @@
-"""A wave whose angle is a sum of several products, such as sin(x·y − z).
+"""Waves whose angle is a sum of several terms, such as sin(x·y − z).
 
-It turns so fast that it passes for noise, and no part of its angle correlates with it. But the
-angles of natural frequency are few enough to try whole: e^i(a + b) is a product of two tables.
+No part of such an angle correlates with the wave, so it cannot be built up term by term. But whole
+angles can be tried by the thousand, since e^i(a + b) is a product of two tables.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
 from lawsmith.arrays import Vector
-from lawsmith.expression.constants import ONE
-from lawsmith.expression.structure import SIN, Factor, Sum, Term
+from lawsmith.expression.constants import ONE, ratio
+from lawsmith.expression.structure import SIN, Factor, Power, Sum, Term, times
+from lawsmith.expression.tidy import tidy
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import product
+from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
+from lawsmith.search.editing import scaled
 from lawsmith.search.views import UNIT, column, values_of
 
 MOST_INPUTS, ROWS = 7, 200
 LEAST_MATCH = 0.5  # Chance gives about 0.3 among a million angles on these rows.
+# Radians for a standard deviation of an input, and of a product of two. A fit bridges the steps.
+SLOPES, TWISTS = (
+    np.linspace(-5.2, 5.2, 14),
+    np.array([0.02, 0.4, -0.4, 0.9, -0.9, 1.5, -1.5, 2.2, -2.2]),
+)
+MOST_PAIRED, PEAKS = 30, 12
 
 
 def fast_waves(rows: Objective, remainder: Vector, budget: Budget) -> Iterator[Sum]:
@@ -42,3 +51,44 @@ def fast_waves(rows: Objective, remainder: Vector, budget: Budget) -> Iterator[S
         angle = tuple(terms[k] for k in (*halves[first], *halves[second]))
         phase = Term(float(np.pi / 2 - np.angle(best)))
         yield (UNIT._replace(coefficient=1.0), Term(1.0, (), (Factor(SIN, (*angle, phase)),)))
+
+
+def bilinear_waves(rows: Objective, in_use: Sequence[int], budget: Budget) -> Iterator[Fit]:
+    """sin(a·x + b·y + c·x·y + d) of any two inputs, beside a parabola in each input in use."""
+    own = sorted(rows.own, key=lambda j: j not in in_use)[:MOST_PAIRED]
+    own, y = [j for j in own if np.ptp(rows.x[j])], rows.residuals(0.0)
+    centres, spreads = rows.x.mean(axis=1), rows.x.std(axis=1)
+    z = {j: ((rows.x[j] - centres[j]) / spreads[j]).astype("f4") for j in own}
+    tables = {j: np.exp(1j * np.outer(SLOPES, z[j]).astype("f4")) for j in own}
+
+    def parabolas(features: Iterable[int]) -> Sum:
+        return (Term(1.0), *(Term(1.0, (Power(j, w),)) for j in features for w in (ONE, ratio(2))))
+
+    peaks, used = [], [j for j in own if j in in_use]
+    for i, j in combinations(own, 2):
+        known = [rows.weights * z[k] ** w for k in used for w in (1, 2)[: 1 + (k not in (i, j))]]
+        basis = tangent_basis(np.array([rows.weights, *known]))
+        left = ((y - basis @ y @ basis) * rows.weights).astype("f4")
+        twists = np.exp(1j * np.outer(TWISTS, z[i] * z[j]).astype("f4")) * left
+        matches = (twists[:, None] * tables[i]) @ tables[j].T
+        sizes = np.abs(matches) / (np.linalg.norm(left) + 1e-30)
+        for twist, own_sizes in enumerate(sizes):
+            a, b = np.unravel_index(own_sizes.argmax(), own_sizes.shape)
+            phase = np.pi / 2 - np.angle(matches[twist, a, b])
+            peaks.append((own_sizes[a, b], i, j, SLOPES[a], SLOPES[b], TWISTS[twist], phase))
+    budget.spent += tuning.WORK_PER_SCAN * len(peaks) / len(TWISTS)
+    for _, i, j, a, b, c, phase in sorted(peaks, reverse=True)[:PEAKS]:
+        u, v = (
+            (
+                Term(1 / (spreads[k] * rows.scales[k]), column(k).powers),
+                Term(-centres[k] / spreads[k]),
+            )
+            for k in (i, j)
+        )
+        angle = (
+            *scaled(u, a),
+            *scaled(v, b),
+            *(times(product(p, q, rows), c) for p in u for q in v),
+        )
+        wave = Term(1.0, (), (Factor(SIN, tidy((*angle, Term(phase)))),))
+        yield budget.fit((*parabolas(used), wave), rows, 20, 1e-3)

@@ -54,7 +54,9 @@ class Result:
     outlier_price: float = math.inf  # As in `Objective`.
     choice_cost: float = math.inf  # At most: the nats that picking this form from others took.
     contradicted: str | None = None  # What the rows clearly do not do, though a constraint says so.
-    is_shrunken: bool = False  # Then its coefficients are not those of least squares.
+    # Of a regression, whose shrunken coefficients no refit could validate: the share of the variance
+    # that it left on held-out rows.
+    held_out_share: float | None = None
 
     def worded(self, equation: Sum, names: Sequence[str]) -> tuple[Formula, Roles]:
         """A count stays in its range, wherever the formula is used."""

@@ -40,7 +40,7 @@ class Effect(NamedTuple):
 
 class Regression(NamedTuple):
     equation: Sum
-    held_out_loss: float
+    held_out_share: float  # Of the variance.
     choice_cost: float  # Nats, for picking its terms from the candidates.
 
 
@@ -75,7 +75,7 @@ def regression(rows: Objective, limits: Limits, start: Sum = ()) -> Regression |
                 paths = builder.paths(first, np.setdiff1d(np.arange(rows.rows), held))
                 misses = [builder.squared_error(path, held) for path in paths]
                 own += misses + misses[-1:] * (len(own) - len(misses))
-    losses = errors / (repeats * rows.rows)
+    losses = errors / (repeats * rows.rows * rows.variance)
     nats = 0.5 * rows.rows * np.log(losses + 1e-300) + STEP_COST * np.arange(MOST_STEPS + 1)
     which, steps = np.unravel_index(nats.argmin(), nats.shape)
     paths = builder.paths(starts[which], np.arange(rows.rows))

@@ -20,7 +20,7 @@ from lawsmith.search.state import Outcome
 # What `Problem.without` may name, beside the moves and the links.
 RULES = (
     "linked searches", "sweep", "groups", "smoothing", "shapes", "origins", "units", "relations",
-    "peeling", "fast waves", "views", "listing", "whole signed", "regression",
+    "peeling", "waves", "views", "listing", "whole signed", "regression",
 )  # fmt: skip
 
 
@@ -60,7 +60,7 @@ def play(problem: Problem, brief: Brief) -> Outcome:
         if shapes[0].structure + 4 * shapes[0].free <= size and is_well_determined(shapes[0]):
             exact, is_law = shapes[0], True
     return Outcome(
-        tuple(fit.equation for fit in fits),
+        (*detours.finds, *(fit.equation for fit in fits)),
         (exact.equation,) if exact else (),
         () if style.deep else tuple(seeds) * is_fresh,
         is_law,

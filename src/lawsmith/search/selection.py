@@ -64,6 +64,10 @@ class Judge:
 
     def best(self) -> Fit:
         """The shortest description, with credit for constants that are close to simple ones."""
+        for fit in self.leaders(tuning.FINALISTS):
+            # A pole may cancel against a zero, once their constants are simple numbers.
+            if fit not in self._allowed and not self.budget.is_late and not self.allows(fit):
+                self._keep(snap_coefficients(fit, margin=0))
         finalists = list(islice(filter(self.allows, self._ranked()), tuning.FINALISTS))
         for fit in finalists:
             is_close = fit.length < finalists[0].length + tuning.FINALIST_LAG

@@ -71,10 +71,12 @@ class Standing:
 
     def is_over(self, earlier: int) -> bool:
         effort, rounds = self.problem.effort, len(self.costs) - earlier
-        quiet = min(self._quiet, rounds)
+        quiet, left = min(self._quiet, rounds), self.best.loss / (self.best.objective.variance or 1)
+        is_lawless = self._patience < math.inf and left > tuning.LAWLESS_SHARE
+        work = tuning.LAWLESS_WORK if is_lawless else tuning.DEFAULT_WORK
         return (
             self.is_settled
-            or sum(self.costs[earlier:]) >= effort * min(tuning.DEFAULT_WORK, self._series_until)
+            or sum(self.costs[earlier:]) >= effort * min(work, self._series_until)
             or (rounds > 0 and quiet + 1 >= (self._patience + 1) * max(effort, 1))
         )
 
@@ -149,7 +151,9 @@ class Standing:
             most = tuning.SMALL_TABLE_PATIENCE.get(len(self.rows.own), rounds)
             if best.objective.rows >= tuning.DOUBTED_ROWS and not is_textbook(best.equation):
                 most += tuning.UNUSUAL_ROUNDS
-                rounds += tuning.UNUSUAL_ROUNDS * (snapped.free > 1)
+                rounds += tuning.UNUSUAL_ROUNDS * (
+                    best.free > 2 or len(best.equation) > 1 or snapped.free > 1
+                )
             return min(rounds, most + tuning.UNSHAPED_ROUNDS * (not is_shaped(best.equation)))
         return rounds
 
@@ -177,7 +181,7 @@ class Standing:
                     [*self.judge.met.values()],
                     frame=rows.frame,
                     choice_cost=rival.choice_cost,
-                    is_shrunken=True,
+                    held_out_share=rival.held_out_share,
                 )
             if flat := self._plane(fit):
                 fit, choice = flat, 0.0
@@ -220,24 +224,17 @@ class Standing:
                 not self.budget.is_late
             )
         gains = [
-            (0.5 * rows.rows * math.log(loss / rival.held_out_loss) + credit, rival)
+            (
+                0.5 * rows.rows * math.log(loss / rows.variance / rival.held_out_share) + credit,
+                rival,
+            )
             for rival, credit in options
             if rival
             and rival.equation[1:]
             and problem.limits.allows(rival.equation)
-            and 0.5 * rows.rows * math.log(rows.variance / rival.held_out_loss)
-            > tuning.REGRESSION_MARGIN
+            and -0.5 * rows.rows * math.log(rival.held_out_share) > tuning.REGRESSION_MARGIN
         ]
         gain, rival = max(gains, key=lambda each: each[0], default=(0.0, None))
-        import os
-
-        if os.environ.get("DBG"):
-            import pickle
-
-            pickle.dump(
-                (self.rows, best.equation, margin),
-                open(f"/tmp/w/dbg/{rows.rows}_{len(rows.own)}_{problem.seed}.pk", "wb"),
-            )
         return rival if gain > margin else None
 
     def _plane(self, best: Fit) -> Fit | None:

@@ -159,10 +159,12 @@ REDUCED_WORK = 0.2  # For the search among the groups that the columns' units gi
 DETOUR_ROWS, PEELING_ROWS = 1000, 200
 FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
 MOST_PEELINGS, CLOSE_LOSS = 5, 1e-7
+WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
 FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
 FIRST_VIEW, VIEW_WORK = 3, 0.15
 VIEW_KINDS = ("sums", "groups", "parts", "level", "sums", "functions", "parts")  # In turn.
 SIGNED_ROUNDS = 8  # Of so many, one learns exponents where most inputs change sign.
+LAWLESS_SHARE, LAWLESS_WORK = 0.15, 4.0  # Where noise is so much of the variance, this will do.
 ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
 
 # Judging

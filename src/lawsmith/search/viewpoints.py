@@ -1,7 +1,7 @@
 """Which views of a table are worth a search, judging by its ranges and the best equations so far."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from lawsmith.search.views import UNIT, View, column, of_groups, values_of
 
 UNEXPLAINED = 0.03  # Of the surrogate's gradients, what a set of groups may leave.
 PURE_SIZES = (0.05, 8.0)  # An input of such a typical size may be a pure number, and be added to 1.
+PREFACTOR_ERRORS = 4.0  # Standard errors, within which a power counts as straight.
 LARGEST_PART = 5  # Terms, at any depth, in a part that is taken for a quantity.
 
 
@@ -37,6 +38,32 @@ def in_groups(surrogate: Sum, rows: Objective) -> View | None:
     views = [_in_groups(surrogate, rows), _in_groups(rest, rows) if level and rest else None]
     views[1] = views[1] and views[1]._replace(level=level)
     return min(filter(None, views), key=lambda view: len(view.quantities or ()), default=None)
+
+
+def without_prefactor(rows: Objective) -> View | None:
+    """Inputs that only multiply the law by a power: log y is a line in their logarithms alone."""
+    own, y = list(rows.own), np.abs(rows.target())
+    if len(own) > tuning.MAX_FEATURES or any(rows.has_zero[j] for j in own) or not y.all():
+        return None
+    logs = rows.logs[own] - rows.logs[own].mean(axis=1, keepdims=True)
+    pairs = list(combinations_with_replacement(range(len(own)), 2))
+    design = np.array([*logs, *(logs[a] * logs[b] for a, b in pairs), np.ones(rows.rows)])
+    if 3 * len(design) > rows.rows:
+        return None
+    inverse = np.linalg.pinv(design.T)
+    fitted = inverse @ np.log(y)
+    errors = np.linalg.norm(inverse, axis=1) * np.std(np.log(y) - fitted @ design) + 1e-9
+    halves = np.rint(2 * fitted[: len(own)]) / 2
+    misses = np.abs(fitted - np.append(halves, np.zeros(len(pairs) + 1))) / errors
+    monomial, others = np.zeros(len(rows.x)), []
+    for k, j in enumerate(own):
+        bends = [misses[len(own) + place] for place, pair in enumerate(pairs) if k in pair]
+        is_whole = halves[k] % 1 == 0 or not rows.signed[j]
+        if max(misses[k], *bends) < PREFACTOR_ERRORS and errors[k] < 0.04 and is_whole:
+            monomial[j] = halves[k]
+        else:
+            others.append(j)
+    return of_groups(np.eye(len(rows.x))[others], monomial) if 0 < len(others) < len(own) else None
 
 
 def _rounded(value: float) -> float:

@@ -1,0 +1,86 @@
+"""Formulas that mimic a black box, from short to faithful, and the choice among them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.expression.formula import Formula, size
+from lawsmith.expression.structure import form
+from lawsmith.expression.symbolic import from_sympy
+from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
+from lawsmith.fitting.snapping import snap_coefficients
+from lawsmith.fitting.surprises import has_surprise
+from lawsmith.inference.data import Data
+from lawsmith.inference.searcher import Searcher
+from lawsmith.pursuit.estimator import SymbolicPursuit
+from lawsmith.search.problem import Limits
+from lawsmith.search.readable import readable
+from lawsmith.search.regression import regression
+
+REGRESSION_SIZES = (35, 55, 80, 160)
+LEAST_GAIN = 0.05  # Of what a shorter formula leaves, the share that a longer one must explain.
+# A formula is nearly as faithful as the best if it loses less fidelity than so many times the black
+# box's own error, or than so many times the best's if that is unknown; and never more than the last.
+OWN_ERRORS, BEST_ERRORS, LARGEST_LOSS = 1.5, 2.0, 0.02
+
+
+class Mimic(NamedTuple):
+    formula: Formula
+    method: str
+    compact: Formula  # The formula in the variables below.
+    definitions: dict[str, Formula]
+    fidelity: float = np.nan
+
+    @property
+    def size(self) -> int:
+        return size(self.formula)
+
+
+def of_pursuit(pursuit: SymbolicPursuit) -> Mimic:
+    compact, variables = pursuit.compact()
+    definitions = {z.name: from_sympy(meaning) for z, meaning in variables.items()}
+    return Mimic(from_sympy(pursuit.sympy()), "Symbolic Pursuit", from_sympy(compact), definitions)
+
+
+def of_search(answers: Data, many: Data, searcher: Searcher) -> Iterator[Mimic]:
+    """The best of each size that a search of `answers` meets, and regressions on `many`."""
+    result, symbols = searcher(answers), answers.symbols[:-1]
+    found = [result.formula(symbols)]
+    with quiet_arithmetic():
+        rows = answers.for_search().with_origins(tuple(result.frame.origins.values()))
+        fits = [Fit(equation, rows, 3) for equation in {form(e): e for e in result.met}.values()]
+        lowest = np.inf
+        for fit in sorted(fits, key=lambda fit: fit.structure + 3 * fit.free):
+            if fit.loss < lowest and not has_surprise(fit):
+                lowest, plain = fit.loss, readable(snap_coefficients(fit).equation, rows)
+                found.append(result.formula(symbols, plain))
+        yield from (Mimic(formula, "the search", formula, {}) for formula in found)
+        for largest in () if result.is_settled else REGRESSION_SIZES:
+            if not searcher.is_late and (
+                own := regression(many.for_search(), Limits(max_complexity=largest))
+            ):
+                formula = replace(result, frame=many.for_search().frame).formula(
+                    symbols, own.equation
+                )
+                yield Mimic(formula, "a regression", formula, {})
+
+
+def front(mimics: Iterable[Mimic]) -> list[Mimic]:
+    """From the shortest: each is clearly more faithful than those before it."""
+    kept: list[Mimic] = []
+    for mimic in sorted(
+        mimics, key=lambda each: (each.size, -np.nan_to_num(each.fidelity, nan=-9))
+    ):
+        left = max(1 - kept[-1].fidelity, 1e-18) if kept else np.inf
+        if max(1 - mimic.fidelity, 1e-18) < (1 - LEAST_GAIN) * left:
+            kept.append(mimic)
+    return kept
+
+
+def shortest_faithful(mimics: list[Mimic], own_error: float | None) -> Mimic:
+    """`own_error` is the share of the true variance that the black box misses, if that is known."""
+    best = mimics[-1].fidelity
+    slack = BEST_ERRORS * (1 - best) if own_error is None else OWN_ERRORS * own_error
+    return next(each for each in mimics if each.fidelity >= best - min(slack, LARGEST_LOSS))
