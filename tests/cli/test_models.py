@@ -124,3 +124,27 @@ def test_explain_gives_a_faithful_formula_and_a_report(lawsmith, rng, option):
     assert law.surrogate.fidelity > 0.99 > law.surrogate.linear_fidelity
     assert np.corrcoef(law.predict(frame), frame.y)[0, 1] > 0.99
     assert "Terms" in Path("out/report.html").read_text("utf-8")
+
+
+def test_explain_gives_the_law_behind_a_models_predictions(lawsmith, rng):
+    frame = pd.DataFrame(rng.uniform(1, 3, (100, 2)), columns=["a", "b"])
+    frame.assign(y=frame.a**2 / frame.b).to_csv("t.csv", index=False)
+    result = lawsmith("explain", "t.csv", "--predictions", "y", "--max-terms", 1)
+    assert result.out.startswith("y = a**2/b\n")
+
+
+@pytest.mark.parametrize("kind", ["boosting", "forest"])
+def test_explain_takes_a_short_formula_from_the_front_or_the_picked_one(lawsmith, rng, kind):
+    frame = pd.DataFrame(rng.uniform(1, 3, (200, 2)), columns=["a", "b"])
+    frame.assign(y=frame.a * frame.b + rng.normal(0, 0.2, 200)).to_csv("t.csv", index=False)
+    options = "--black-box", kind, "--max-terms", 1, "--time-limit", 1.5, "--json"
+    options += ("--pick", 1) * (kind == "forest")
+    law = json.loads(lawsmith("explain", "t.csv", "--target", "y", *options).out)
+    front = sorted(law["alternatives"], key=lambda each: each["complexity"])
+    assert [each["r2"] for each in front] == sorted(each["r2"] for each in front)
+    if kind == "forest":
+        (chosen,) = (each for each in front if each["number"] == 0)
+        assert chosen["r2"] > 0.9 > law["surrogate"]["fidelity"]
+    else:
+        assert law["complexity"] < 10
+        assert law["surrogate"]["fidelity"] > 0.95

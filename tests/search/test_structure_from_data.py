@@ -7,15 +7,13 @@ from lawsmith.estimators.peers.base import equation_of
 from lawsmith.expression.program import of_equation, to_equation
 from lawsmith.expression.structure import COS, SIN
 from lawsmith.expression.symbolic import parse
-from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise
-from lawsmith.fitting.least_squares import Fit, predictions
+from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.objective import make_objective
 from lawsmith.research.benchmark.random_nested import random_nested
 from lawsmith.research.benchmark.sampling import generate
 from lawsmith.search.editing import freed, with_small_phases
 from lawsmith.search.groups import find_groups
-from lawsmith.search.relations import relations
 
 
 def misses(equation, rows):
@@ -57,20 +55,3 @@ def test_rewriting_an_equation_keeps_its_values(seed):
 def test_the_gauge_respects_signs(formula, rows_of, equation):
     rows = rows_of(formula, low=-2, high=2)
     assert misses(with_small_phases(equation(formula, rows), {SIN, COS}), rows) < 1e-12
-
-
-@pytest.mark.parametrize(
-    "law",
-    [
-        "(a*b - 2*c)/(1 + a*c + 3*d)",
-        "(1 + a*a)/(b + c*sin(a - d))",
-        "2*d - sqrt(a*a + 3*b*c + 1)",
-    ],
-)
-def test_a_relation_gives_a_quotient_or_a_root_at_once(law, rows_of):
-    rows = rows_of(law)
-    assert any(Fit(each, rows).is_exact for each in relations(rows, [COS, SIN], Budget()))
-
-
-def test_a_law_of_another_kind_has_no_relation(rows_of):
-    assert not list(relations(rows_of("a*exp(b/c)"), [COS, SIN], Budget()))

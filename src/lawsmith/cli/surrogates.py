@@ -65,7 +65,7 @@ def explain_table(
             data.names,
             data.target,
             "absolute",
-            None,
+            np.arange(len(taught)),
         )
         searcher = Searcher(Limits(), seed, SEARCH_EFFORT / SEARCH_SHARE, 1, deadline).part(
             SEARCH_SHARE

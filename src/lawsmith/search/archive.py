@@ -84,6 +84,15 @@ class Archive:
         best = int(priority.argmin()) if len(priority) else None
         return best if best is not None and priority[best] < np.inf else None
 
+    def waiting(self, rows: int) -> list[int]:
+        """The shortest descriptions that are not yet snapped, and so would not be on the front."""
+        lengths = {
+            k: 0.5 * rows * math.log(e.fit.loss + self._resolution) + e.size + 2 * e.fit.free
+            for k, e in enumerate(self.entries)
+            if not e.is_snapped and self._table[k, 2] < np.inf and self._noise_loss
+        }
+        return sorted(lengths, key=lengths.__getitem__)[: tuning.LAST_SNAPS]
+
     def note_turn(self, index: int) -> None:
         self._table[index, 2] += self._pace.revisit_cost
 

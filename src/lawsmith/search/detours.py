@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.expression.structure import COS, EXP, LOG, SIN, Sum, Term, features
+from lawsmith.expression.structure import COS, EXP, LOG, SIN, Sum, Term, features, form
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.snapping import simplify
 from lawsmith.search import tuning, viewpoints
+from lawsmith.search.editing import with_free_scales
 from lawsmith.search.enumeration import CLEAN_ROWS, MOST_INPUTS, NOISY_ROWS, Formulas
 from lawsmith.search.explore import Explorer
 from lawsmith.search.peeling import Peeler, trimmed
@@ -24,11 +26,17 @@ from lawsmith.search.relations import quotient, root, variable_sets
 from lawsmith.search.sampling import Sample
 from lawsmith.search.seeds import IDENTITY, LINKS, REMAINDER_LINKS, Link, linked_seeds, plain_seeds
 from lawsmith.search.shapes.round import Survey
-from lawsmith.search.views import UNIT, View
+from lawsmith.search.stand_ins import stand_ins
+from lawsmith.search.views import UNIT, View, column, values_of
 
 RELATED = ("y", "y²", "cos y", "sin y", "tan y", "exp y")  # The links whose relations are sought.
 # A search with few functions meets fewer imitations.
-FUNCTION_SETS = (frozenset(), frozenset({EXP}), frozenset({EXP, LOG}), frozenset({SIN, COS}))
+FUNCTION_SETS: tuple[frozenset[int], ...] = (
+    frozenset(),
+    frozenset({EXP}),
+    frozenset({EXP, LOG}),
+    frozenset({SIN, COS}),
+)
 
 
 class Brief(NamedTuple):
@@ -80,11 +88,15 @@ class Detours:
             self._through(units or View(), others[(number - 1) % len(others)], search)
         if units:
             self._search(units, tuning.REDUCED_WORK if number else tuning.SIDE_WORK)
+        if number > tuning.FIRST_LISTING and not is_clean and self.rows.rows < tuning.DOUBTED_ROWS:
+            return  # So few rows would not tell what the rest finds from its imitations.
         turn, rest = divmod(number - tuning.FIRST_LISTING, tuning.ROUNDS_PER_LISTING)
         if turn >= 0 and not rest and "listing" not in without and not self.main.is_done:
             view = self._base if turn % 2 == 0 or len(self.rows.own) > MOST_INPUTS else View()
             link = others[turn // 3 % len(others)] if turn % 3 == 2 and others else IDENTITY
             self._through(view, link, self._listed)
+        if turn >= 0 and rest == 2 and is_clean and "stand-ins" not in without:
+            self._shorten()
         if number >= tuning.FIRST_VIEW and "views" not in without and not self.main.is_done:
             view = self._view(number)
             if is_clean and "relations" not in without:
@@ -118,11 +130,15 @@ class Detours:
         """The fewest quantities that the units or the best equation suggest."""
         if self._units or "groups" in self.problem.without:
             return self._units or View()
-        views = (
-            viewpoints.in_groups(self.brief.best, self.rows),
-            viewpoints.without_prefactor(self._many),
-        )
+        groups = viewpoints.in_groups(self.brief.best, self.rows)
+        views = [viewpoints.without_prefactor(self._many)]
+        views += [groups] * (self._is_close or not views[0])
         return min(filter(None, views), key=lambda view: len(view.quantities or ()), default=View())
+
+    @cached_property
+    def _is_close(self) -> bool:
+        loss = Fit(self.brief.best, self.rows, 2).loss
+        return bool(loss < max(tuning.CLOSE_LOSS, 2 * self.brief.sample.noise_loss))
 
     def _view(self, number: int) -> View:
         rows, rng, front = self.rows, self.rng, self.brief.front
@@ -130,13 +146,13 @@ class Detours:
         kind = tuning.VIEW_KINDS[(number - tuning.FIRST_VIEW) % len(tuning.VIEW_KINDS)]
         if kind == "level":
             return viewpoints.without_level(front, rows) or view
-        options = {
+        kinds: dict[str, Callable[[], list[Sum]]] = {
             "groups": list,
             "sums": partial(viewpoints.shifted, view, rows, rng),
             "functions": partial(viewpoints.functions_of, view, rows, rng),
             "parts": partial(viewpoints.parts, front, rng),
-        }[kind]()
-        for quantity in options[: 1 + (len(rows.own) > 2 and rng.random() < 0.5)]:
+        }
+        for quantity in kinds[kind]()[: 1 + (len(rows.own) > 2 and rng.random() < 0.5)]:
             if self.problem.limits.allows_functions(quantity):
                 view = viewpoints.with_quantity(view, rows, quantity, rng.random() < 0.5)
         return view
@@ -153,7 +169,9 @@ class Detours:
             return
         view = view if link.unitless or view.quantities is None or not view.scale.powers else View()
         seen = view.on(rows or self.rows)
-        for equation in find(linked) if seen and (linked := link.on(seen)) else ():
+        if not (seen and (linked := link.on(seen))):
+            return
+        for equation in find(linked):
             whole = view.expanded(link.sized(equation, seen), self.rows)
             if not self.main.offer(whole) and view.level:
                 self.main.offer(trimmed(whole, self.rows, self.budget)[1])
@@ -198,6 +216,20 @@ class Detours:
             self.finds.append(simplify(fit).equation)
             self.main.offer(self.finds[-1])
 
+    def _shorten(self) -> None:
+        if not (self._is_close and (options := stand_ins(self.brief.best))):
+            return
+        part, replaced = options[min(self.rng.geometric(0.6), len(options)) - 1]
+        view = View(tuple((column(j),) for j in features(part)))
+        values = values_of(part, self.rows)
+        if own := view.on(self.rows.with_target(values, 1 / (np.abs(values) + np.std(values)))):
+            seeds = [link for link in self.links if link.unitless]
+            for found in (*self._aside(own, seeds, tuning.SIDE_WORK), *self._listed(own)):
+                fit = self.budget.fit(found, own, 8)
+                if fit.loss < tuning.STAND_IN_LOSS * own.variance and not self.main.is_done:
+                    shorter = replaced(view.expanded(fit.equation, self.rows))
+                    self.main.offer(normalise(shorter, self.rows))
+
     def _listed(self, rows: Objective) -> Iterable[Sum]:
         if not 0 < len(rows.own) <= MOST_INPUTS:
             return
@@ -210,6 +242,8 @@ class Detours:
                 if self.main.is_done:
                     return
                 yield equation
+                if form(looser := with_free_scales(equation)) != form(equation):
+                    yield looser
 
     def _relate(
         self, view: View, rows: Objective, columns: int, wide: bool = False, plain: bool = False
@@ -240,7 +274,7 @@ class Detours:
         if not turn and SIN in problem.limits.functions and "waves" not in problem.without:
             for wave in fast_waves(many, many.residuals(best.values), self.budget):
                 main.offer((*self.brief.best, *wave))
-        if best.loss < tuning.CLOSE_LOSS or len(many.own) < 2 or main.is_done:
+        if self._is_close or len(many.own) < 2 or main.is_done:
             # A close fit has the plain terms already.
             plain = tuple(term for term in self.brief.best if not term.factors)
             if 0 < len(plain) < len(self.brief.best):

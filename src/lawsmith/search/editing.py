@@ -11,7 +11,7 @@ import numpy as np
 from lawsmith.arrays import Indices
 from lawsmith.expression.constants import ratio
 from lawsmith.expression.program import INDEX, KIND, POWER, Program
-from lawsmith.expression.structure import COS, SIN, Factor, Power, Sum, Term, times
+from lawsmith.expression.structure import COS, ID, SIN, Factor, Power, Sum, Term, times
 from lawsmith.fitting.gauge import typical_size
 from lawsmith.fitting.kernels.structure import OFFERED, SIGNED, released
 from lawsmith.fitting.objective import Objective
@@ -125,3 +125,15 @@ def with_small_phases(equation: Sum, functions: frozenset[int]) -> Sum:
             factors.append(Factor(function, argument, exponent))
         terms.append(Term(coefficient, powers, tuple(factors)))
     return tuple(terms)
+
+
+def with_free_scales(equation: Sum, is_held: bool = False) -> Sum:
+    """With every coefficient free, but the first of each sum under a power, which sets its scale."""
+    return tuple(
+        Term(
+            coefficient if is_held and not k else float(coefficient),
+            powers,
+            tuple(Factor(f, with_free_scales(u, f == ID), v) for f, u, v in factors),
+        )
+        for k, (coefficient, powers, factors) in enumerate(equation)
+    )

@@ -38,7 +38,7 @@ CLEAN_ROWS, NOISY_ROWS, MOST_INPUTS = 48, 128, 4
 MOST_FORMULAS, PARTNERS, SHORTLIST = 24_000, 400, 1500
 NATS_PER_STEP, NATS_PER_CONSTANT = 1.6, 3.5
 ROUGH_ERROR = 1e-5  # Of the variance: single precision sees no further.
-LIKE_SIZES = 2.0
+LIKE_SIZES, OTHER_SCALES = 2.0, (0.4, 2.5)
 PURE_SIZES = (0.03, 20.0)  # An input of such a typical size may be a pure number.
 
 
@@ -100,6 +100,10 @@ class Formulas:
             [rows.x[j] * rows.scales[j] * t[0] for j, t in zip(rows.own, self._leaves, strict=True)]
         )
         self.costs = np.ones(len(self.values), int)
+        if len(rows.own) == 1:  # Then there is room for a law that bends at two scales.
+            self._leaves += (times(self._leaves[0], multiple) for multiple in OTHER_SCALES)
+            self.values = self.values * np.c_[[1, *OTHER_SCALES]]
+            self.costs = np.array([1, *(2 for _ in OTHER_SCALES)])
         self._recipes = np.full((len(self.values), 3), -1)  # A step, and its operands.
         allowed = [k for k, step in enumerate(STEPS) if functions.issuperset(step.needs)]
         for cost in range(2, 9):

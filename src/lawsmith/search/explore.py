@@ -1,6 +1,7 @@
 """Best-first search on a few rows."""
 
 import math
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -105,6 +106,9 @@ class Explorer:
                     self._settle(index)
             except (ArithmeticError, np.linalg.LinAlgError):  # Its numbers are out of range.
                 self.archive.retire(index)
+        for index in self.archive.waiting(rows.rows) if not self.is_done else ():
+            with suppress(ArithmeticError, np.linalg.LinAlgError):
+                self._settle(index)
         for entry in self.archive.entries:
             entry.moves = None  # Pending moves hold the dictionary, which is most of the memory.
 

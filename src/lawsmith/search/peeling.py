@@ -159,17 +159,17 @@ class Peeler:
                 )
                 is_atom = table is self._atoms
                 found.append((float(scores[base, pick]), is_atom, bases[base], int(pick)))
-        _, is_atom, base, pick = max(found, key=lambda option: option[0])
+        _, is_atom, outer, chosen = max(found, key=lambda option: option[0])
         part = (
-            self._dictionary.atom(self._plain[pick], True)
+            self._dictionary.atom(self._plain[chosen], True)
             if is_atom
-            else self._dictionary.term(pick)
+            else self._dictionary.term(chosen)
         )
         held = tuple(  # So that every fit is linear.
             Factor(f, tuple(Term(derived(t[0]), *t[1:]) for t in u), v)
             for f, u, v in part.term.factors
         )
-        term = times(product(base, part.term._replace(factors=held), rows), 1.0)
+        term = times(product(outer, part.term._replace(factors=held), rows), 1.0)
         return None if term_form(term) in map(term_form, equation) else term
 
     def _pruned(self, fit: Fit) -> Fit:

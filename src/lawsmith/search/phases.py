@@ -28,6 +28,7 @@ SLOPES, TWISTS = (
     np.linspace(-5.2, 5.2, 14),
     np.array([0.02, 0.4, -0.4, 0.9, -0.9, 1.5, -1.5, 2.2, -2.2]),
 )
+LEAST_SIGNAL = 15.0  # χ² of a parabola, which chance passes once in 2,000 times.
 MOST_PAIRED, PEAKS = 30, 12
 
 
@@ -86,9 +87,18 @@ def bilinear_waves(rows: Objective, in_use: Sequence[int], budget: Budget) -> It
             for k in (i, j)
         )
         angle = (
-            *scaled(u, a),
-            *scaled(v, b),
+            *scaled(u, float(a)),
+            *scaled(v, float(b)),
             *(times(product(p, q, rows), c) for p in u for q in v),
         )
         wave = Term(1.0, (), (Factor(SIN, tidy((*angle, Term(phase)))),))
-        yield budget.fit((*parabolas(used), wave), rows, 20, 1e-3)
+        fit = budget.fit((*parabolas(k for k in used if k not in (i, j)), wave), rows, 20, 1e-3)
+        left = rows.residuals(fit.values)
+        # The wave hid the slighter inputs.
+        more = [k for k in own if k not in (*used, i, j) and _shows(z[k], left)]
+        yield budget.fit((*fit.equation, *parabolas(more)[1:]), rows, 10, 1e-3) if more else fit
+
+
+def _shows(z: Vector, residuals: Vector) -> bool:
+    along = tangent_basis(np.vander(z.astype(float), 3, increasing=True).T)[1:] @ residuals
+    return bool(along @ along > LEAST_SIGNAL * np.mean(residuals**2))

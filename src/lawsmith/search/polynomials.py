@@ -127,7 +127,9 @@ def _common_root(lines: list[Vector], miss: float) -> float | None:
     tests = lines if lines[1:] else [shortest, np.polyder(shortest)]
 
     def left(root: float) -> float:
-        return max(abs(np.polyval(t, root)) / np.polyval(np.abs(t), abs(root)) for t in tests)
+        return max(
+            float(abs(np.polyval(t, root)) / np.polyval(np.abs(t), abs(root))) for t in tests
+        )
 
     best = min(filter(None, centres), key=left, default=None)
     return best if best and left(best) < miss else None

@@ -13,7 +13,18 @@ import numpy as np
 
 from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.expression.constants import ONE
-from lawsmith.expression.structure import HINGE, JUMP, LOG, VEE, Factor, Line, Sum, Term, times
+from lawsmith.expression.structure import (
+    HINGE,
+    JUMP,
+    LOG,
+    VEE,
+    Factor,
+    Line,
+    Sum,
+    Term,
+    features,
+    times,
+)
 from lawsmith.expression.wording import printed_size
 from lawsmith.fitting.gauge import product
 from lawsmith.fitting.least_squares import Fit, tangent_basis
@@ -29,6 +40,12 @@ LONG_TAIL = 2.0  # Skewness.
 BEND_COST, PRODUCT_COST = 1.5, 2.0  # Nats by which such a term must beat a line.
 PRODUCT_ROWS = 80  # On fewer, a product fits a row or two and is wild beyond them.
 STEP_COST = 0.6  # Nats of held-out gain that each further term must bring.
+# It competes on so many rows, with an equation that leaves this share of the variance.
+FEWEST_TABLE_ROWS, LOUD_SHARE = 25, 0.015
+# The search chose its form on the same rows. Luck earned this share of its nats beyond the first few.
+FLATTERY, SMALL_STRUCTURE = 0.5, 6.0
+# Nats by which it must beat the equation; more a row if that was fitted for other noise; and the mean.
+MARGIN, OTHER_NOISE_MARGIN, EXTENSION_COST, LEAST_GAIN = 1.5, 0.015, 2.0, 2.5
 
 
 class Effect(NamedTuple):
@@ -49,6 +66,33 @@ class Path(NamedTuple):
 
     terms: list[tuple[int, ...]]
     coefficients: Vector  # The constant's is last.
+
+
+def better_regression(
+    best: Fit, rows: Objective, limits: Limits, extends: bool
+) -> Regression | None:
+    """One that predicts held-out rows clearly better than an equation that leaves much.
+
+    If it `extends`, a regression that begins with the equation's own terms competes too.
+    """
+    rows = rows.at_most(MOST_ROWS)
+    if len(rows.own) < 2 or rows.rows < FEWEST_TABLE_ROWS or not rows.variance:
+        return None
+    if not LOUD_SHARE < (share := left_out_loss(best, rows) / rows.variance) < math.inf:
+        return None
+    options = [(regression(rows, limits), FLATTERY * max(best.structure - SMALL_STRUCTURE, 0))]
+    if extends and features(best.equation):
+        options.append((regression(rows, limits, best.equation), -EXTENSION_COST))
+    chosen, margin = None, MARGIN
+    if not best.objective.is_plain or best.objective.noise_floor != rows.noise_floor:
+        margin += OTHER_NOISE_MARGIN * rows.rows
+    for own, credit in options:
+        if own and own.equation[1:] and limits.allows(own.equation):
+            over_the_mean = -0.5 * rows.rows * math.log(own.held_out_share)
+            gain = over_the_mean + 0.5 * rows.rows * math.log(share) + credit
+            if gain > margin and over_the_mean > LEAST_GAIN:
+                chosen, margin = own, gain
+    return chosen
 
 
 def regression(rows: Objective, limits: Limits, start: Sum = ()) -> Regression | None:
@@ -103,12 +147,12 @@ class Builder:
         self._features = np.array([effect.feature for effect in effects])
         self._costs = np.array([effect.cost for effect in effects])
 
-    def paths(self, terms: list[tuple[int, ...]], chosen: Indices) -> list[Path]:
+    def paths(self, first: Sequence[tuple[int, ...]], chosen: Indices) -> list[Path]:
         """The fit to these rows after each step."""
         weights, y = self.rows.weights[chosen], self.rows.residuals(0.0)[chosen]
         table, found = self.table[:, chosen], list[Path]()
         table = table / (np.abs(table).max(axis=1, keepdims=True) + 1e-300)
-        squares, present, terms = table**2, 1.0 * (table != 0), list(terms)
+        squares, present, terms = table**2, 1.0 * (table != 0), list(first)
         while True:
             columns = self._columns(terms, chosen) * weights
             coefficients, shrunk = _ridge(columns, y)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.expression.constants import ONE, ratio
 from lawsmith.expression.structure import COS, EXP, ID, LOG, SIN, Factor, Power, Sum, Term, times
 from lawsmith.fitting.budget import Budget
@@ -127,7 +127,7 @@ def _relation(
     sizes = np.linalg.norm(table, axis=1)
     if not (np.isfinite(sizes).all() and sizes.all()):
         return None
-    triangle = np.linalg.qr((table / sizes[:, None]).T, "r")
+    triangle: Matrix = np.linalg.qr((table / sizes[:, None]).T, mode="r")
     left = np.abs(triangle.diagonal())
     last = int(np.argmax(left < NULL))
     if not last or left[:last].min() < GAP * max(left[last], 1e-16):
@@ -147,7 +147,7 @@ def _relation(
 
 
 @cache
-def _layout(count: int, order: int, columns: int) -> tuple[list[tuple[int, ...]], Matrix, Matrix]:
+def _layout(count: int, order: int, columns: int) -> tuple[list[tuple[int, ...]], Indices, Indices]:
     """The products of the variables; and for each column, its power of z and its product."""
     products: list[tuple[int, ...]] = []
     for degree in range(HIGHEST_DEGREE + 1):

@@ -20,7 +20,7 @@ from lawsmith.search.state import Outcome
 # What `Problem.without` may name, beside the moves and the links.
 RULES = (
     "linked searches", "sweep", "groups", "smoothing", "shapes", "origins", "units", "relations",
-    "peeling", "waves", "views", "listing", "whole signed", "regression",
+    "peeling", "waves", "views", "listing", "stand-ins", "whole signed", "regression",
 )  # fmt: skip
 
 

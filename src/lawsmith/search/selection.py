@@ -64,11 +64,15 @@ class Judge:
 
     def best(self) -> Fit:
         """The shortest description, with credit for constants that are close to simple ones."""
+        # On few rows, the credit for simple constants outweighs many a gap.
+        count = tuning.FINALISTS * (
+            1 + (self.objective.rows <= tuning.SMALL_ROWS and len(self.objective.own) > 1)
+        )
         for fit in self.leaders(tuning.FINALISTS):
             # A pole may cancel against a zero, once their constants are simple numbers.
             if fit not in self._allowed and not self.budget.is_late and not self.allows(fit):
                 self._keep(snap_coefficients(fit, margin=0))
-        finalists = list(islice(filter(self.allows, self._ranked()), tuning.FINALISTS))
+        finalists = list(islice(filter(self.allows, self._ranked()), count))
         for fit in finalists:
             is_close = fit.length < finalists[0].length + tuning.FINALIST_LAG
             if is_close and fit not in self._merits and not self.budget.is_late:

@@ -29,7 +29,7 @@ from lawsmith.search import tuning
 from lawsmith.search.detours import Brief, style_of
 from lawsmith.search.problem import Problem, Result
 from lawsmith.search.readable import readable
-from lawsmith.search.regression import Regression, left_out_loss, regression
+from lawsmith.search.regression import Regression, better_regression
 from lawsmith.search.sampling import Smoothed, clean_sample
 from lawsmith.search.selection import Judge
 from lawsmith.search.shapes.round import Survey, plane
@@ -199,43 +199,13 @@ class Standing:
         )
 
     def _regression(self, best: Fit) -> Regression | None:
-        """If it predicts held-out rows clearly better than an equation that leaves much."""
-        problem, rows = self.problem, self.rows.at_most(tuning.JUDGED_ROWS)
+        problem, budget = self.problem, self.budget
+        # On so many rows, a slight effect would have paid for its own term.
         is_sure = self._patience < math.inf and self.rows.rows > tuning.JUDGED_ROWS
-        if len(rows.own) < 2 or rows.rows < tuning.REGRESSION_ROWS or is_sure or problem.family:
+        is_barred = problem.family or problem.limits.constraints or "regression" in problem.without
+        if is_sure or is_barred or budget.watcher.interrupted or not problem.effort:
             return None
-        if (
-            "regression" in problem.without
-            or problem.limits.constraints
-            or self.budget.watcher.interrupted
-        ):
-            return None
-        loss = left_out_loss(best, rows)
-        if not tuning.LOUD_SHARE * rows.variance < loss < math.inf:
-            return None
-        # The search chose its form on these rows, which flatters it.
-        flattery = tuning.FLATTERY * max(best.structure - tuning.SMALL_STRUCTURE, 0)
-        margin = tuning.REGRESSION_MARGIN
-        if not best.objective.is_plain or best.objective.noise_floor != rows.noise_floor:
-            margin += tuning.OTHER_NOISE_MARGIN * rows.rows  # It was not fitted for this loss.
-        options = [(regression(rows, problem.limits), flattery)]
-        if best.equation[1:] or best.equation[0].powers or best.equation[0].factors:
-            options += [(regression(rows, problem.limits, best.equation), 0.0)] * (
-                not self.budget.is_late
-            )
-        gains = [
-            (
-                0.5 * rows.rows * math.log(loss / rows.variance / rival.held_out_share) + credit,
-                rival,
-            )
-            for rival, credit in options
-            if rival
-            and rival.equation[1:]
-            and problem.limits.allows(rival.equation)
-            and -0.5 * rows.rows * math.log(rival.held_out_share) > tuning.REGRESSION_MARGIN
-        ]
-        gain, rival = max(gains, key=lambda each: each[0], default=(0.0, None))
-        return rival if gain > margin else None
+        return better_regression(best, self.rows, problem.limits, extends=not budget.is_late)
 
     def _plane(self, best: Fit) -> Fit | None:
         """Many weak effects may beat the mean together, though none pays for its own term."""

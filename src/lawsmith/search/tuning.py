@@ -95,6 +95,7 @@ SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent er
 # Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
 SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.
+LAST_SNAPS = 10  # Under noise the best equation may never have had its turn.
 SAME_FIT = 0.6  # A form is filed again only with less than this share of its misfit.
 LARGE_PART, CANCELLATION_COST = 30.0, 1.5  # In squares of the target; nats an e-fold beyond that.
 SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
@@ -136,14 +137,12 @@ LINK_MARGIN = 0.01  # Of a typical count's variance: a link is not taken as stra
 # By the number of columns, in a small table: shapes have been tried, and few rows show little else.
 SMALL_TABLE_PATIENCE = {1: 1, 2: 3}
 UNSHAPED_ROUNDS = 2  # More, for an equation that is no sum of shapes.
-DOUBTED_ROWS, UNUSUAL_ROUNDS = 40, 5  # More again for no textbook curve, if rows can show a better.
+DOUBTED_ROWS, UNUSUAL_ROUNDS = (
+    100,
+    5,
+)  # More again for no textbook curve, if rows can show a better.
 TRIMMED_SHARE = 0.2  # Of the rows, in a start that bad rows cannot have drawn to themselves.
 PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must be this unlikely.
-
-# The regression competes where there are so many rows, and an equation leaves this share of the variance.
-REGRESSION_ROWS, LOUD_SHARE = 25, 0.015
-FLATTERY, SMALL_STRUCTURE = 0.5, 8.0  # The share of a form's nats, beyond these, that luck earned.
-REGRESSION_MARGIN, OTHER_NOISE_MARGIN = 1.5, 0.05  # Nats; and more for each row.
 
 # Groups
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
@@ -158,7 +157,7 @@ REDUCED_WORK = 0.2  # For the search among the groups that the columns' units gi
 # Detours
 DETOUR_ROWS, PEELING_ROWS = 1000, 200
 FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
-MOST_PEELINGS, CLOSE_LOSS = 5, 1e-7
+MOST_PEELINGS, CLOSE_LOSS, STAND_IN_LOSS = 5, 1e-6, 1e-3
 WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
 FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
 FIRST_VIEW, VIEW_WORK = 3, 0.15

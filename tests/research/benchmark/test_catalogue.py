@@ -66,7 +66,9 @@ def test_the_other_suites_have_their_sizes():
     assert not set(suites()["random_nested"]) & set(suites()["random_nested_held_out"])
 
 
-@pytest.mark.parametrize("suite", ["strogatz", "classic", "srsd", "textbook", "random_nested"])
+@pytest.mark.parametrize(
+    "suite", ["strogatz", "classic", "srsd", "textbook", "random_nested", "phybench"]
+)
 def test_every_problem_gives_finite_rows(suite, rng):
     for name in suites()[suite]:
         table = generate(problems()[name], 100, rng)
@@ -80,3 +82,21 @@ def test_the_strogatz_laws_give_the_published_rows(reference_data):
         rows = pd.read_csv(reference_data / f"strogatz/{name}.csv")
         law = sympy.lambdify(sympy.symbols("x y"), parse(problems()[name].formula))
         np.testing.assert_allclose(law(rows["x"], rows["y"]), rows["target"], atol=1e-9)
+
+
+@pytest.mark.parametrize("suite", ["phybench", "livermore2"])
+def test_a_formula_suite_agrees_with_its_source(suite, reference_data):
+    source = pd.read_csv(reference_data / f"formulas/{suite}.csv")
+    assert len(source) == len(suites()[suite])
+    for row in source.itertuples():
+        problem = problems()[row.name.lower().replace("-", "_")]
+        ranges = (variable.split(":") for variable in row.variables.split(";"))
+        assert problem.formula == row.formula
+        assert problem.ranges == {name: (float(low), float(high)) for name, low, high in ranges}
+
+
+def test_livermore2_keeps_the_rows_that_are_defined_and_under_100(rng):
+    table = generate(problems()["livermore2_vars2_1"], 300, rng)
+    assert table.X.shape == (300, 2)
+    assert table.X.sum(axis=1).min() > 0
+    assert 90 < np.abs(table.y).max() < 100

@@ -199,7 +199,7 @@ def wrappings(parent: Parent) -> Iterator[Sum]:
 
 @partial(rewrite, at_random=True)
 def swaps(parent: Parent) -> Iterator[Sum]:
-    """Another function of the same argument."""
+    """Another function of the same argument, or of its inverse."""
     for site, k, _, number in parent.factors:
         inner = [
             s for s in parent.sites if s.parent == number and (s.term.powers or s.term.factors)
@@ -212,7 +212,11 @@ def swaps(parent: Parent) -> Iterator[Sum]:
         varying = scaled(tuple(s.term for s in inner), 1.0)
         u = varying[0] if len(inner) == 1 else Term(1.0, (), (Factor(ID, varying),))
         bare = times(with_factor(site.term, k), quantile_of(parent.planes[VALUE, number], 0.5))
-        for shape in bold_shapes(Quantity.of(u, values)):
+        shapes = bold_shapes(Quantity.of(u, values))
+        if not u.factors and values.all():  # 1/(1 + 1/u) is a rise in u.
+            inverse = Term(1 / u.coefficient, tuple(p._replace(exponent=-p[1]) for p in u.powers))
+            shapes += bold_shapes(Quantity.of(inverse, 1 / values))
+        for shape in shapes:
             yield site.becomes(bare._replace(factors=(*bare.factors, shape)))
             if (
                 len(inner) > 1 and len(parent.sites) > 3

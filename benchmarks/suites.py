@@ -1,0 +1,90 @@
+"""Recovery on formula suites, for Lawsmith and its peers on the same rows and with the same time.
+
+A law is `recovered` by the check `exact`, or `form` under noise. It is `fitted` if at most 1e-7 of
+the variance of new rows is left, which is the measure behind PySR's published figures.
+The peer eggp is under the GPL, and is no dependency: `pip install eggp` to measure it.
+"""
+
+import argparse
+import re
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lawsmith import Ensemble, OperonRegressor, compare
+from lawsmith.expression.symbolic import evaluate, parse
+from lawsmith.fitting.score import r_squared
+from lawsmith.research.benchmark.catalogue import problems, suites
+from lawsmith.research.benchmark.sampling import generate, stream
+
+FITTED, TEST_ROWS = 1e-7, 333
+
+
+def found_by(method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: int) -> Any:
+    if method != "eggp":
+        kind: Any = {"lawsmith": Ensemble, "operon": OperonRegressor}[method]
+        return kind(time_limit=seconds, random_state=seed).fit(X, y).sympy()
+    from eggp import EGGP
+
+    functions = "add,sub,mul,div,power,square,sqrt,exp,log,sin,cos"
+    model = EGGP(gen=10**6, nPop=200, maxSize=30, nonterminals=functions, max_time=int(seconds))
+    model.fit(X.to_numpy(), y)
+    best = model.results.iloc[-1]  # The most accurate of its front.
+    theta = best["theta"].split(";")
+    text = re.sub(r"t\[(\d+)\]", lambda k: f"({theta[int(k[1])]})", best["Numpy"])
+    text = re.sub(r"x\[:, ?(\d+)\]", lambda k: X.columns[int(k[1])], text).replace("np.", "")
+    return parse(text.replace("square(", "sq(").replace("power(", "pow("), list(X))
+
+
+def attempt(name: str, method: str, seconds: float, options: argparse.Namespace) -> dict:
+    law, rng = problems()[name], stream(options.seed, name)
+    train, test = generate(law, options.rows, rng), generate(law, TEST_ROWS, rng)
+    y = train.y * (1 + options.noise * rng.standard_normal(options.rows))
+    started = time.process_time()
+    found = found_by(method, pd.DataFrame(train.X, columns=train.columns), y, seconds, options.seed)
+    spent = time.process_time() - started
+    verdicts = compare(law.formula, found, law.ranges)
+    predicted = evaluate(found, dict(zip(test.columns, test.X.T, strict=True)), TEST_ROWS)
+    row = {
+        "recovered": verdicts.form if options.noise else verdicts.exact,
+        "fitted": 1 - r_squared(test.y, predicted) <= FITTED,
+        "seconds": round(spent, 2),
+    }
+    print(name, method, seconds, *row.values(), str(found)[:200], flush=True)
+    half = "odd" if int(("0", *re.findall(r"\d+", name))[-1]) % 2 else "even"
+    return {"suite": law.suite, "method": method, "limit": seconds, "half": half, "laws": 1} | row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="+", choices=suites())
+    add("--methods", nargs="+", default=["lawsmith"], choices=["lawsmith", "operon", "eggp"])
+    add("--seconds", nargs="+", type=float, default=[30])
+    add("--rows", type=int, default=1000)
+    add("--noise", type=float, default=0.0, help="relative to each value")
+    add("--first", type=int, default=0, help="the place in each suite to begin at")
+    add("--every", type=int, default=1)
+    add("--seed", type=int, default=0)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    Ensemble(effort=0.01).fit(*(lambda X: (X, np.sin(X[:, 0])))(np.linspace([1], [3], 50)))
+    rows = [
+        attempt(name, method, seconds, options)
+        for suite in options.suites
+        for name in suites()[suite][options.first :: options.every]
+        for seconds in options.seconds
+        for method in options.methods
+    ]
+    table = pd.DataFrame(rows)
+    for keys in (["suite", "limit", "method", "half"], ["suite", "limit", "method"]):
+        own = table.groupby(keys)
+        totals = own[["laws", "recovered", "fitted"]].sum()
+        print(totals.assign(median=own["seconds"].median(), most=own["seconds"].max()).to_string())
+
+
+if __name__ == "__main__":
+    main()
