@@ -147,3 +147,11 @@ def test_a_rough_part_of_a_law_is_not_taken_for_noise(rng):
     model = Ensemble(random_state=0).fit(X, 3 * X[:, 2] + np.cos(X[:, 0] * X[:, 1] + X[:, 2]))
     ranges = dict.fromkeys(("x0", "x1", "x2"), (-10, 10))
     assert compare("3*x2 + cos(x0*x1 + x2)", model.sympy(), ranges).exact
+
+
+def test_two_opposite_exponentials_become_one_hyperbolic_function(rows_of, equation):
+    law = "c*exp(0.7*a/b) - c*exp(-0.7*a/b) + d"
+    rows = rows_of(law)
+    (shorter,) = contractions(equation(law, rows), rows)
+    assert Fit(shorter, rows).is_exact
+    assert len(shorter) == 2

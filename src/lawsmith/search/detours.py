@@ -95,7 +95,13 @@ class Detours:
             view = self._base if turn % 2 == 0 or len(self.rows.own) > MOST_INPUTS else View()
             link = others[turn // 3 % len(others)] if turn % 3 == 2 and others else IDENTITY
             self._through(view, link, self._listed)
-        if turn >= 0 and rest == 2 and is_clean and "stand-ins" not in without:
+        if (
+            turn >= 0
+            and rest
+            and number > tuning.FIRST_VIEW
+            and is_clean
+            and "stand-ins" not in without
+        ):
             self._shorten()
         if number >= tuning.FIRST_VIEW and "views" not in without and not self.main.is_done:
             view = self._view(number)
@@ -132,11 +138,11 @@ class Detours:
             return self._units or View()
         groups = viewpoints.in_groups(self.brief.best, self.rows)
         views = [viewpoints.without_prefactor(self._many)]
-        views += [groups] * (self._is_close or not views[0])
+        views += [groups] * (self.is_close or not views[0])
         return min(filter(None, views), key=lambda view: len(view.quantities or ()), default=View())
 
     @cached_property
-    def _is_close(self) -> bool:
+    def is_close(self) -> bool:
         loss = Fit(self.brief.best, self.rows, 2).loss
         return bool(loss < max(tuning.CLOSE_LOSS, 2 * self.brief.sample.noise_loss))
 
@@ -197,7 +203,7 @@ class Detours:
             )
         sample = self.brief.sample._replace(objective=rows)
         side = Explorer(problem, sample, self.style, self.budget, self.rng)
-        self.seed(side, seeds, self.brief.number > 0 and functions is None)
+        self.seed(side, seeds, self.brief.number > 0 and len(seeds) == 1)
         side.explore(work, None)
         return side.results()
 
@@ -217,7 +223,7 @@ class Detours:
             self.main.offer(self.finds[-1])
 
     def _shorten(self) -> None:
-        if not (self._is_close and (options := stand_ins(self.brief.best))):
+        if not (self.is_close and (options := stand_ins(self.brief.best))):
             return
         part, replaced = options[min(self.rng.geometric(0.6), len(options)) - 1]
         view = View(tuple((column(j),) for j in features(part)))
@@ -274,12 +280,14 @@ class Detours:
         if not turn and SIN in problem.limits.functions and "waves" not in problem.without:
             for wave in fast_waves(many, many.residuals(best.values), self.budget):
                 main.offer((*self.brief.best, *wave))
-        if self._is_close or len(many.own) < 2 or main.is_done:
+        if self.is_close or len(many.own) < 2 or main.is_done:
             # A close fit has the plain terms already.
             plain = tuple(term for term in self.brief.best if not term.factors)
             if 0 < len(plain) < len(self.brief.best):
                 self._search(View(None, UNIT, plain), tuning.SIDE_WORK)
             return
+        if turn != 1 and not any(many.signed[j] for j in many.own):
+            return  # Without signs there is seldom a pole or an edge, and seeds see the rest.
         peeler = Peeler(many, problem.limits.functions, self.budget, self.rng)
         views = peeler.views(self.brief.best, turn % 2 == 1)
         tried = []

@@ -5,13 +5,26 @@ Each factor of a term counts as one more variable, so the sums need not be true 
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import ONE, ZERO, Exact, derived, ratio
-from lawsmith.expression.structure import ID, PLAIN, Factor, Power, Sum, Term, times
+from lawsmith.expression.structure import (
+    COSH,
+    EXP,
+    ID,
+    PLAIN,
+    SINH,
+    Factor,
+    Power,
+    Sum,
+    Term,
+    term_form,
+    times,
+)
 from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.objective import Objective
 from lawsmith.search.editing import sites, with_factor
@@ -37,8 +50,10 @@ class Polynomial(NamedTuple):
 
 
 def contractions(equation: Sum, rows: Objective, miss: float = EXACT_MISS) -> Iterator[Sum]:
-    """With every sum factored; and with each quotient divided out. They are starts for a fit."""
-    for version in (equation, *_divisions(equation, rows)):
+    """With every sum factored; with each quotient divided out; and with cosh for two exponentials.
+
+    They are starts for a fit."""
+    for version in (equation, *_divisions(equation, rows), *_hyperbolic(equation, miss)):
         if (shorter := _factored(version, rows, miss)) != equation:
             yield normalise(shorter, rows)
 
@@ -179,3 +194,18 @@ def _divisions(equation: Sum, rows: Objective) -> Iterator[Sum]:
             whole += [Term(1.0, (), (divisor, Factor(ID, remainder)))] * bool(left)
             outer = times(with_factor(with_factor(site.term, 0), 0), 1.0)
             yield site.becomes(*(product(outer, term, rows) for term in whole))
+
+
+def _hyperbolic(equation: Sum, miss: float) -> Iterator[Sum]:
+    for first, second in combinations(sites(equation), 2):
+        a, b = first.term, second.term
+        if first.parent != second.parent or abs(abs(a[0]) - abs(b[0])) > miss * abs(a[0]):
+            continue
+        for k, (u, v) in enumerate(zip(a.factors, b.factors, strict=False)):
+            is_like = term_form(with_factor(a, k)) == term_form(with_factor(b, k))
+            if is_like and u.function == v.function == EXP and len(u[1]) == len(v[1]):
+                pairs = zip(u.argument, v.argument, strict=True)
+                if all(p[1:] == q[1:] and abs(p[0] + q[0]) < miss * abs(p[0]) for p, q in pairs):
+                    merged = Factor(COSH if a[0] * b[0] > 0 else SINH, u.argument)
+                    rest = (term for term in first.siblings if term is not a and term is not b)
+                    yield first.with_sum((*rest, times(with_factor(a, k, merged), 2.0)))

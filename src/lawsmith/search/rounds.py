@@ -53,7 +53,12 @@ def play(problem: Problem, brief: Brief) -> Outcome:
     exact, is_law = main.exact and main.exact.fit, main.settled_at < math.inf
     shapes: list[Fit] = []
     if brief.survey and not (exact and _is_plainly_written(exact)):
-        starts = [] if exact else [brief.best, *(fit.equation for fit in fits[:1])]
+        # Shapes that are added to a close fit only imitate what it lacks.
+        starts = (
+            []
+            if exact or (detours.is_close and not is_noisy)
+            else [brief.best, *(fit.equation for fit in fits[:1])]
+        )
         shapes = shaped(problem, brief.survey, starts, budget, rng)
     if shapes and shapes[0].is_exact and shapes[0].free + tuning.SPARE_ROWS <= rows.rows:
         size = min(fit.structure + 4 * fit.free for fit in (shapes[0], exact or shapes[0]))

@@ -3,4 +3,5 @@
 from lawsmith.compiling import kernel
 
 # What the kernels are compiled from, beside the entry point's own file.
-entry = kernel("fitting/kernels/*.py", "fitting/score.py", "expression/[op][pr]*.py")
+SOURCES = "fitting/kernels/*.py", "fitting/score.py", "expression/[op][pr]*.py"
+entry = kernel(*SOURCES)
