@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sympy
 
 from lawsmith import Ensemble, OperonRegressor, compare
-from lawsmith.expression.symbolic import evaluate, parse
+from lawsmith.expression.symbolic import evaluate
 from lawsmith.fitting.score import r_squared
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.sampling import generate, stream
@@ -36,7 +37,9 @@ def found_by(method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: 
     theta = best["theta"].split(";")
     text = re.sub(r"t\[(\d+)\]", lambda k: f"({theta[int(k[1])]})", best["Numpy"])
     text = re.sub(r"x\[:, ?(\d+)\]", lambda k: X.columns[int(k[1])], text).replace("np.", "")
-    return parse(text.replace("square(", "sq(").replace("power(", "pow("), list(X))
+    return sympy.sympify(
+        text, {"square": lambda x: x**2, "power": sympy.Pow, **{x: sympy.Symbol(x) for x in X}}
+    )
 
 
 def attempt(name: str, method: str, seconds: float, options: argparse.Namespace) -> dict:
