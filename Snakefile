@@ -18,6 +18,7 @@ include: "workflow/rules/summarise.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/study.smk"
 include: "workflow/rules/samples.smk"
+include: "workflow/rules/odebench.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/reruns.smk"
 
@@ -28,6 +29,7 @@ rule all:
     input:
         headlines=[rules.summarise_pursuit.output.headline] * bool(plan.study.tables and RUNS_BENCHMARK)
         + [rules.summarise.output.headline] * RUNS_BENCHMARK
+        + [rules.odebench.output.headline] * bool(plan.systems)
         + [rules.tables.output.headline] * bool(plan.samples),
         figures=pictures(FIGURES) * RUNS_BENCHMARK,
     log:

@@ -23,6 +23,10 @@ cluster:
 gpu: auto # On a cluster, the methods that gain from a GPU ask for one. Or: all, none.
 job_minutes: null # In place of each job's estimated time limit.
 
+dynamics: # For the suite odebench.
+  methods: [lawsmith] # Also pysindy and pysindy_weak.
+  noise: [0, 0.01, 0.05]
+
 pursuit:
   tables: [diabetes, feynman_I_6_2, feynman_I_10_7, feynman_I_12_11]
   files: {}

@@ -7,13 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lawsmith.estimators.dynamics import Dynamics
     from lawsmith.estimators.ensemble import Ensemble
     from lawsmith.estimators.form import FormRegressor
     from lawsmith.estimators.ginnlp import GINNLP
     from lawsmith.estimators.nested import NestedGINN
     from lawsmith.estimators.peers.gplearn import GplearnRegressor
     from lawsmith.estimators.peers.operon import OperonRegressor
-    from lawsmith.law.loading import load
+    from lawsmith.loading import load
     from lawsmith.meijer.function import meijerg
     from lawsmith.pursuit.estimator import SymbolicPursuit
     from lawsmith.pursuit.mixing import mixup
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GINNLP",
+    "Dynamics",
     "Ensemble",
     "FormRegressor",
     "GplearnRegressor",
@@ -36,6 +38,7 @@ __all__ = [
 # Imported on first use: a workflow job that needs none of them starts a second sooner.
 _HOMES = {
     "GINNLP": "lawsmith.estimators.ginnlp",
+    "Dynamics": "lawsmith.estimators.dynamics",
     "Ensemble": "lawsmith.estimators.ensemble",
     "NestedGINN": "lawsmith.estimators.nested",
     "GplearnRegressor": "lawsmith.estimators.peers.gplearn",
@@ -44,7 +47,7 @@ _HOMES = {
     "meijerg": "lawsmith.meijer.function",
     "mixup": "lawsmith.pursuit.mixing",
     "FormRegressor": "lawsmith.estimators.form",
-    "load": "lawsmith.law.loading",
+    "load": "lawsmith.loading",
     "compare": "lawsmith.research.benchmark.verdicts",
 }
 

@@ -10,6 +10,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 import lawsmith
+from lawsmith.research.benchmark.odebench import systems
 from lawsmith.research.benchmark.pmlb import pmlb_path
 from lawsmith.research.pipeline.code_hash import code_hash
 from lawsmith.research.pipeline.config_checks import ConfigError
@@ -28,7 +29,8 @@ except ConfigError as error:
     raise WorkflowError(f"{error} See config/README.md.") from None
 
 # With a sample sheet, the benchmark runs only if the user names datasets too.
-RUNS_BENCHMARK = not plan.samples or "datasets" in workflow.config_settings.overwrite_config
+NAMES_DATASETS = "datasets" in workflow.config_settings.overwrite_config
+RUNS_BENCHMARK = bool(plan.datasets) and (NAMES_DATASETS or not plan.samples)
 
 # In a conda environment `python` is that environment's; otherwise it is Snakemake's own.
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)

@@ -46,6 +46,12 @@ properties:
       train_rows: *experiment
       epochs: *experiment
       n_instances: *experiment
+  dynamics:
+    type: object
+    additionalProperties: false
+    properties:
+      methods: { type: array, minItems: 1, uniqueItems: true, items: { enum: [lawsmith, pysindy, pysindy_weak] } }
+      noise: *noise
   pursuit:
     type: object
     additionalProperties: false

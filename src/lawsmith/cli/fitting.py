@@ -1,6 +1,5 @@
 """The command `fit`."""
 
-import math
 import sys
 from dataclasses import replace
 from json import dumps
@@ -39,10 +38,7 @@ def fit(
     trials: Annotated[
         str | None, Option(metavar="COLUMN", help="The target counts successes out of these.")
     ] = None,
-    functions: Annotated[
-        str | None,
-        Option(metavar="F,G", help="The functions allowed, such as exp,log; or none."),
-    ] = None,
+    functions: options.Functions = None,
     form: Annotated[
         str | None,
         Option(
@@ -50,9 +46,7 @@ def fit(
             help='Fit this: "b1*(1-exp(-b2*x))". A search fills any ?(x, z) in it.',
         ),
     ] = None,
-    start: Annotated[
-        str | None, Option(metavar="B1=1,B2=1", help="Where the form's constants begin.")
-    ] = None,
+    start: options.Start = None,
     bounds: Annotated[
         list[str] | None, Option(metavar="A=0:1,K=0:", help="Limits for the form's constants.")
     ] = None,
@@ -75,16 +69,13 @@ def fit(
     ] = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
-    effort: Annotated[float, Option(metavar="N", help="Search this many times as long.")] = 1.0,
+    effort: options.Effort = 1.0,
     resume: Annotated[
         bool, Option("--resume", help="Go on with the search that --out holds.")
     ] = False,
     merge: Annotated[list[Path] | None, Option(hidden=True)] = None,  # The workflow's searches.
     only: Annotated[int | None, Option(hidden=True)] = None,  # The workflow's job has one target.
-    jobs: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help="Cores to use; by default, all. The result is the same."),
-    ] = None,
+    jobs: options.Jobs = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     out: options.Out = None,
@@ -106,8 +97,7 @@ def fit(
         )
     if trials is not None and noise not in ("auto", "binomial"):
         raise BadParameter(f"--trials is for --noise binomial, not {noise}.")
-    if not 0 < effort < math.inf:
-        raise BadParameter(f"--effort must be a positive number, not {effort}.")
+    parsing.require_effort(effort)
     if resume and out is None:
         raise BadParameter("--resume needs --out, with the folder of the earlier search.")
     noise, targets = "binomial" if trials is not None else noise, list(dict.fromkeys(target))

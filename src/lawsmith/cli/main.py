@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lawsmith.cli import explaining, fitting, models, workflow
+from lawsmith.cli import dynamics, explaining, fitting, models, workflow
 from lawsmith.expression.names import printable
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (
     fitting.fit,
+    dynamics.dynamics,
     explaining.explain,
     models.predict,
     models.export,

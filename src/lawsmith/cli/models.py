@@ -6,7 +6,7 @@ from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
 from lawsmith.cli import options, parsing
 from lawsmith.cli.outputs import OVERWRITE
@@ -19,24 +19,34 @@ def predict(
     model: options.Model,
     file: options.File,
     level: Annotated[float, Option(metavar="SHARE", help="What the intervals cover.")] = 0.95,
+    start: Annotated[
+        str | None,
+        Option(metavar="X=1,Y=2", help="Where a system starts. By default, at the first row."),
+    ] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     out: Out = None,
     force: options.Force = False,
 ) -> None:
-    """Add predictions and their intervals to a table, as CSV."""
+    """Add predictions and their intervals to a table, as CSV. A system is simulated."""
     require_writable([out] if out else [], force, OVERWRITE)
 
     from lawsmith.expression.names import printable
-    from lawsmith.law.loading import load
+    from lawsmith.law.law import Law
+    from lawsmith.loading import load
     from lawsmith.tables.predictions import with_predictions
     from lawsmith.tables.reader import read_table
 
-    law = load(model)
-    table = read_table(
-        file, [*law.labels.values(), *([law.groups.column] if law.groups else [])], decimal, sheet
-    )
-    frame, notes = with_predictions(law, table, level)
+    if not isinstance(found := load(model), Law):
+        from lawsmith.tables.simulations import with_simulation
+
+        table = read_table(file, [found.names.time, *found.names.variables], decimal, sheet)
+        frame, notes = with_simulation(found, table, level, parsing.start_values(start or ""))
+    elif start:
+        raise BadParameter("--start is for a system of rates, from `lawsmith dynamics`.")
+    else:
+        expected = [*found.labels.values(), *([found.groups.column] if found.groups else [])]
+        frame, notes = with_predictions(found, read_table(file, expected, decimal, sheet), level)
     if out:
         with atomic(out) as scratch:
             frame.to_csv(scratch, index=False)
@@ -56,7 +66,7 @@ def export(
     force: options.Force = False,
 ) -> None:
     """Write a model as LaTeX, a NumPy or C function, or a spreadsheet formula."""
-    from lawsmith.law.loading import load
+    from lawsmith.loading import load
 
     text = load(model).export(format)
     if out:
@@ -76,7 +86,10 @@ def suggest(
     json: options.Json = False,
 ) -> None:
     """Name the inputs at which one more measurement would tell the most."""
-    from lawsmith.law.loading import load
+    from lawsmith.law.law import Law
+    from lawsmith.loading import load
 
-    suggestion = load(model).suggest(parsing.ranges("--range", ranges))
+    if not isinstance(law := load(model), Law):
+        raise ValueError(f"{model} is a system of rates; `suggest` is for a law from `fit`.")
+    suggestion = law.suggest(parsing.ranges("--range", ranges))
     print(dumps(asdict(suggestion), indent=2) if json else suggestion)

@@ -31,3 +31,12 @@ Out = Annotated[
 ]
 Force = Annotated[bool, Option("--force", "--overwrite", help="Replace files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
+Functions = Annotated[
+    str | None, Option(metavar="F,G", help="The functions allowed, such as exp,log; or none.")
+]
+Start = Annotated[str | None, Option(metavar="B1=1,B2=1", help="Where the form's constants begin.")]
+Effort = Annotated[float, Option(metavar="N", help="Search this many times as long.")]
+Jobs = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Cores to use; by default, all. The result is the same."),
+]

@@ -11,6 +11,7 @@ from typer import BadParameter
 from lawsmith.writing import require_writable, write_new
 
 if TYPE_CHECKING:
+    from lawsmith.dynamics.system import System
     from lawsmith.inference.data import Data
     from lawsmith.law.law import Law
 
@@ -21,14 +22,18 @@ def write(
     law: "Law", data: "Data", file: Path, paths: list[Path], force: bool, terms: Any = None
 ) -> None:
     if paths:
-        from lawsmith.law.saving import to_json
         from lawsmith.report.page import render
 
-        texts = to_json(law), render(law, data, file.name, terms)
-        write_new(dict(zip(paths, texts, strict=True)), force, OVERWRITE)
+        save(law, render(law, data, file.name, terms), paths, force)
 
 
-def show(law: "Law", paths: list[Path], json: bool) -> None:
+def save(model: "Law | System", page: str, paths: list[Path], force: bool) -> None:
+    from lawsmith.law.saving import to_json
+
+    write_new(dict(zip(paths, (to_json(model), page), strict=True)), force, OVERWRITE)
+
+
+def show(law: "Law | System", paths: list[Path], json: bool) -> None:
     from lawsmith.law.saving import to_json
 
     print(to_json(law).rstrip() if json else law, flush=True)

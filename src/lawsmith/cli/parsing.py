@@ -17,6 +17,11 @@ def deadline_for(seconds: float | None, out: Path | None) -> float | None:
     return seconds and time.monotonic() + seconds - REPORT_SECONDS * bool(out)
 
 
+def require_effort(effort: float) -> None:
+    if not 0 < effort < math.inf:
+        raise BadParameter(f"--effort must be a positive number, not {effort}.")
+
+
 def function_names(text: str | None) -> list[str] | None:
     if text is None:
         return None

@@ -180,7 +180,7 @@ def with_plain_scales(equation: Sum) -> Sum:
         for function, argument, exponent in old:
             argument = with_plain_scales(argument)
             if function == ID and len(argument) > 2:
-                pivot = min(argument, key=lambda t: cost(scaled_by(argument, t)) - (abs(t[0]) == 1))  # noqa: B023
+                pivot = min(argument, key=lambda t: cost(scaled_by(argument, t)) - (abs(t[0]) == 1))
                 if abs(pivot.coefficient) != 1:
                     coefficient = coefficient * abs(pivot.coefficient) ** exponent
                     argument = scaled_by(argument, pivot)

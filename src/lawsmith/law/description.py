@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.names import printable
@@ -21,21 +21,28 @@ LISTED_OUTLIERS, LISTED_GROUPS, LISTED_NAMES = 50, 30, 8
 LONGEST_MIMIC = 70  # Characters of each formula in a black box's front.
 
 
+class Fitted(Protocol):
+    @property
+    def constants(self) -> Sequence[Constant]: ...
+    @property
+    def labels(self) -> dict[str, str]: ...
+
+
 def describe(law: Law) -> str:
     lines = [f"No law found. {nothing_found(law)}"] * is_the_mean(law)
     lines += [f"{in_own_names(law, s)} = {shown(law, e)}" for s, e in statements(law)] + [""]
-    lines += _aligned([(f"{name}:", text) for name, text in facts(law)])
+    lines += aligned([(f"{name}:", text) for name, text in facts(law)])
     if law.constants:
         form = f", in {shown(law, law.left_side)} = {shown(law, law.right_side)}"
         lines += ["", "Constants ± standard error" + form * has_form(law)]
-        lines += _aligned([("", *row) for row in constant_rows(law)])
+        lines += aligned([("", *row) for row in constant_rows(law)])
         lines += [""] * bool(law.free and law.by_group)
-        lines += _aligned([("", *row) for row in group_rows(law, LISTED_GROUPS)])
+        lines += aligned([("", *row) for row in group_rows(law, LISTED_GROUPS)])
         if law.groups and law.by_group and (more := len(law.groups.labels) - LISTED_GROUPS) > 0:
             lines.append(f"  and {more:,} more groups, which the JSON lists")
     if law.alternatives:
         lines += ["", "Best candidates" if is_the_mean(law) else "Alternatives"]
-        lines += _aligned(
+        lines += aligned(
             [("", "", "", "size", measure(law), ""), *(("", *r) for r in size_rows(law))]
         )
     if law.notes:
@@ -65,7 +72,7 @@ def facts(law: Law) -> list[tuple[str, str]]:
         verdict += (
             f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
         )
-    errors = f"R² = {_near_one(law.r2)}, RMSE = {law.rmse:.3g}"
+    errors = f"R² = {near_one(law.r2)}, RMSE = {law.rmse:.3g}"
     if own := law.surrogate:
         fidelity = f"R² = {own.fidelity:.4f}; a plane has {own.linear_fidelity:.4f}"
         return [
@@ -79,13 +86,13 @@ def facts(law: Law) -> list[tuple[str, str]]:
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", str(noise))] * (law.verdict != "exact"),
         *([("Groups", _groups(law))] if law.groups else []),
-        *[("Set aside", _outliers(law))] * bool(law.outliers),
+        *[("Set aside", set_aside(law.outliers))] * bool(law.outliers),
     ]
 
 
-def _outliers(law: Law) -> str:
-    count = len(law.outliers)
-    lines = ", ".join(map(str, law.outliers[:LISTED_OUTLIERS]))
+def set_aside(outliers: Sequence[int]) -> str:
+    count = len(outliers)
+    lines = ", ".join(map(str, outliers[:LISTED_OUTLIERS]))
     lines += f" and {count - LISTED_OUTLIERS:,} more" * (count > LISTED_OUTLIERS)
     if count == 1:
         return f"line {lines}, which lies too far from the fit to be noise"
@@ -111,7 +118,7 @@ def nothing_found(law: Law) -> str:
     return f"Nothing that was tried beats {whose} mean."
 
 
-def constant_rows(law: Law) -> list[tuple[str, str]]:
+def constant_rows(law: Fitted) -> list[tuple[str, str]]:
     """Of those that do not differ by group."""
     return [_constant_row(law, constant) for constant in law.constants if constant.group is None]
 
@@ -144,7 +151,7 @@ def _measured(constant: Constant, unit: str = "") -> str:
     )
 
 
-def _constant_row(law: Law, constant: Constant) -> tuple[str, str]:
+def _constant_row(law: Fitted, constant: Constant) -> tuple[str, str]:
     measured = _measured(constant, _unit(constant))
     if constant.snapped_to is not None:
         measured = f"snapped to {constant.snapped_to}; when free, {measured}"
@@ -191,7 +198,7 @@ def shown(law: Law, formula: Formula, digits: int | None = None) -> str:
     return in_own_names(law, short_text(formula, digits or digits_of(law)))
 
 
-def in_own_names(law: Law, text: str) -> str:
+def in_own_names(law: Fitted, text: str) -> str:
     """A name that is no identifier comes back, in quotes."""
     quoted = {symbol: f'"{name}"' for symbol, name in law.labels.items() if symbol != name}
     return re.sub(r"(?<![\w.])[^\W\d]\w*", lambda word: quoted.get(word[0], word[0]), text)
@@ -201,12 +208,12 @@ def is_the_mean(law: Law) -> bool:
     return law.verdict == "none" and not law.formula.names - set(law.by_group)
 
 
-def _near_one(r2: float) -> str:
+def near_one(r2: float) -> str:
     """With enough digits to show how far it is from 1."""
     digits = 2 - math.floor(math.log10(1 - r2)) if 0.9 < r2 < 1 - 1e-12 else 3
     return f"{r2:.{digits}g}"
 
 
-def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
+def aligned(rows: list[tuple[str, ...]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,10 +1,8 @@
 """Read a saved law. That parses its formulas, and runs nothing."""
 
-import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,109 +15,64 @@ from lawsmith.inference.form import solved_for
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.law.groups import Groups
 from lawsmith.law.law import Alternative, Column, Law, Surrogate
-from lawsmith.law.saving import FORMAT, FORMAT_VERSION
 from lawsmith.law.scatter import KINDS, Noise
 
-MAX_BYTES = 200_000_000  # The most groups, with many constants each, take about half.
 MAX_FORMULA = 10_000_000
 MAX_COUNT = 10**12  # Of rows, columns, digits and nodes.
 # Points at which the equation must agree with the form, and how well.
 PROBES, AGREEMENT = 200, 1e-6
 
 
-def load(path: str | Path) -> Law:
-    """Read a model that `lawsmith fit --out` or `Law.save` wrote; or the folder that holds it."""
-    file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
-    if file.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{file} is not a Lawsmith model: it has over {MAX_BYTES:,} bytes.")
-    try:
-        stored = json.loads(file.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{file} is not a Lawsmith model, which is JSON: {error}.") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise ValueError(f"{file} is not a Lawsmith model. `lawsmith fit --out` writes one.")
-    if (version := stored.get("format_version")) not in range(1, FORMAT_VERSION + 1):
-        raise ValueError(
-            f"{file} has format version {version}; this Lawsmith reads up to {FORMAT_VERSION}. "
-            "Upgrade Lawsmith."
-        )
-    try:
-        return from_dict(stored)
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        reason = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise ValueError(f"{file} is damaged: {reason}.") from None
-
-
 def from_dict(stored: dict[str, Any]) -> Law:
     if stored["format_version"] == 1:
         stored = stored | {"outliers": [], "covers_rivals": False}
     target, *features = map(_column, [stored["target"], *stored["features"]])
-    constants = tuple(
-        Constant(
-            str(c["name"]),
-            _finite(c["value"]),
-            _number(c["stderr"], math.inf),
-            c["snapped_to"],
-            *(None if c.get(key) is None else str(c[key]) for key in ("group", "unit", "bound")),
-        )
-        for c in stored["constants"]
-    )
+    constants = tuple(map(read_constant, stored["constants"]))
     free = [*dict.fromkeys(constant.name for constant in constants if constant.snapped_to is None)]
     differing = [*dict.fromkeys(each.name for each in constants if each.group is not None)]
     if not all(map(is_plain, differing)):  # They go into exported code.
         raise ValueError("a constant's name is not a name")
     freedom = (
-        _count(stored, "degrees_of_freedom", -MAX_COUNT) if "degrees_of_freedom" in stored else None
+        read_count(stored, "degrees_of_freedom", -MAX_COUNT)
+        if "degrees_of_freedom" in stored
+        else None
     )
     groups = _groups(stored.get("groups"), constants, free, differing, freedom or 0)
     roots = 0 if groups else len(free)
     inputs = [column.symbol for column in features]
 
     def formula(text: str, *more: str) -> Formula:
-        written = read(text, max_length=MAX_FORMULA)
-        if unknown := written.names - {*inputs, *more}:
-            raise ValueError(f"a formula uses {min(unknown)}, which is not among its features")
-        return written
+        return read_formula(text, {*inputs, *more})
 
     def alternative(own: dict[str, Any], place: int) -> Alternative:
-        figures = _count(own, "complexity"), _number(own["r2"]), _number(own["rmse"])
+        figures = read_count(own, "complexity"), read_number(own["r2"]), read_number(own["rmse"])
         shape = len(groups.labels) if groups else 0
         table = {w: np.array(v, float).reshape(shape) for w, v in own.get("by_group", {}).items()}
-        number = _count({"number": place} | own, "number")
+        number = read_count({"number": place} | own, "number")
         return Alternative(
             own["kind"], formula(own["equation"], *table), *figures, _digits(own), number, table
         )
 
-    if stored["verdict"] not in MEANINGS:
-        raise ValueError(f"{stored['verdict']!r} is not a verdict")
-    noise, surrogate = stored["noise"], stored["surrogate"]
+    surrogate = stored["surrogate"]
     if surrogate:
         surrogate = Surrogate(
             str(surrogate["black_box"]),
-            _number(surrogate["fidelity"]),
-            _number(surrogate["linear_fidelity"]),
+            read_number(surrogate["fidelity"]),
+            read_number(surrogate["linear_fidelity"]),
             formula(surrogate["compact"], *surrogate["variables"]),
             {name: formula(text) for name, text in surrogate["variables"].items()},
         )
-    if noise["kind"] not in KINDS or _number(noise["scale"]) < 0:
-        raise ValueError("its noise is not of a known kind and a positive size")
     law = Law(
         formula(stored["equation"], *differing),
-        stored["verdict"],
-        _number(stored["r2"]),
-        _number(stored["rmse"]),
-        _count(stored, "complexity"),
+        read_verdict(stored["verdict"]),
+        read_number(stored["r2"]),
+        read_number(stored["rmse"]),
+        read_count(stored, "complexity"),
         constants,
         tuple(map(alternative, stored["alternatives"], count(1))),
         tuple(map(str, stored["notes"])),
-        Noise(
-            noise["kind"],
-            _number(noise["scale"]),
-            _number(noise["floor"]),
-            noise.get("repeats") and _finite(noise["repeats"]),
-            noise.get("trials") and str(noise["trials"]),
-        ),
-        _count(stored, "rows", max(roots, 1)),
+        read_noise(stored["noise"]),
+        read_count(stored, "rows", max(roots, 1)),
         target,
         tuple(features),
         formula(stored["left"], target.symbol),
@@ -127,13 +80,49 @@ def from_dict(stored: dict[str, Any]) -> Law:
         np.array(stored["covariance_root"], dtype=float).reshape(roots, roots),
         surrogate,
         _digits(stored),
-        tuple(_count({"outliers": line}, "outliers") for line in stored["outliers"]),
+        tuple(read_count({"outliers": line}, "outliers") for line in stored["outliers"]),
         bool(stored["covers_rivals"]),
         groups,
         freedom,
     )
     _require_agreement(law.group(groups.labels[0]) if groups else law)
     return law
+
+
+def read_formula(text: str, known: Collection[str]) -> Formula:
+    written = read(text, max_length=MAX_FORMULA)
+    if unknown := written.names - set(known):
+        raise ValueError(f"a formula uses {min(unknown)}, which is not among its features")
+    return written
+
+
+def read_constant(stored: dict[str, Any]) -> Constant:
+    texts = (stored.get(key) for key in ("group", "unit", "bound"))
+    return Constant(
+        str(stored["name"]),
+        read_finite(stored["value"]),
+        read_number(stored["stderr"], math.inf),
+        stored["snapped_to"],
+        *(None if text is None else str(text) for text in texts),
+    )
+
+
+def read_noise(stored: dict[str, Any]) -> Noise:
+    if stored["kind"] not in KINDS or read_number(stored["scale"]) < 0:
+        raise ValueError("its noise is not of a known kind and a positive size")
+    return Noise(
+        stored["kind"],
+        read_number(stored["scale"]),
+        read_number(stored["floor"]),
+        stored.get("repeats") and read_finite(stored["repeats"]),
+        stored.get("trials") and str(stored["trials"]),
+    )
+
+
+def read_verdict(stored: str) -> str:
+    if stored not in MEANINGS:
+        raise ValueError(f"{stored!r} is not a verdict")
+    return stored
 
 
 def _groups(
@@ -155,7 +144,7 @@ def _groups(
     roots = np.array(stored["covariance_roots"], float).reshape(
         max(len(labels), 2), len(free), len(free)
     )
-    return Groups(str(stored["column"]), labels, _count(stored, "position"), roots, freedom)
+    return Groups(str(stored["column"]), labels, read_count(stored, "position"), roots, freedom)
 
 
 def _require_agreement(law: Law) -> None:
@@ -177,17 +166,17 @@ def _require_agreement(law: Law) -> None:
             raise ValueError("its equation and its form disagree, as if one had been edited")
 
 
-def _count(stored: dict[str, Any], key: str, least: int = 0) -> int:
+def read_count(stored: dict[str, Any], key: str, least: int = 0) -> int:
     if not (least <= stored[key] <= MAX_COUNT and stored[key] % 1 == 0):
         raise ValueError(f'its "{key}" cannot be {stored[key]}')
     return int(stored[key])
 
 
 def _digits(stored: dict[str, Any]) -> int | None:
-    return stored.get("digits") and min(_count(stored, "digits"), 17)
+    return stored.get("digits") and min(read_count(stored, "digits"), 17)
 
 
-def _finite(stored: float) -> float:
+def read_finite(stored: float) -> float:
     if not math.isfinite(stored):
         raise ValueError(f"it has {stored} where a number belongs")
     return float(stored)
@@ -196,9 +185,13 @@ def _finite(stored: float) -> float:
 def _column(stored: dict[str, Any]) -> Column:
     if not is_plain(stored["symbol"]):  # It goes into exported code.
         raise ValueError(f"the symbol {stored['symbol']!r} is not a name")
-    numbers = _count(stored, "position"), _finite(stored["low"]), _finite(stored["high"])
+    numbers = (
+        read_count(stored, "position"),
+        read_finite(stored["low"]),
+        read_finite(stored["high"]),
+    )
     return Column(str(stored["name"]), stored["symbol"], *numbers)
 
 
-def _number(stored: float | None, missing: float = math.nan) -> float:
-    return missing if stored is None else _finite(stored)
+def read_number(stored: float | None, missing: float = math.nan) -> float:
+    return missing if stored is None else read_finite(stored)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.text import portable_text
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Alternative, Law
 
 FORMAT, FORMAT_VERSION = "lawsmith-model", 2
+
+
+class Saved(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
 
 
 def to_dict(law: Law) -> dict[str, Any]:
@@ -55,11 +59,11 @@ def to_dict(law: Law) -> dict[str, Any]:
             "variables": own.definitions,
         },
     }
-    return _plain(fields | _digits(law))
+    return plain(fields | _digits(law))
 
 
-def to_json(law: Law) -> str:
-    return json.dumps(to_dict(law), indent=2, allow_nan=False) + "\n"
+def to_json(model: Saved) -> str:
+    return json.dumps(model.to_dict(), indent=2, allow_nan=False) + "\n"
 
 
 def _alternative(own: Alternative) -> dict[str, Any]:
@@ -81,14 +85,14 @@ def _digits(shown: Law | Alternative) -> dict[str, int]:
     return {"digits": shown.digits} if shown.digits else {}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Strict JSON: formulas as text, and null for NaN and infinity."""
     if isinstance(value, Formula):
         return portable_text(value)
     if isinstance(value, dict):
-        return {key: _plain(part) for key, part in value.items()}
+        return {key: plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
+        return [plain(part) for part in value]
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value

@@ -12,6 +12,8 @@ KINDS = ("absolute", "relative", "sigma", "lognormal", "poisson", "binomial")
 TINY = 1e-12  # A mean count or a chance is kept this far from impossible.
 NORMAL_COUNTS = 1e5  # From here on, a count's quantiles are the normal ones.
 
+ENDINGS = ("predicted", "lower", "upper")  # Of the columns of an interval.
+
 
 @dataclass(frozen=True)
 class Noise:

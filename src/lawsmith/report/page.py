@@ -1,13 +1,8 @@
-"""Fill the report's template."""
+"""The report of a law."""
 
-import base64
-import io
-import warnings
 from collections.abc import Callable
 from functools import partial
 
-import jinja2
-import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
@@ -18,7 +13,7 @@ from lawsmith.law import description
 from lawsmith.law.law import Law
 from lawsmith.report import panels, plots
 from lawsmith.report.mathml import MATHML
-from lawsmith.report.style import STYLE
+from lawsmith.report.template import filled
 
 
 def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None = None) -> str:
@@ -44,33 +39,26 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
     def typeset(formula: Formula) -> Markup:
         return Markup(MATHML.write(formula, law.labels, description.digits_of(law)))
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
-    )
-    return templates.get_template("report.html").render(
-        law=law,
-        source=source,
-        is_the_mean=description.is_the_mean(law),
+    captions, measure = {}, description.measure(law)
+    if len(rows.y) < law.rows:
+        captions["Data against fit"] = f"The pictures show {len(rows.y):,} rows, drawn at random."
+    if law.groups and (count := len(law.groups.labels)) > panels.PANELS:
+        captions["Each group"] = (
+            f"Of {count:,} groups, these are the first and those that are fitted worst."
+        )
+    return filled(
+        drawings,
+        title=f"{law.target.name} in {source}",
+        nothing_found=description.is_the_mean(law) and description.nothing_found(law),
+        is_long=law.surrogate or law.complexity > 18,
         statements=[(typeset(name(s)), typeset(e)) for s, e in description.statements(law)],
-        form=(typeset(law.left_side), typeset(law.right_side))
-        if description.has_form(law)
-        else None,
         facts=description.facts(law),
+        notes=law.notes,
+        forms=[(typeset(law.left_side), typeset(law.right_side))] * description.has_form(law),
         constants=description.constant_rows(law),
         groups=description.group_rows(law, len(law.constants)),
-        nothing_found=description.nothing_found(law),
-        shown_groups=panels.PANELS,
-        measure=description.measure(law)[0].upper() + description.measure(law)[1:],
+        captions=captions,
+        headings=("Number", "", "Size", measure[0].upper() + measure[1:], "Equation"),
         sizes=description.size_rows(law) if law.alternatives else [],
-        pictures={title: _png(draw) for title, draw in drawings.items()},
-        shown_rows=len(rows.y),
-        text=portable_text(law.formula),
+        texts=[portable_text(law.formula)],
     )
-
-
-def _png(draw: Callable[[], Figure]) -> str:
-    picture = io.BytesIO()
-    # A missing glyph, or a gap in the curve's domain, shows in the picture itself.
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
-        draw().savefig(picture, format="png")
-    return base64.b64encode(picture.getvalue()).decode()

@@ -177,7 +177,7 @@ class Dictionary:
         kinds += [
             (EXP, 1, tuning.E_FOLDS / spread, usable),
             *(
-                (EXP, 1, k * once, (cost == SINGLE) & (1 < spread.T) & (spread.T < 40))
+                (EXP, 1, k * once, (cost == SINGLE) & (spread.T > 1) & (spread.T < 40))
                 for k in (1, -1)
             ),
             (LOG, 1, once, plain & (ordered[:, 0] > 0)),

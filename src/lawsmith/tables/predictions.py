@@ -7,18 +7,15 @@ import pandas as pd
 
 from lawsmith.law.groups import NewGroupWarning
 from lawsmith.law.law import Law
+from lawsmith.law.scatter import ENDINGS
 from lawsmith.tables.labels import labels_in
 from lawsmith.tables.notation import KINDS
 from lawsmith.tables.reader import Table
 
-ENDINGS = ("predicted", "lower", "upper")
-
 
 def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame, list[str]]:
     """Every row is kept; one that lacks a needed value gets no prediction. Also gives notes."""
-    added = [f"{law.target.name}_{ending}" for ending in ENDINGS]
-    if taken := [name for name in added if name in table.columns]:
-        raise ValueError(f'{table.path} has a column "{taken[0]}" already. Rename it.')
+    require_unused(table, added := [f"{law.target.name}_{ending}" for ending in ENDINGS])
     X = pd.DataFrame({c.name: table.values(table.find(c.name)) for c in law.used}, table.lines)
     if law.groups:
         X[law.groups.column] = labels_in(table, table.find(law.groups.column))
@@ -40,10 +37,18 @@ def with_predictions(law: Law, table: Table, level: float) -> tuple[pd.DataFrame
         notes.append(new)
     with warnings.catch_warnings(action="ignore", category=NewGroupWarning):
         predictions = law.predict_interval(complete, level).reindex(table.lines)
-    columns = [_as_written(table, name) for name in table.columns]
-    frame = pd.concat([*columns, predictions], axis=1)
+    return beside(table, predictions.set_axis(added, axis=1)), notes
+
+
+def require_unused(table: Table, names: list[str]) -> None:
+    if taken := [name for name in names if name in table.columns]:
+        raise ValueError(f'{table.path} has a column "{taken[0]}" already. Rename it.')
+
+
+def beside(table: Table, added: pd.DataFrame) -> pd.DataFrame:
+    frame = pd.concat([*(_as_written(table, name) for name in table.columns), added], axis=1)
     frame.columns = pd.Index(as_text(pd.Series([*table.columns, *added])))
-    return frame, notes
+    return frame
 
 
 def _as_written(table: Table, name: str) -> pd.Series:

@@ -7,8 +7,6 @@ from pathlib import Path
 from lawsmith.tables.text import read_text
 from lawsmith.tables.workbook import workbook_rows
 
-REQUIRED = {"file", "target"}
-
 
 def read_sheet(path: Path) -> dict[str, dict[str, str]]:
     """Each row's filled cells by heading, under the row's place for a message."""
@@ -22,14 +20,14 @@ def read_sheet(path: Path) -> dict[str, dict[str, str]]:
     for rows in readings:
         for start, header in enumerate(rows):
             names = [cell.strip("# ").lower() for cell in header]
-            if set(names) >= REQUIRED:
+            if "file" in names and {"target", "time"} & set(names):
                 numbered = enumerate(rows[start + 1 :], start + 2)
                 return {
                     f"{path}, line {number}": _entry(f"{path}, line {number}", names, row)
                     for number, row in numbered
                     if "".join(row).strip() and not row[0].startswith("#")
                 }
-    raise ValueError(f"{path} needs a header with the columns file and target.")
+    raise ValueError(f"{path} needs a header with the columns file and target, or file and time.")
 
 
 def _entry(place: str, names: list[str], row: list[str]) -> dict[str, str]:

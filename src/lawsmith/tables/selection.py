@@ -66,13 +66,13 @@ def select(
         name for name in names if suggests_groups and not by and looks_like_labels(table, name)
     ]
     if not chosen:
-        notes += [_left_out(table, name) for name in names if not table.columns[name].is_numeric]
+        notes += [left_out(table, name) for name in names if not table.columns[name].is_numeric]
         names = [name for name in names if table.columns[name].is_numeric]
     values = {name: table.values(name, name in names) for name in (*special, *apart, *names)}
     if not names:
         why = "".join(f" {note}" for note in notes if NO_VALUE in note)
         raise ValueError(f'{table.path} has no column of numbers to explain "{target}" with.{why}')
-    _require_one_unit(table, values, ignored)
+    require_one_unit(table, values, ignored)
     notes += [
         f'"{name}" looks like a label. For one law with constants for each of its groups, give '
         f'--by "{name}".'
@@ -150,7 +150,7 @@ def named(table: Table, words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(table.find(n.strip()) for part in parts for n in part if n.strip()))
 
 
-def _require_one_unit(table: Table, used: Collection[str], ignored: Collection[str]) -> None:
+def require_one_unit(table: Table, used: Collection[str], ignored: Collection[str]) -> None:
     """A column of units, beside the numbers that it belongs to, must not change."""
     for name, beside in pairwise(table.columns):
         if name in used and beside not in ignored and _UNITS.match(beside):
@@ -162,7 +162,7 @@ def _require_one_unit(table: Table, used: Collection[str], ignored: Collection[s
                 )
 
 
-def _left_out(table: Table, name: str) -> str:
+def left_out(table: Table, name: str) -> str:
     text = table.columns[name].where("text")
     reason = f'holds text or dates, such as "{text.iloc[0][:30]}"' if len(text) else "is empty"
     if (text == UNCALCULATED).any():

@@ -1,10 +1,10 @@
-"""A formula as a NumPy function, a C function and a spreadsheet formula."""
+"""Formulas as a NumPy function, a C function and a spreadsheet formula."""
 
 import keyword
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from lawsmith.expression.export.lookup import Lookup
 from lawsmith.expression.formula import Formula, constant
@@ -14,6 +14,7 @@ from lawsmith.expression.text import Language
 MAX_CELL_LENGTH = 8192  # Excel's limit.
 _PYTHON_NAMES = {*keyword.kwlist, "np", "scipy", "lawsmith", "predict", "__debug__"}
 _LOOKUP_NAMES = {"GROUPS", "GROUP", "strcmp", "each", "float", "str"}
+_RATE_NAMES = {"rates", "rate", "state"}
 # The keywords, and the macros of common headers and compilers.
 _C_NAMES = """
     auto break case char const continue default do double else enum extern float for goto if inline
@@ -45,42 +46,87 @@ def numpy_text(formula: Formula, name: Callable[[str], str]) -> str:
 
 def as_numpy(formula: Formula, columns: Mapping[str, str], lookup: Lookup | None = None) -> str:
     """`columns` maps the symbols, in the order of the arguments, to the user's names."""
-    # Python folds look-alikes, such as µ and μ, into one name.
-    wanted = {
-        s: unicodedata.normalize("NFKC", s)
-        for s in (*columns, *(lookup.constants if lookup else ()))
-    }
-    names = _distinct(wanted, _PYTHON_NAMES | (_LOOKUP_NAMES if lookup else set()))
+    names = _python_names(*_with_lookup(columns, lookup))
     above, inside = lookup.in_numpy(names) if lookup else ([], [])
     numbers = [names[s] for s in columns if not (lookup and s == lookup.symbol)]
     body = numpy_text(formula, names.__getitem__)
-    modules = [module for module in MODULES if f"{module}." in body]
-    lines = ["import numpy as np", *(f"import {module}" for module in modules), "", ""]
-    lines += [*above, f"def predict({', '.join(names[s] for s in columns)}):"]
+    lines = [*_imports(body), *above, f"def predict({', '.join(names[s] for s in columns)}):"]
     lines += [f"    # {line}" for line in _legend(names, columns)]
     lines += [f"    {name} = np.asarray({name}, dtype=np.float64)" for name in numbers]
     return "\n".join([*lines, *inside, f"    return {body}"])
 
 
 def as_c(formula: Formula, columns: Mapping[str, str], lookup: Lookup | None = None) -> str:
-    plain = {
-        s: "".join(map(_in_ascii, s)) for s in (*columns, *(lookup.constants if lookup else ()))
-    }
-    macro = re.compile(r"[_\d]|M_|FP_|MATH_|HUGE")
-    plain = {symbol: f"v_{name}" if macro.match(name) else name for symbol, name in plain.items()}
-    called = re.findall(r"(\w+)\(", " ".join(op.c or "" for op in BY_NAME.values()))
-    names = _distinct(plain, {*_C_NAMES.split(), *called, *(_LOOKUP_NAMES if lookup else ())})
+    names = _c_names(*_with_lookup(columns, lookup))
     above, inside = lookup.in_c(names) if lookup else ([], [])
-    types = {lookup.symbol: lookup.c_type} if lookup else {}
-    body = Language(
-        _from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
-    ).write(formula)
+    types, body = {lookup.symbol: lookup.c_type} if lookup else {}, _c_text(formula, names)
     arguments = ", ".join(types.get(s, "double ") + names[s] for s in columns) or "void"
     lines = ["#include <math.h>", "", *above, *[_BESSEL_J] * ("bessel_j(" in body)]
     lines += [f"/* {line} */" for line in _legend(names, columns)]
     return "\n".join(
         [*lines, f"double predict({arguments})", "{", *inside, f"    return {body};", "}"]
     )
+
+
+def rates_in_numpy(
+    rates: Mapping[str, Formula], time: str, inputs: Sequence[str], labels: Mapping[str, str]
+) -> str:
+    """For `scipy.integrate.solve_ivp`. Each input is an argument: a function of the time."""
+    names = _python_names([time, *rates, *inputs], _RATE_NAMES)
+    clock, bodies = names[time], [numpy_text(rate, names.__getitem__) for rate in rates.values()]
+    arguments = ", ".join([clock, "state", *(names[s] for s in inputs)])
+    lines = [*_imports(" ".join(bodies)), f"def rates({arguments}):"]
+    lines += [f"    # {line}" for line in _legend(names, labels)]
+    lines += [f"    [{', '.join(names[s] for s in rates)}] = np.asarray(state, dtype=np.float64)"]
+    lines += [f"    {names[s]} = {names[s]}({clock})" for s in inputs]
+    return "\n".join([*lines, "    return [", *(f"        {body}," for body in bodies), "    ]"])
+
+
+def rates_in_c(
+    rates: Mapping[str, Formula], time: str, inputs: Sequence[str], labels: Mapping[str, str]
+) -> str:
+    """Each input is an argument: its value at that time."""
+    names = _c_names([time, *rates, *inputs], _RATE_NAMES)
+    bodies = [_c_text(rate, names) for rate in rates.values()]
+    used = {symbol for rate in rates.values() for symbol in rate.names}
+    arguments = [f"double {names[time]}", "const double *state", "double *rate"]
+    arguments += [f"double {names[s]}" for s in inputs]
+    lines = ["#include <math.h>", "", *[_BESSEL_J] * ("bessel_j(" in " ".join(bodies))]
+    lines += [f"/* {line} */" for line in _legend(names, labels)]
+    lines += [f"/* The state is {', '.join(names[s] for s in rates)}. */"]
+    lines += [f"void rates({', '.join(arguments)})", "{"]
+    lines += [
+        f"    const double {names[s]} = state[{k}];" for k, s in enumerate(rates) if s in used
+    ]
+    return "\n".join([*lines, *(f"    rate[{k}] = {b};" for k, b in enumerate(bodies)), "}"])
+
+
+def _with_lookup(columns: Iterable[str], lookup: Lookup | None) -> tuple[list[str], set[str]]:
+    return ([*columns, *lookup.constants], _LOOKUP_NAMES) if lookup else ([*columns], set())
+
+
+def _python_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:
+    # Python folds look-alikes, such as µ and μ, into one name.
+    wanted = {symbol: unicodedata.normalize("NFKC", symbol or "t") for symbol in symbols}
+    return _distinct(wanted, _PYTHON_NAMES | reserved)
+
+
+def _imports(body: str) -> list[str]:
+    return ["import numpy as np", *(f"import {m}" for m in MODULES if f"{m}." in body), "", ""]
+
+
+def _c_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:
+    plain = {symbol: "".join(map(_in_ascii, symbol or "t")) for symbol in symbols}
+    macro = re.compile(r"[_\d]|M_|FP_|MATH_|HUGE")
+    plain = {symbol: f"v_{name}" if macro.match(name) else name for symbol, name in plain.items()}
+    called = re.findall(r"(\w+)\(", " ".join(op.c or "" for op in BY_NAME.values()))
+    return _distinct(plain, {*_C_NAMES.split(), *called, *reserved})
+
+
+def _c_text(formula: Formula, names: Mapping[str, str]) -> str:
+    return Language(
+        _from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
+    ).write(formula)
 
 
 def as_spreadsheet(

@@ -7,8 +7,9 @@ from typing import Any
 
 import jsonschema
 
+from lawsmith.research.benchmark import odebench
 from lawsmith.research.benchmark.catalogue import problems, suites
-from lawsmith.research.pipeline.config_checks import ConfigError, require_known
+from lawsmith.research.pipeline.config_checks import ConfigError, require_known, require_package
 from lawsmith.research.pipeline.models import STAGES, make_model, model_hash, solver_of
 from lawsmith.research.pipeline.placement import SLOWEST_FIT, Placement, Work, fit_seconds
 from lawsmith.research.pipeline.pursuit_plan import Study, make_study, stages
@@ -27,6 +28,8 @@ class Plan:
     srbench_results: str | None
     pmlb: dict[str, str]  # Where its tables are kept, and where they come from.
     placement: Placement
+    systems: list[str]  # Those of the datasets that are time series.
+    dynamics: dict[str, Any]
 
     @property
     def direct_methods(self) -> list[str]:
@@ -60,12 +63,18 @@ class Plan:
         require_known("dataset", dataset, problems())
         return self.data_settings
 
+    def system_settings(self, system: str) -> dict[str, Any]:
+        require_known("system", system, odebench.systems())
+        own = {key: self.data_settings[key] for key in ("trials", "seed")}
+        return own | self.check_settings | {"noise": list(map(float, self.dynamics["noise"]))}
+
     def sample(self, name: str) -> dict[str, str]:
         require_known("sample", name, self.samples)
         return self.samples[name]
 
     def fit_settings_for(self, sample: str) -> dict[str, str]:
-        return {key: self.sample(sample)[key] for key in ("file", "target", "options")}
+        own = self.sample(sample)
+        return {key: own[key] for key in ("file", "target", "options", "time") if key in own}
 
     def searches(self, sample: str) -> range:
         """The jobs that its search is spread over; none if it is one job."""
@@ -144,10 +153,13 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         place = ".".join(map(str, error.absolute_path))
         raise ConfigError(f"Config key {place}: {error.message}.")
 
-    datasets: list[str] = []
+    members, named = suites() | {odebench.SUITE: list(odebench.systems())}, list[str]()
     for name in settings["datasets"]:
-        require_known("dataset", name, [*suites(), *problems()])
-        datasets += suites().get(name, [name])
+        require_known("dataset", name, [*members, *problems(), *odebench.systems()])
+        named += members.get(name, [name])
+    datasets = [name for name in dict.fromkeys(named) if name in problems()]
+    for peer in set(settings["dynamics"]["methods"]) - {"lawsmith"}:
+        require_package(f"The method {peer}", "pysindy", "sindy")
     data = {key: settings[key] for key in ("seed", "rows", "trials", "irrelevant_inputs")}
     if settings["source"] == "pmlb":
         data["pmlb_cache"] = settings["pmlb_cache"]
@@ -165,7 +177,7 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
             raise ConfigError(str(error)) from None
     has_laurent = not set(datasets).isdisjoint(suites()["feynman_laurent"])
     return Plan(
-        list(dict.fromkeys(datasets)),
+        datasets,
         data,
         {name: _method(name, settings) for name in settings["methods"]},
         {"seconds": settings["check_seconds"]},
@@ -175,6 +187,8 @@ def make_plan(config: Mapping[str, Any], schema: Mapping[str, Any]) -> Plan:
         str(published) if published else None,
         {"cache": settings["pmlb_cache"], "url": settings["pmlb_url"]},
         Placement(settings["gpu"] or "none", settings["cluster"], settings["job_minutes"]),
+        [name for name in dict.fromkeys(named) if name not in problems()],
+        settings["dynamics"],
     )
 
 

@@ -1,5 +1,6 @@
 """The jobs on users' own tables: fit one, check it against a known law, and sum them up."""
 
+import math
 import shlex
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from lawsmith.cli.main import run
+from lawsmith.dynamics.description import equations, left_sides
 from lawsmith.estimators.form import FormRegressor
 from lawsmith.expression.names import printable
 from lawsmith.expression.symbolic import to_sympy, to_text
@@ -16,11 +18,11 @@ from lawsmith.expression.text import full_text
 from lawsmith.inference.form import read_form, solved_for
 from lawsmith.law.description import shown
 from lawsmith.law.law import Law
-from lawsmith.law.loading import load
+from lawsmith.loading import load
 from lawsmith.research.benchmark.verdicts import compare
 from lawsmith.research.pipeline.damage import seal
 from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
-from lawsmith.research.pipeline.samples_plan import fit_arguments, parsed_options
+from lawsmith.research.pipeline.samples_plan import command_line, parsed_options
 from lawsmith.tables.labels import labels_in
 from lawsmith.tables.predictions import as_text
 from lawsmith.tables.reader import read_table
@@ -34,19 +36,21 @@ def fit(
     threads: int = 1,
     inputs: Sequence[str] = (),
     part: int = 0,
+    time: str = "",
 ) -> None:
     """Just as the command does it. The known law is not passed in.
 
     A search that is spread over jobs has a `part` in each, and their states are the last job's
     `inputs`.
     """
-    given = parsed_options({"file": file, "target": target, "options": options})
+    given = parsed_options({"file": file, "target": target, "options": options, "time": time})
     seed = (given["seed"] + part) % 2**32
     ours = [f"--out={Path(outputs[0]).parent}", "--force", f"--jobs={threads}", f"--seed={seed}"]
-    ours += [f"--only={given['only'] or 0}"]
-    ours += ["--pick=0"] * (given["pick"] is not None and Path(outputs[0]).name == "search.json")
-    ours += [f"--merge={state}" for state in inputs]
-    if status := run(["fit", *fit_arguments(file, target, f"{options} {shlex.join(ours)}")]):
+    if not time:
+        is_a_part = Path(outputs[0]).name == "search.json"
+        ours += [f"--only={given['only'] or 0}", *(f"--merge={state}" for state in inputs)]
+        ours += ["--pick=0"] * (given["pick"] is not None and is_a_part)
+    if status := run(command_line(file, target, f"{options} {shlex.join(ours)}", time)):
         sys.exit(status)
     for output in outputs:
         seal(Path(output))
@@ -54,9 +58,18 @@ def fit(
 
 def check(fits: str, output: str, dataset: str, sample: dict[str, str], seconds: float) -> None:
     law = load(fits)
-    texts = as_text(pd.Series({"file": sample["file"], "target": law.target.name}))
-    row = {"name": dataset, **texts, "equation": full_text(law.formula), "verdict": law.verdict}
-    row |= {"r2": law.r2, "rmse": law.rmse, "complexity": law.complexity}
+    if isinstance(law, Law):
+        target, equation, rmse = law.target.name, full_text(law.formula), law.rmse
+    else:
+        pairs = zip(left_sides(law), map(full_text, law.rates), strict=True)
+        target, equation, rmse = (
+            ", ".join(law.names.states),
+            "; ".join(map(" = ".join, pairs)),
+            math.nan,
+        )
+    texts = as_text(pd.Series({"file": sample["file"], "target": target}))
+    row = {"name": dataset, **texts, "equation": equation, "verdict": law.verdict}
+    row |= {"r2": law.r2, "rmse": rmse, "complexity": law.complexity}
     row |= {"rows": law.rows, "law": None, "exact": None, "form": None}
     if sample["law"]:
         truth = _known_law(law, sample)
@@ -73,7 +86,10 @@ def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
         law, form = load(path.parent), pd.read_csv(path)["form"][0]
         known = "" if pd.isna(form) else f"; {'has' if form else 'lacks'} the known law's form"
         lines.append(f"{path.parent.name} ({law.verdict}{known}):")
-        lines.append(printable(f"  {law.target.name} = {shown(law, law.formula)}"))
+        if isinstance(law, Law):
+            lines.append(printable(f"  {law.target.name} = {shown(law, law.formula)}"))
+        else:
+            lines += (printable(f"  {text}") for text in equations(law, law.rates))
     write_text(headline, "\n".join(lines))
 
 

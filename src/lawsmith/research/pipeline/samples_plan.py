@@ -8,7 +8,7 @@ from typing import Any
 
 from lawsmith.research.pipeline.config_checks import ConfigError, require_known
 
-KEYS = ("name", "file", "target", "options", "law", "searches")
+KEYS = ("name", "file", "target", "options", "law", "searches", "time")
 REMARKS = ("note", "notes", "remark", "comment", "description", "")
 _THE_WORKFLOWS = ("out", "json", "force", "resume", "merge", "only")
 MAX_SEARCHES = 1000
@@ -35,7 +35,7 @@ def make_samples(samples: str | list[Mapping[str, Any]] | None) -> dict[str, dic
     for place, entry in entries.items():
         try:
             sample = _checked(entry, folder)
-            targets = list(dict.fromkeys(parsed_options(sample)["target"]))
+            targets = list(dict.fromkeys(parsed_options(sample).get("target") or ["rates"]))
         except ValueError as error:
             raise ConfigError(f"{place}: {error}") from None
         stem = entry.get("name") or Path(sample["file"]).name.removesuffix(".gz").rsplit(".", 1)[0]
@@ -52,20 +52,21 @@ def make_samples(samples: str | list[Mapping[str, Any]] | None) -> dict[str, dic
     return found
 
 
-def fit_arguments(file: str, target: str, options: str) -> list[str]:
-    return [f"--target={target}", *shlex.split(options), "--", file]
+def command_line(file: str, target: str, options: str, time: str = "") -> list[str]:
+    first = ["dynamics", f"--time={time}"] if time else ["fit", f"--target={target}"]
+    return [*first, *shlex.split(options), "--", file]
 
 
 def parsed_options(sample: Mapping[str, str]) -> dict[str, Any]:
-    """As `lawsmith fit` reads them."""
+    """As the command reads them."""
     import typer
 
     from lawsmith.cli.main import app
 
-    command = typer.main.get_command(app).commands["fit"]  # type: ignore[attr-defined]
-    words = fit_arguments(sample["file"], sample["target"], sample["options"])
+    name, *words = command_line(*(sample.get(k, "") for k in ("file", "target", "options", "time")))
+    command = typer.main.get_command(app).commands[name]  # type: ignore[attr-defined]
     try:
-        return command.make_context("fit", words).params
+        return command.make_context(name, words).params
     except typer.TyperException as error:
         raise ValueError(error.format_message()) from None
 
@@ -73,9 +74,15 @@ def parsed_options(sample: Mapping[str, str]) -> dict[str, Any]:
 def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
     for key in set(entry) - set(REMARKS):
         require_known("column", key, KEYS)
-    sample = {key: str(entry.get(key) or "") for key in KEYS[1:]}
-    if not (sample["file"] and sample["target"]):
-        raise ValueError("A sample needs a file and a target.")
+    sample = {key: str(entry.get(key) or "") for key in KEYS[1:-1]}
+    if entry.get("time"):
+        sample["time"] = str(entry["time"])
+        if sample["target"] or sample["law"] or sample["searches"] not in ("", "1"):
+            raise ValueError(
+                "A time series takes no target, law or searches. Options has --states."
+            )
+    if not (sample["file"] and (sample["target"] or "time" in sample)):
+        raise ValueError("A sample needs a file and a target, or a file and a time.")
     given = Path(sample["file"]).expanduser()
     if not (paths := [path for path in (folder / given, given) if path.is_file()]):
         raise ValueError(f"There is no file {folder / given}.")

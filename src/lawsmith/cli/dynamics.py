@@ -1,0 +1,74 @@
+"""The command `dynamics`."""
+
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from lawsmith.cli import options, outputs, parsing
+
+
+def dynamics(
+    file: options.File,
+    time: Annotated[
+        str, Option("--time", metavar="COLUMN", help="The times: numbers, dates or clock times.")
+    ],
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Which run each row is of.")] = None,
+    states: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The columns that get a rate. By default, all with numbers."),
+    ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Columns that drive the system. The time may be one."),
+    ] = None,
+    ignore: options.Ignore = None,
+    order: Annotated[
+        int, Option(min=1, max=2, metavar="N", help="2 finds accelerations from positions.")
+    ] = 1,
+    form: Annotated[
+        list[str] | None,
+        Option(metavar="SYSTEM", help="Fit this: \"x' = a*x - b*x*y; y' = ?\". A search fills ?."),
+    ] = None,
+    start: options.Start = None,
+    functions: options.Functions = None,
+    time_limit: options.TimeLimit = None,
+    seed: options.Seed = 0,
+    effort: options.Effort = 1.0,
+    jobs: options.Jobs = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    json: options.Json = False,
+) -> None:
+    """Find the differential equations of a time series."""
+    if start and not form:
+        raise BadParameter("--start needs --form.")
+    parsing.require_effort(effort)
+    deadline, paths = parsing.deadline_for(time_limit, out), outputs.outputs(out, force, file)
+    begin = parsing.start_values(start or "")
+
+    from lawsmith.tables.reader import read_table
+    from lawsmith.tables.series import series_in
+
+    table = read_table(file, [time, *(states or []), *filter(None, [by])], decimal, sheet)
+    series = series_in(table, time, states or [], inputs or [], ignore or [], by, order)
+    del table
+
+    from lawsmith.cli.progress import live
+    from lawsmith.dynamics.finding import find_system
+    from lawsmith.fitting.budget import INTERRUPTED, watched
+    from lawsmith.inference.searcher import Searcher
+    from lawsmith.search.problem import Limits, function_codes
+    from lawsmith.search.workers import usable_cores
+
+    limits = Limits(function_codes(parsing.function_names(functions)))
+    searcher = Searcher(limits, seed, effort, jobs or usable_cores(), deadline)
+    with live("Fitting"), watched() as watcher:
+        system, shot = find_system(series, form or None, begin, searcher)
+    system = system.noted(*[INTERRUPTED] * bool(watcher.interrupted))
+    if paths:
+        from lawsmith.report.system_page import render
+
+        outputs.save(system, render(system, shot, file.name), paths, force)
+    outputs.show(system, paths, json)

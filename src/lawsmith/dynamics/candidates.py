@@ -1,0 +1,98 @@
+"""A system under consideration: the form, with terms in each of its unknown parts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lawsmith.dynamics.forms import SystemForm
+from lawsmith.expression.formula import Formula, negated, total
+from lawsmith.inference.curve import with_named_constants
+
+SHARED_COST = 1.5  # Nats, for a term that another equation has too.
+
+
+class Piece(NamedTuple):
+    """A term. Fitted numbers of one size are one constant, wherever they stand."""
+
+    formula: Formula
+    cost: float
+    key: tuple  # Shared by terms that differ only in their constants.
+
+
+Filling = tuple[Piece, ...]
+
+
+class Candidate(NamedTuple):
+    fillings: dict[str, Filling]
+    constants: dict[str, float]  # The form's own.
+
+    @property
+    def key(self) -> tuple:
+        return tuple(tuple(sorted(repr(p.key) for p in own)) for own in self.fillings.values())
+
+    @property
+    def structure(self) -> float:
+        cost, seen = 0.0, set[tuple]()
+        for filling in self.fillings.values():
+            for piece in filling:
+                is_shared = piece.key in seen and piece.formula.names
+                cost += min(piece.cost, SHARED_COST) if is_shared else piece.cost
+            seen.update(piece.key for piece in filling)
+        return cost
+
+    def with_filling(self, hole: str, filling: Filling) -> "Candidate":
+        return self._replace(fillings=self.fillings | {hole: filling})
+
+    def named(self, taken: set[str]) -> "Candidate":
+        """With a name for every number, among the constants."""
+        pieces = [piece.formula for own in self.fillings.values() for piece in own]
+        joined, values = with_named_constants(
+            Formula("list", tuple(pieces)), {*taken, *self.constants}
+        )
+        return self._with(iter(joined.parts), self.constants | values)
+
+    def at(self, values: dict[str, float], form: SystemForm) -> "Candidate":
+        """Undoes `named`."""
+        own = {word: value for word, value in values.items() if word not in form.constants}
+        pieces = (piece.formula.at(own) for filling in self.fillings.values() for piece in filling)
+        return self._with(pieces, {word: values[word] for word in form.constants})
+
+    def rates(self, form: SystemForm) -> list[Formula]:
+        sums = {hole: total(p.formula for p in own) for hole, own in self.fillings.items()}
+        return [rate.substituted(sums) for rate in form.rates]
+
+    def without_one(self) -> Iterator["Candidate"]:
+        for hole, own in self.fillings.items():
+            for k in range(len(own)):
+                yield self.with_filling(hole, own[:k] + own[k + 1 :])
+
+    def with_one_shared(self) -> Iterator["Candidate"]:
+        """A term as the very same one as another equation's, or as its opposite."""
+        earlier: list[Piece] = []
+        for hole, own in self.fillings.items():
+            for k, piece in enumerate(own):
+                for other in (each for each in earlier if each.key == piece.key):
+                    sizes, others = _numbers(piece.formula), _numbers(other.formula)
+                    if sizes != others and sizes and others and 0.5 < sizes[0] / others[0] < 2:
+                        is_opposite = _is_negative(piece.formula) != _is_negative(other.formula)
+                        same = (
+                            other._replace(formula=negated(other.formula)) if is_opposite else other
+                        )
+                        yield self.with_filling(hole, (*own[:k], same, *own[k + 1 :]))
+            earlier += own
+
+    def _with(self, formulas: Iterator[Formula], constants: dict[str, float]) -> "Candidate":
+        fillings = {
+            hole: tuple(piece._replace(formula=next(formulas)) for piece in own)
+            for hole, own in self.fillings.items()
+        }
+        return Candidate(fillings, constants)
+
+
+def _numbers(formula: Formula) -> list[float]:
+    return [node.value for node in formula.walk() if type(node.value) is float and node.value]
+
+
+def _is_negative(formula: Formula) -> bool:
+    if formula.kind in ("minus", "product"):
+        return (formula.kind == "minus") != _is_negative(formula.parts[0])
+    return False

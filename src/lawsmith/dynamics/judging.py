@@ -1,0 +1,126 @@
+"""The verdict on a simulated path, and the error of its forecasts."""
+
+import numpy as np
+
+from lawsmith.arrays import Mask, Vector
+from lawsmith.dynamics.settling import LONGEST_WINDOW, is_exact, path_on, refitted, stays_bounded
+from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.expression.formula import name
+from lawsmith.expression.program import of_formula
+from lawsmith.fitting.objective import as_given
+from lawsmith.fitting.patterns import find_pattern
+from lawsmith.inference.verdict import FALSE_ALARMS
+
+HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
+# A random walk in short windows is missed by about one of its steps; noise, by 0.7 of one.
+NOISE_SHARE = 0.75
+EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
+NATS_PER_CONSTANT, CHAOS = 4.0, 100.0  # The second is the growth of a small change in a start.
+
+
+def judge(shot: Shot) -> tuple[str, list[str]]:
+    windows, states = shot.windows, np.array(shot.windows.series.names.states)
+    rows, spare = len(windows.series.times), _freedom(shot)
+    notes = [f"{rows} rows are too few to justify this system; others may fit them as well."]
+    notes *= int(spare < len(shot.values) + 4)
+    if is_exact(shot) and spare >= 2:
+        return "exact", notes
+    if not (explained := _explained(shot)).any():
+        return "none", notes
+    faults = [f'The rates explain little of how "{state}" moves.' for state in states[~explained]]
+    if patterned := ", ".join(f'"{state}"' for state in states[explained & patterns(shot)]):
+        faults.append(
+            f"The residuals of {patterned} follow a pattern in time, so the standard errors are "
+            "widened."
+        )
+    if not windows.is_whole and windows.length < LONGEST_WINDOW:
+        stretch = f"about {rows / len(windows.rows):.0f} rows"
+        if _growth(shot) > CHAOS:
+            notes.append(f"It magnifies small changes, so it was fitted in stretches of {stretch}.")
+        else:
+            faults.append(
+                f"The simulation keeps to the data for {stretch} at a time, and was fitted in such "
+                "stretches. A term may be missing, or noise may drive the system."
+            )
+    if not stays_bounded(shot):
+        faults.append("Simulated from the start of a run, it blows up before the end.")
+    return "approximate" if faults else "consistent", notes + faults
+
+
+def patterns(shot: Shot) -> Mask:
+    """For each state, whether its residuals fail the noise test along the rows."""
+    level, found = of_formula(name("level"), ["row"], {"level": 0.0}), []
+    for misses, loss in zip(shot.residuals.T, shot.losses, strict=True):
+        own = misses[np.isfinite(misses)][:PATTERN_ROWS]
+        rows = as_given(np.arange(1.0, len(own) + 1)[:, None], own / own.std(), np.ones(len(own)))
+        chance = FALSE_ALARMS / len(shot.losses)
+        found.append(loss > EXACT_ERROR**2 and find_pattern(level, rows, chance) is not None)
+    return np.array(found)
+
+
+def deviations(shot: Shot) -> Vector:
+    """Of each state's weighted noise, allowing for what the constants and the starts took."""
+    windows = shot.windows
+    spared = windows.counts.sum() / max(_freedom(shot), 1)
+    return np.sqrt(np.maximum(shot.losses * spared, 1e-26) * windows.variances)
+
+
+def forecast_errors(shot: Shot) -> tuple[Vector, Vector]:
+    """Each state's R² and RMSE, on the end of every window after a refit without those ends."""
+    windows, values = shot.windows, shot.windows.series.values
+    sizes = windows.is_row.sum(axis=1, keepdims=True)
+    is_held = (np.arange(sizes.max()) >= (1 - HELD_OUT_SHARE) * sizes)[windows.is_row][:, None]
+    weights = windows.row_weights * np.isfinite(values)
+    weights_left = np.where((weights * ~is_held).any(axis=0), weights * ~is_held, weights)
+    trial = refitted(shot, windows.changed(weights_left))
+    if trial.nats == np.inf:
+        return (np.full(values.shape[1], np.nan),) * 2
+    is_scored = is_held & (weights > 0)
+    squares = np.where(is_scored, values - trial.path[:, : values.shape[1]], 0.0) ** 2
+    errors = squares.sum(axis=0) / is_scored.sum(axis=0)
+    return 1 - errors / np.nanvar(np.where(weights > 0, values, np.nan), axis=0), np.sqrt(errors)
+
+
+def _freedom(shot: Shot) -> int:
+    return int(shot.windows.counts.sum()) - len(shot.values) - shot.starts.size
+
+
+def _explained(shot: Shot) -> Mask:
+    """For each state, whether the rates account for more than they would of a random walk."""
+    windows, count = shot.windows, len(shot.losses)
+    weights = np.where(windows.weights != 0, windows.weights, np.nan)
+    x = windows.measured
+    misses = x - shot.path[windows.rows][..., :count]
+
+    def total(squares: Vector) -> Vector:
+        return np.ma.masked_invalid(squares).mean(axis=(0, 1)).filled(np.nan)
+
+    def moved(own: Vector, lag: int) -> Vector:
+        steps = np.ma.masked_invalid((own[:, lag:] - own[:, :-lag]) * weights[:, lag:])
+        steps[np.isnan(weights[:, :-lag])] = np.ma.masked
+        return steps.var(axis=(0, 1)).filled(np.nan)
+
+    squares = windows.weights**2
+    levels = (squares * x).sum(axis=1) / (squares.sum(axis=1) + 1e-300)
+    left, still = total((weights * misses) ** 2), total((weights * (x - levels[:, None])) ** 2)
+    spare = max(_freedom(shot), 0) / count
+    gain = 0.5 * spare * np.log(still / left)
+    is_noise = deviations(shot) ** 2 < NOISE_SHARE * total(
+        np.diff(x, axis=1) ** 2 * weights[:, 1:] ** 2
+    )
+    lags = {max(int(share * x.shape[1]), 1) for share in LAG_SHARES}
+    fit_share = windows.counts.sum() / max(_freedom(shot), 1)
+    steps_are_known = np.any(
+        [fit_share * moved(misses, lag) < EXPLAINED_SHARE * moved(x, lag) for lag in lags], axis=0
+    )
+    return (gain > NATS_PER_CONSTANT * (1 + len(shot.values) / count)) & (
+        is_noise | steps_are_known
+    )
+
+
+def _growth(shot: Shot) -> float:
+    """Of a small change in the starts, over whole runs."""
+    whole, spreads = shot.windows.whole, shot.path.std(axis=0) + 1e-300
+    starts = shot.path[whole.rows[:, 0]] + 1e-7 * spreads * np.arange(1, len(spreads) + 1)
+    moved = whole.simulate(shot.field, shot.values[None], starts[None])[0][whole.is_row]
+    return float(np.abs((moved - path_on(shot, whole)) / spreads).max() / (1e-7 * len(spreads)))

@@ -1,0 +1,218 @@
+"""What an unknown part of a rate might be, judging by a smooth path.
+
+A smoother's errors are smooth, so a fit to its derivative takes them for structure. In integral
+form, x(t) − x(t₀) = ∫f, the raw rows are the target and the errors average out.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
+from lawsmith.dynamics.forms import SystemForm
+from lawsmith.dynamics.smoothing import Smooth
+from lawsmith.dynamics.terms import BENT, POLYNOMIAL, WAVY, rate_terms
+from lawsmith.dynamics.windows import Windows
+from lawsmith.expression.formula import Formula, number, quotient, total, values, without_sign
+from lawsmith.expression.structure import Term, all_factors, is_number, term_form
+from lawsmith.expression.wording import to_formula
+from lawsmith.fitting.least_squares import Fit, tangent_basis
+from lawsmith.fitting.objective import as_given, make_objective
+from lawsmith.fitting.score import structure_cost
+from lawsmith.inference.searcher import Searcher
+from lawsmith.search.engine import search
+from lawsmith.search.problem import Problem
+from lawsmith.search.views import values_of
+
+MOST_TERMS, BEAM, KEPT_OF_A_SIZE = 7, 24, 4
+CONSTANT_COST = 4.0  # Nats, while the noise is not yet known.
+INDEPENDENT_SHARE = 0.5  # Of the rows: the smoother's errors make the others repeats.
+SEARCHED_ROWS, LARGEST_SEARCHED, MOST_SEARCHED = 150, 50.0, 12
+SEARCH_DISCOUNT = 0.75  # The search's costs are higher than those of the listed terms.
+NOT_FOR_RATES = frozenset({"regression", "origins", "peeling", "waves"})
+
+
+class Part:
+    """One unknown part of a rate, with the rest of the system as it stands."""
+
+    def __init__(
+        self, hole: str, form: SystemForm, present: Candidate, windows: Windows, smooth: Smooth
+    ) -> None:
+        self.windows, self.smooth, self.names = windows, smooth, windows.series.names
+        self.state, self.used = form.holes[hole]
+        self._others = [p for word, own in present.fillings.items() if word != hole for p in own]
+        self._rng = np.random.default_rng(list(form.holes).index(hole))
+        known = {word: total(p.formula for p in own) for word, own in present.fillings.items()}
+        self._own, self._constants = known.pop(hole), present.constants
+        self._rate, self._hole = form.rates[self.state].substituted(known), hole
+
+    def by_integrals(self, functions: frozenset[int]) -> list[Filling]:
+        """The best few sums of each size, the likeliest first."""
+        table = self.smooth.between.reshape(-1, len(self.names.symbols)).T
+        entries = list(rate_terms(table, self.used, functions))
+        rows = as_given(table.T, np.ones(table.shape[1]), np.ones(table.shape[1]))
+        keys = {piece.key for piece in self._others}
+        columns = [values_of((entry.term,), rows) for entry in entries]
+        columns += [self._values(piece.formula, table) for piece in self._others]
+        costs = [
+            (SHARED_COST if term_form(e.term) in keys and not is_number(e.term) else e.cost)
+            + CONSTANT_COST * (1 + (e.tier == BENT and _has_constant(e.term)))
+            for e in entries
+        ] + [SHARED_COST + CONSTANT_COST] * len(self._others)
+        tiers = np.array([*(e.tier for e in entries), *[BENT] * len(self._others)])
+        rest, lever, slopes = self._linearised(table)
+        target, design = self._integrated(
+            rest, slopes, np.nan_to_num(columns, posinf=0, neginf=0) * lever
+        )
+        count = INDEPENDENT_SHARE * self.windows.counts[self.state]
+        found: dict[tuple[int, ...], float] = {}
+        for tier in (POLYNOMIAL, WAVY, BENT):
+            allowed = np.flatnonzero(tiers <= tier)
+            best = _subsets(design[allowed], target, np.array(costs)[allowed], count)
+            found |= {tuple(allowed[list(own)].tolist()): nats for own, nats in best}
+        fillings: dict[tuple, Filling] = {}
+        for chosen in sorted(found, key=found.__getitem__):
+            sizes = np.linalg.lstsq(design[list(chosen)].T, target)[0].tolist()
+            filling = tuple(
+                self._piece(entries[k].term._replace(coefficient=size), entries[k].cost)
+                if k < len(entries)
+                else _scaled(self._others[k - len(entries)], size)
+                for k, size in zip(chosen, sizes, strict=True)
+            )
+            fillings.setdefault(tuple(sorted(repr(piece.key) for piece in filling)), filling)
+        return [*fillings.values(), ()]
+
+    def by_search(self, searcher: Searcher) -> list[Filling]:
+        """The front of a search of the smooth path's derivative."""
+        series, smooth = self.windows.series, self.smooth
+        table = np.hstack([smooth.path, series.inputs]).T
+        rest, lever, _ = self._linearised(table)
+        target = (smooth.rates[:, self.state] - rest) / lever
+        # A smoother's derivative is worst at its ends.
+        is_inner = np.convolve(smooth.shares.any(axis=1), np.ones(5), "same") > 4
+        usable = np.flatnonzero(is_inner & np.isfinite(target))
+        if len(usable) < 10:
+            return []
+        chosen = usable[:: math.ceil(len(usable) / SEARCHED_ROWS)]
+        rows = make_objective(table[:, chosen].T, target[chosen], np.abs(lever[chosen]), "absolute")
+        rows = replace(rows, varying=tuple(j for j in rows.varying if j in self.used))
+        own = searcher.limits, searcher.seed, searcher.effort, searcher.deadline
+        result = search(Problem(rows, *own, without=NOT_FOR_RATES), jobs=searcher.jobs)
+        fits = sorted((Fit(e, rows, 3) for e in (result.equation, *result.met)), key=_size)
+        front: list[Fit] = []
+        for fit in (fit for fit in fits if fit.structure < LARGEST_SEARCHED):
+            front += [fit] * (fit.loss < 0.7 * (front[-1].loss if front else np.inf))
+        return [tuple(map(self._searched, fit.equation)) for fit in front[-MOST_SEARCHED:]]
+
+    def _searched(self, term: Term) -> Piece:
+        term = term._replace(coefficient=float(term.coefficient))
+        return self._piece(term, SEARCH_DISCOUNT * structure_cost((term,), len(self.used)))
+
+    def _piece(self, term: Term, cost: float) -> Piece:
+        def apart(node: Formula) -> Formula | None:  # Or equal numbers would be one constant.
+            is_fitted = type(node.value) is float
+            return number(node.value * (1 + 1e-10 * self._rng.random())) if is_fitted else None
+
+        return Piece(to_formula((term,), self.names.symbols).mapped(apart), cost, term_form(term))
+
+    def _values(self, formula: Formula, table: Matrix, **more: Vector | float) -> Vector:
+        columns = dict(zip(self.names.symbols, table, strict=True)) | self._constants | more
+        return values(formula, columns, table.shape[1])
+
+    def _linearised(self, table: Matrix) -> tuple[Vector, Vector, Matrix]:
+        """The rate as rest + lever · part, and its slopes by the form's constants."""
+        part = self._values(self._own, table)
+        step = 1e-6 * (np.abs(part).mean() or 1.0)
+
+        def rate(**moved: Vector | float) -> Vector:
+            return self._values(self._rate, table, **{self._hole: part} | moved)
+
+        present = rate()
+        lever = (rate(**{self._hole: part + step}) - present) / step
+        slopes = [
+            rate(**{word: value + 1e-6 * (value or 1)}) - present
+            for word, value in self._constants.items()
+            if word in self._rate.names
+        ]
+        return present - lever * part, lever, np.array(slopes).reshape(-1, table.shape[1])
+
+    def _integrated(self, rest: Vector, slopes: Matrix, columns: Matrix) -> tuple[Vector, Matrix]:
+        """The target and the columns, less what the windows' starts and the constants explain."""
+        windows, smooth = self.windows, self.smooth
+        rates = np.nan_to_num(np.vstack([rest, slopes, columns])).reshape(-1, *smooth.moments.shape)
+        since = windows.series.times[windows.rows] - windows.series.times[windows.rows[:, :1]]
+
+        def summed(moments: Matrix | float) -> Matrix:
+            each = (rates * smooth.shares * moments).sum(axis=2)[:, windows.rows]
+            return np.cumsum(each, axis=2) - each
+
+        integrals = summed(1.0)
+        weights = windows.weights[..., self.state]
+        starts = [weights]
+        if self.names.order == 2:
+            firsts = np.repeat(windows.series.times[windows.rows[:, 0]], windows.is_row.sum(axis=1))
+            integrals = since * integrals - summed(smooth.moments - firsts[:, None])
+            mean = (since * weights**2).sum(axis=1) / ((weights**2).sum(axis=1) + 1e-300)
+            starts.append(weights * (since - mean[:, None]))
+        integrals[0] = windows.measured[..., self.state] - integrals[0]
+        integrals *= weights
+        for start in starts:
+            unit = start / (np.linalg.norm(start, axis=1, keepdims=True) + 1e-300)
+            integrals -= unit * (integrals * unit).sum(axis=2, keepdims=True)
+        flat = integrals.reshape(len(integrals), -1)
+        if len(slopes):
+            basis = tangent_basis(flat[1 : 1 + len(slopes)])
+            flat = flat - flat @ basis.T @ basis
+        return flat[0], flat[1 + len(slopes) :]
+
+
+def _subsets(
+    design: Matrix, target: Vector, costs: Vector, rows: float
+) -> Iterator[tuple[tuple[int, ...], float]]:
+    """A beam search over sums of the columns, with the nats of the best of each size."""
+    sizes, whole = np.linalg.norm(design, axis=1), float(target @ target) or 1.0
+    units = design / np.where(sizes > 0, sizes, 1)[:, None]
+    gram, along = units @ units.T, units @ target / whole**0.5
+    beam: Sequence[tuple[int, ...]] = [()]
+    for size in range(1, min(MOST_TERMS, len(costs), int(rows)) + 1):
+        chosen = np.array(beam, int).reshape(len(beam), size - 1)
+        inner = gram[chosen[:, :, None], chosen[:, None]] + 1e-13 * np.eye(size - 1)
+        mixes = np.linalg.solve(inner, np.concatenate([gram[chosen], along[chosen, None]], axis=2))
+        novel = gram.diagonal() - np.einsum("bkc,bkc->bc", gram[chosen], mixes[..., :-1])
+        pulls = along - np.einsum("bkc,bk->bc", gram[chosen], mixes[..., -1])
+        left = 1 - np.einsum("bk,bk->b", along[chosen], mixes[..., -1])[:, None] - pulls**2 / novel
+        nats = (
+            0.5 * rows * np.log(np.maximum(left, 0) + 1e-11)
+            + costs
+            + costs[chosen].sum(axis=1)[:, None]
+        )
+        nats[~(novel > 1e-11)] = np.inf
+        found: dict[tuple[int, ...], float] = {}
+        for place in np.argsort(nats, axis=None)[: 4 * BEAM].tolist():
+            b, c = divmod(place, len(costs))
+            if nats[b, c] < np.inf:
+                found.setdefault(tuple(sorted((*beam[b], c))), float(nats[b, c]))
+        # Among few columns, the beam can hold every sum of two.
+        beam = list(found)[: BEAM if size > 1 else 4 * BEAM]
+        if not beam:
+            return
+        yield from list(found.items())[:KEPT_OF_A_SIZE]
+
+
+def _has_constant(term: Term) -> bool:
+    return any(type(t.coefficient) is float for f in all_factors((term,)) for t in f.argument)
+
+
+def _size(fit: Fit) -> float:
+    return fit.structure + CONSTANT_COST * fit.free
+
+
+def _scaled(piece: Piece, multiple: float) -> Piece:
+    """With its leading number, or a new one, times the multiple."""
+    bare = without_sign(piece.formula)
+    first, *others = own.parts if (own := bare or piece.formula).kind == "product" else (own,)
+    size, rest = (first.value, others) if type(first.value) is float else (1.0, [first, *others])
+    return piece._replace(formula=quotient([number(size * multiple * (-1 if bare else 1)), *rest]))

@@ -1,0 +1,233 @@
+"""Choose among the proposed rates by simulating, one equation at a time."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.dynamics.candidates import Candidate, Filling, Piece
+from lawsmith.dynamics.forms import SystemForm
+from lawsmith.dynamics.proposals import Part
+from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.settling import (
+    correlations,
+    first_windows,
+    is_exact,
+    lengthened,
+    reweighted,
+    stays_bounded,
+    with_finer_steps,
+)
+from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.dynamics.smoothing import Smooth, smoothed
+from lawsmith.expression.formula import number
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.objective import as_given
+from lawsmith.fitting.score import constant_cost
+from lawsmith.inference.curve import Curve
+from lawsmith.inference.searcher import Searcher
+from lawsmith.inference.starts import fit_form
+
+PASSES, TRIED, FINALISTS = 3, 22, 6
+DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
+FEWEST_INDEPENDENT, CORRELATED = 20, 0.25  # Rows; and the correlation of neighbours that counts.
+SEARCH_EFFORT = 0.06  # For each part that leaves a pattern.
+WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
+HOPELESS_NATS = 10.0
+
+
+class Entry(NamedTuple):
+    candidate: Candidate
+    shot: Shot
+
+
+class Contest:
+    def __init__(
+        self, series: Series, form: SystemForm, start: Mapping[str, float], searcher: Searcher
+    ) -> None:
+        self.form, self.searcher, self.budget = form, searcher, Budget(searcher.deadline)
+        self.windows, self.smooth = first_windows(series)
+        self.guess, self.entries = self.smooth.path, dict[tuple, Entry]()
+        self._shares: Vector = np.ones(len(series.names.states))
+        self._digits = 0.0
+        self._lists: dict[str, list[Filling]] = {hole: [] for hole in form.holes}
+        self._taken = {*series.names.symbols, *form.holes}
+        self.best = self._first(self._by_slopes(start))
+
+    def run(self) -> list[Entry]:
+        """The finalists, the best first."""
+        for turn in range(PASSES) if self.form.holes else ():
+            before = self.best.candidate.key
+            self._sweep()
+            if not turn or not is_exact(self.best.shot):
+                self._improve_windows(lengthens=turn > 0 or not self._patterned().any())
+            if self._is_spent or (is_exact(self.best.shot) and turn):
+                break
+            if turn and before == self.best.candidate.key and not self._patterned().any():
+                break
+            self._propose(turn)
+        self._improve_windows(lengthens=True)
+        for entry in self._leaders(FINALISTS):
+            self._simplify(entry)
+        return [self.best, *(e for e in self._leaders(3 * FINALISTS) if e is not self.best)]
+
+    def length(self, entry: Entry) -> float:
+        if (shot := entry.shot).nats == np.inf:
+            return np.inf
+        errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + EXACT_ERROR**2)
+        return float(errors) + entry.candidate.structure + self._digits * len(shot.values)
+
+    @property
+    def _is_spent(self) -> bool:
+        return self.budget.is_late or self.budget.spent > WORK * self.searcher.effort
+
+    def _by_slopes(self, start: Mapping[str, float]) -> Candidate:
+        """The form's constants from the smooth path's derivative, with a number in each hole."""
+        names, values = self.windows.series.names, dict(start)
+        table = np.hstack([self.smooth.path, self.windows.series.inputs])
+        rng = np.random.default_rng(self.searcher.seed)
+        for rate, target in zip(self.form.rates, self.smooth.rates.T, strict=True):
+            words = sorted(rate.names - set(names.symbols))
+            if rate.kind != "name" and words:
+                rows, first = (
+                    as_given(table, target, np.ones(len(target))),
+                    dict.fromkeys(words, 1.0),
+                )
+                given = {word: values[word] for word in words if word in values}
+                curve = Curve.of(rate, first | given, names.symbols, rows)
+                values |= fit_form(curve, given, self.budget, rng, np.inf).constants
+        fillings = {
+            hole: (Piece(number(values[hole]), 1.5, ((), ())),) if hole in values else ()
+            for hole in self.form.holes
+        }
+        return Candidate(fillings, {word: values.get(word, 1.0) for word in self.form.constants})
+
+    def _first(self, plain: Candidate) -> Entry:
+        likeliest = plain
+        for hole in self.form.holes:
+            part = Part(hole, self.form, likeliest, self.windows, self.smooth)
+            self._lists[hole] = part.by_integrals(self.searcher.limits.functions)
+            likeliest = likeliest.with_filling(hole, self._lists[hole][0])
+        for _ in range(4):
+            entries = [self._fitted(likeliest, 25), self._fitted(plain, 25)]
+            for size in range(1, 5) if self.form.holes else ():
+                fillings = {
+                    hole: next(f for f in own if len(f) <= size)
+                    for hole, own in self._lists.items()
+                }
+                entries.append(self._fitted(plain._replace(fillings=fillings)))
+            if entries[0].shot.nats < np.inf:
+                break
+            self.windows = self.windows.changed(step=self.windows.step / 3)  # It may be stiff.
+        if not (sound := [entry for entry in entries if entry.shot.nats < np.inf]):
+            raise ValueError("The form blows up, or is undefined, from every start. Give --start.")
+        self.best = min(sound, key=lambda entry: entry.shot.nats)
+        self._rescale()
+        bounded = [entry for entry in sound if stays_bounded(entry.shot)]
+        return min(bounded or sound, key=self.length)
+
+    def _fitted(self, candidate: Candidate, iterations: int = 10, to_beat: float = np.inf) -> Entry:
+        named = candidate.named(self._taken)
+        goal = np.inf
+        if to_beat < np.inf:  # In the shot's own nats.
+            spare = to_beat + HOPELESS_NATS - self.length(self.best) + self.best.candidate.structure
+            spare += self._digits * (len(self.best.shot.values) - len(named.constants))
+            goal = self.best.shot.nats + (spare - candidate.structure) / self._shares.min()
+        shot = Shot(
+            named.rates(self.form), named.constants, self.windows, self.guess, iterations, goal
+        )
+        paths = len(self.windows.rows) * (1 + len(shot.values) + self.guess.shape[1])
+        steps = 4 * self.windows.steps.sum() * len(shot.field.nodes) * (paths + 16)
+        self.budget.spent += (shot.runs + 2) * WORK_PER_RUN + shot.runs * WORK_PER_STEP * steps
+        entry = Entry(named.at(shot.constants, self.form), shot)
+        known = self.entries.get(key := (entry.candidate.key, len(shot.values)))
+        if shot.nats < (known.shot.nats if known else np.inf):
+            self.entries[key] = entry
+        return entry
+
+    def _challenge(self, candidates: Iterable[Candidate]) -> bool:
+        """Says whether one of them is now the best."""
+        before = self.best
+        for candidate in candidates:
+            if self.budget.is_late:
+                break
+            entry = self._fitted(candidate, to_beat=self.length(self.best))
+            if self.length(entry) < self.length(self.best) - 0.01 and stays_bounded(entry.shot):
+                self.best = entry
+        return self.best is not before
+
+    def _sweep(self) -> None:
+        tried = {key for key, _ in self.entries}
+        for hole, fillings in [*self._lists.items()] * (2 if len(self._lists) > 1 else 1):
+            exchanged = (self.best.candidate.with_filling(hole, own) for own in fillings[:TRIED])
+            fresh = (c for c in exchanged if c.key not in tried and not tried.add(c.key))  # type: ignore[func-returns-value]
+            if not self._is_spent and self._challenge(fresh):
+                self._rescale()
+            if is_exact(self.best.shot):
+                break
+        while self._challenge(self.best.candidate.without_one()):
+            self._rescale()
+
+    def _propose(self, turn: int) -> None:
+        """Again, now that the other equations are known; by search where a pattern is left."""
+        series, shot, patterned = self.windows.series, self.best.shot, self._patterned()
+        smooth: Smooth = self.smooth
+        if not patterned.any():  # Then the simulated path is the better smoother.
+            smooth = smoothed(series, self.windows.row_weights, shot.path[:, : len(patterned)])
+        wanted = [hole for hole, (state, _) in self.form.holes.items() if patterned[state]]
+        for hole in self.form.holes:
+            part = Part(hole, self.form, self.best.candidate, self.windows, smooth)
+            self._lists[hole] = part.by_integrals(self.searcher.limits.functions)
+            if hole in wanted and not is_exact(shot) and not self._is_spent:
+                share = SEARCH_EFFORT * (1 + turn) * min(1, 3 / len(wanted))
+                found = part.by_search(
+                    replace(
+                        self.searcher.part(share),
+                        seed=self.searcher.seed + turn,
+                        deadline=self.searcher.deadline,
+                    )
+                )
+                self._lists[hole] = [*found, *self._lists[hole][: max(TRIED - len(found), 0)]]
+
+    def _improve_windows(self, lengthens: bool) -> None:
+        """Finer steps, truer weights and longer windows, as the best system allows."""
+        shot = with_finer_steps(self.best.shot)
+        if not self._patterned().any():
+            shot = reweighted(shot)[0]
+        shot = lengthened(shot, self._digits) if lengthens else shot
+        leaders = [
+            entry.candidate for entry in self._leaders(2 * FINALISTS) if entry is not self.best
+        ]
+        named = self.best.candidate.named(self._taken)
+        self.windows, self.guess, self.entries = shot.windows, shot.path, {}
+        self.best = self._fitted(named.at(shot.constants, self.form), 25)
+        self._rescale()
+        self._challenge(leaders)
+
+    def _simplify(self, entry: Entry) -> None:
+        """Share terms between equations, for as long as that shortens the description."""
+        while shared := [self._fitted(each) for each in entry.candidate.with_one_shared()]:
+            if self.length(shortest := min(shared, key=self.length)) >= self.length(entry):
+                break
+            entry = shortest
+        if self.length(entry) < self.length(self.best) and stays_bounded(entry.shot):
+            self.best = entry
+
+    def _leaders(self, count: int) -> list[Entry]:
+        return sorted(self.entries.values(), key=self.length)[:count]
+
+    def _patterned(self) -> Matrix:
+        limit = CORRELATED + 1 / np.sqrt(self.windows.counts)
+        return (correlations(self.best.shot) > limit) & (self.best.shot.losses > EXACT_ERROR**2)
+
+    def _rescale(self) -> None:
+        """Errors that come in runs hold fewer independent ones, and pay for fewer terms."""
+        counts, alike = self.windows.counts, correlations(self.best.shot) * self._patterned()
+        self._shares = np.minimum(
+            np.maximum((1 - alike) / (1 + alike), FEWEST_INDEPENDENT / counts), 1
+        )
+        loss = math.exp(np.log(self.best.shot.losses + EXACT_ERROR**2).mean())
+        self._digits = DIGITS_SHARE * constant_cost(loss, float(np.mean(self._shares * counts)))

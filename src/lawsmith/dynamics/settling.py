@@ -1,0 +1,122 @@
+"""The windows, steps and weights on which a system is fitted."""
+
+import numpy as np
+
+from lawsmith.arrays import Mask, Matrix, Vector
+from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.dynamics.smoothing import Smooth, bad_cells, noise_floors, smoothed, weights_for
+from lawsmith.dynamics.windows import MOST_STEPS, Windows
+
+TURNS_PER_WINDOW, FEWEST_WINDOWS, SHORTEST_WINDOW = 5, 5, 5
+LONGEST_WINDOW = 2000  # Rows. Longer ones would fix the constants little better.
+STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
+STEP_ERROR = 0.05  # Of the residuals, what the integration may add to them.
+SMOOTHER_ERROR = (
+    0.01  # Of a state's spread: on a sharp bend a smoother may miss a good row by this.
+)
+BOUND = 30.0  # Ranges of the data. A path that goes further has blown up.
+SLACK_NATS = 5.0
+
+
+def first_windows(series: Series) -> tuple[Windows, Smooth]:
+    """Short enough for a rough system to follow the rows."""
+    weights, is_bad = np.ones(series.values.shape), np.zeros(series.values.shape, bool)
+    smooth = smoothed(series, weights)
+    for _ in range(4):
+        misses = np.where(is_bad, np.nan, smooth.misses)
+        own = weights_for(smooth.path, noise_floors(misses, smooth.path))
+        spreads = np.nanstd(series.values * own, axis=0)
+        is_bad |= _worst(bad_cells(misses * own, SMOOTHER_ERROR * spreads), misses * own)
+        if np.allclose(weights, weights := own * ~is_bad, 0.3, 0):
+            break
+        smooth = smoothed(series, weights)
+    longest = max(run.stop - run.start for run in series.spans())
+    length = min(TURNS_PER_WINDOW * series.turning_rows(), longest / FEWEST_WINDOWS)
+    length = max(length, SHORTEST_WINDOW * series.names.order, min(longest, 10) * (longest < 50))
+    same = np.diff(series.runs) == 0
+    gaps = np.diff(series.times)[same]
+    speeds = np.abs(np.diff(smooth.path, axis=0)[same] / gaps[:, None]) / (
+        smooth.path.std(axis=0) + 1e-300
+    )
+    step = np.clip(
+        STEP_MOVE / (np.quantile(speeds.max(axis=1), 0.97) + 1e-300),
+        *np.median(gaps) * np.array([1 / 8, 2]),
+    )
+    return Windows(series, weights, length, float(step)), smooth
+
+
+def correlations(shot: Shot) -> Vector:
+    """Of each state's residual with the next one."""
+    own = np.nan_to_num(shot.residuals)
+    return np.clip((own[1:] * own[:-1]).sum(axis=0) / ((own**2).sum(axis=0) + 1e-300), -1, 0.999)
+
+
+def is_exact(shot: Shot) -> bool:
+    return bool(shot.losses.max() < EXACT_ERROR**2)
+
+
+def refitted(shot: Shot, windows: Windows, iterations: int = 15) -> Shot:
+    return Shot(shot.rates, shot.constants, windows, shot.path, iterations, tolerance=0.002)
+
+
+def path_on(shot: Shot, windows: Windows) -> Matrix:
+    """[row, carried], in other windows but without a refit."""
+    starts = shot.path[windows.rows[:, 0]]
+    return windows.simulate(shot.field, shot.values[None], starts[None])[0][windows.is_row]
+
+
+def stays_bounded(shot: Shot) -> bool:
+    """Whether each run, simulated from its start to its end, keeps near the data."""
+    windows = shot.windows
+    path = shot.path if windows.is_whole else path_on(shot, windows.whole)
+    own, values = path[:, : windows.measured.shape[2]], windows.series.values
+    ranges = np.nanmax(values, axis=0) - np.nanmin(values, axis=0)
+    return bool((np.abs(own - np.nanmean(values, axis=0)) < BOUND * ranges).all())
+
+
+def with_finer_steps(shot: Shot, least: float = EXACT_ERROR) -> Shot:
+    """Halved until the integration's error is lost in the residuals, or is under `least`."""
+    while (windows := shot.windows).steps.max() < MOST_STEPS // 2:
+        gap = float(np.diff(windows.series.times[windows.rows]).max())
+        finer = windows.changed(step=min(windows.step, gap) / 2)
+        moved = (path_on(shot, finer) - shot.path)[:, : len(shot.losses)] * windows.row_weights
+        errors = np.mean(moved**2, axis=0) / windows.variances
+        if (errors < STEP_ERROR**2 * shot.losses + (least / 3) ** 2).all():
+            break
+        if (trial := refitted(shot, finer)).nats == np.inf:
+            break
+        shot = trial
+    return shot
+
+
+def reweighted(shot: Shot) -> tuple[Shot, Vector]:
+    """Under the noise that its residuals show, without the bad cells. Also gives the floors."""
+    values = shot.windows.series.values
+    misses = values - shot.path[:, : values.shape[1]]
+    floors = noise_floors(np.where(shot.windows.row_weights > 0, misses, np.nan), shot.path)
+    floors = np.where(shot.losses < EXACT_ERROR**2, np.inf, floors)
+    weights = weights_for(shot.path, floors)
+    is_bad = bad_cells(misses * weights, EXACT_ERROR * np.nanstd(values * weights, axis=0))
+    trial = refitted(shot, shot.windows.changed(weights * ~is_bad))
+    return (trial if trial.nats < np.inf else shot), floors
+
+
+def lengthened(shot: Shot, digits: float) -> Shot:
+    """In longer windows, while the starts that this spares pay for the errors that it adds."""
+    while not (windows := shot.windows).is_whole and windows.length < LONGEST_WINDOW:
+        longer = windows.changed(length=2.5 * windows.length)
+        trial = refitted(shot, longer)
+        spared = (len(windows.rows) - len(longer.rows)) * shot.starts.shape[1]
+        if not trial.nats < shot.nats + digits * spared + SLACK_NATS:
+            break
+        shot = trial
+    return shot
+
+
+def _worst(is_bad: Mask, misses: Matrix) -> Mask:
+    """A bad cell draws the smoother off its neighbours, so only the worst among those counts."""
+    sizes = np.pad(np.nan_to_num(np.abs(misses)), ((2, 2), (0, 0)))
+    return is_bad & (
+        sizes[2:-2] >= np.lib.stride_tricks.sliding_window_view(sizes, 5, axis=0).max(axis=2)
+    )

@@ -1,0 +1,124 @@
+"""A smooth path through the rows, to propose equations on; and the noise that it leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.linalg import eigh
+
+from lawsmith.arrays import Mask, Matrix, Vector
+from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.windows import cut, driving
+
+DEGREE, PENALISED, STRETCH_ROWS = 5, 3, 160
+PENALTIES = np.logspace(-7, 9, 49)
+NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(3)
+# Shares of a state's typical size, below which its relative errors may level off.
+FLOORS, RELATIVE_NOISE_COST = (1.0, 0.3, 0.08, 0.02), 4.0
+BAD_DEVIATIONS, MOST_BAD_SHARE = 5.0, 0.1
+
+
+class Smooth(NamedTuple):
+    path: Matrix  # [row, carried]
+    # At three points between each row and the next, or at the row itself where a run ends:
+    between: Matrix  # [row, point, variable]
+    moments: Matrix  # [row, point]
+    shares: Matrix  # The quadrature's weights.
+    rates: Matrix  # [row, state]: the derivatives that the equations are for.
+    misses: Matrix  # [row, state], each as if it had been left out; NaN where one is missing.
+
+
+def smoothed(series: Series, weights: Matrix, values: Matrix | None = None) -> Smooth:
+    """Penalised splines, as stiff as the rows make likeliest. Other `values` are interpolated."""
+    names, rows = series.names, len(series.times)
+    count, given = len(names.states), series.values if values is None else values
+    weights = weights * np.isfinite(given) if values is None else np.ones((rows, count))
+    filled = series.filled()[:, :count] if values is None else values
+    gaps = np.append(np.diff(series.times) * (np.diff(series.runs) == 0), 0)
+    moments = series.times[:, None] + gaps[:, None] * (1 + NODES) / 2
+    curves, between = np.empty((3, rows, count)), np.empty((rows, 3, len(names.symbols)))
+    leverages = np.empty((rows, count))
+    for own in cut(series, STRETCH_ROWS):
+        times = series.times[own]
+        knots = np.r_[[times[0]] * DEGREE, times, [times[-1]] * DEGREE]
+        basis = BSpline(knots, np.eye(len(knots) - DEGREE - 1), DEGREE)
+        bends = basis(moments[own[:-1]].ravel(), PENALISED)
+        bends *= np.sqrt(gaps[own[:-1], None] * NODE_WEIGHTS).reshape(-1, 1)
+        design, penalty = (
+            basis(times),
+            bends.T @ bends * np.median(gaps[own[:-1]]) ** (2 * PENALISED - 1),
+        )
+        for k in range(count):
+            x = filled[own, k]
+            fitted, leverages[own, k] = _spline(design, penalty, x, weights[own, k], values is None)
+            curve = BSpline(knots, fitted, DEGREE)
+            curves[:, own, k] = [curve(times, order) for order in range(3)]
+            for order in range(names.order):
+                between[own, :, k + order * count] = curve(
+                    np.minimum(moments[own], times[-1]), order
+                )
+    for run in series.spans() if names.inputs else ():
+        between[run, :, len(names.carried) :] = driving(series.times[run], series.inputs[run])(
+            moments[run]
+        )
+    misses = (given - curves[0]) / np.sqrt(np.maximum(1 - leverages, 1e-6))
+    path = np.hstack(curves[: names.order])
+    return Smooth(
+        path, between, moments, gaps[:, None] * NODE_WEIGHTS / 2, curves[names.order], misses
+    )
+
+
+def _spline(
+    design: Matrix, penalty: Matrix, x: Vector, weights: Vector, smooths: bool
+) -> tuple[Vector, Vector]:
+    """Its coefficients, and each row's leverage."""
+    if (count := np.count_nonzero(weights)) <= PENALISED + 1:
+        weights, count, smooths = np.ones(len(x)), len(x), False
+    weights, level = weights / np.median(weights[weights > 0]), x.mean()
+    weighted = design * weights[:, None]
+    gram = weighted.T @ weighted
+    # In this basis both the fit and the penalty are diagonal.
+    seen, basis = eigh(gram, gram + penalty + 1e-13 * np.diag(penalty.diagonal()))
+    seen, columns = np.clip(seen, 0, 1), weighted @ basis
+    shrinking = 1 / (seen + PENALTIES[:, None] * np.maximum(1 - seen, 1e-15))
+    target = weights * (x - level)
+    coefficients = shrinking * (target @ columns)
+    errors = ((target - coefficients @ columns.T) ** 2).sum(axis=1)
+    # The marginal likelihood, which undersmooths far less often than cross-validation.
+    errors += PENALTIES * (coefficients**2 @ (1 - seen))
+    nats = (count - PENALISED) * np.log(errors + 1e-300) - np.log(shrinking).sum(axis=1)
+    best = int((nats - (len(seen) - PENALISED) * np.log(PENALTIES)).argmin()) if smooths else 0
+    return basis @ coefficients[best] + level, columns**2 @ shrinking[best]
+
+
+def noise_floors(misses: Matrix, path: Matrix) -> Vector:
+    """For each state, the size below which its errors level off; infinite if they never grow."""
+    floors = []
+    for own, x in zip(misses.T, path.T, strict=False):
+        known, typical = np.isfinite(own), float(np.sqrt(np.mean(x**2)))
+
+        def nats(floor: float, own: Vector = own[known], x: Vector = x[known]) -> float:
+            sizes = np.hypot(x, floor) if floor < np.inf else np.ones(len(x))
+            # By absolute values, so that a few bad rows do not decide.
+            spread = np.log(np.mean(np.abs(own) / sizes) + 1e-300)
+            return float(len(x) * spread + np.log(sizes).sum()) + RELATIVE_NOISE_COST * (
+                floor < np.inf
+            )
+
+        floors.append(min([np.inf, *(share * typical for share in FLOORS if typical)], key=nats))
+    return np.array(floors)
+
+
+def weights_for(path: Matrix, floors: Vector) -> Matrix:
+    own = path[:, : len(floors)]
+    return np.where(floors < np.inf, 1 / np.hypot(own, floors), 1.0)
+
+
+def bad_cells(misses: Matrix, least: Vector) -> Mask:
+    """Those far beyond both the usual miss and their neighbours'. No miss under `least` is bad."""
+    sizes = np.abs(misses)
+    usual = np.fmax(1.48 * np.nanmedian(sizes, axis=0), least)
+    padded = np.pad(np.nan_to_num(sizes), ((4, 4), (0, 0)), "reflect")
+    around = np.median(np.lib.stride_tricks.sliding_window_view(padded, 9, axis=0), axis=2)
+    is_bad = (sizes > BAD_DEVIATIONS * usual) & (sizes > BAD_DEVIATIONS * around)
+    return is_bad & (is_bad.mean(axis=0) <= 2 * MOST_BAD_SHARE)

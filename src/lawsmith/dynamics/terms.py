@@ -1,0 +1,82 @@
+"""The terms that rates are mostly made of. The search proposes the others."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, combinations_with_replacement, product
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.arrays import Matrix
+from lawsmith.expression.constants import ONE, ratio
+from lawsmith.expression.structure import COS, EVEN, EXP, ID, LOG, SIN, Factor, Power, Sum, Term
+from lawsmith.fitting.score import feature_cost
+
+TERM_COST, DEGREE_COST = 1.5, 0.8
+# Beyond that of their inputs.
+WAVE_COST, WAVE_SUM_COST = 2.0, 1.0
+BEND_COST, DIVISOR_COST = 3.5, 2.5
+HALF_SATURATIONS = np.geomspace(0.05, 2.5, 8)  # Of an input's largest size.
+E_FOLDS = (-6.0, -3.0, -1.5, 1.5)  # Over its range.
+FEW_VARIABLES, SOME_VARIABLES = 3, 5
+POLYNOMIAL, WAVY, BENT = range(3)  # Tiers: each is also searched without the later ones.
+
+
+class Entry(NamedTuple):
+    term: Term
+    cost: float  # In nats, without the digits of its constants.
+    tier: int
+
+
+def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) -> Iterator[Entry]:
+    """Of these variables among [variable, row]."""
+    count = len(used)
+    choice = feature_cost(count) - 0.5
+
+    def monomials(degree: int) -> Iterator[tuple[tuple[Power, ...], float]]:
+        for size in range(degree + 1):
+            for own in combinations_with_replacement(used, size):
+                powers = tuple(Power(j, ratio(own.count(j))) for j in dict.fromkeys(own))
+                yield powers, TERM_COST + choice * len(powers) + DEGREE_COST * size
+
+    def times(factors: tuple[Factor, ...], cost: float, tier: int, degree: int) -> Iterator[Entry]:
+        if all(factor.function in (ID, *functions) for factor in factors):
+            for powers, own in monomials(degree):
+                yield Entry(Term(ONE, powers, factors), own + cost + choice, tier)
+
+    degree = 5 if count == 1 else 3 if count <= SOME_VARIABLES else 2
+    yield from (Entry(Term(ONE, powers), cost, POLYNOMIAL) for powers, cost in monomials(degree))
+    outer = 2 if count <= FEW_VARIABLES else 1
+    angles = [j for j in used if np.abs(table[j]).max() > 0.3 and np.ptp(table[j]) < 60]
+    waves = [Factor(wave, _line(j)) for j in angles for wave in (SIN, COS)]
+    for wave in waves:
+        yield from times((wave,), WAVE_COST, WAVY, int(count <= SOME_VARIABLES))
+    for pair in combinations(waves, 2) if count <= FEW_VARIABLES else ():
+        yield from times(pair, 2 * WAVE_COST + choice, WAVY, 0)
+    for (i, j), wave in product(combinations(angles, 2), (SIN, COS)):
+        angle = (*_line(i), *_line(j, -ONE))
+        yield from times((Factor(wave, angle),), WAVE_COST + WAVE_SUM_COST + choice, WAVY, 0)
+    for j in used:
+        low, high, largest = table[j].min(), table[j].max(), np.abs(table[j]).max()
+        square = Term(ONE, (Power(j, ratio(2)),))
+        for half in (largest * HALF_SATURATIONS).tolist():
+            if low > -half / 4:
+                yield from times(
+                    (Factor(ID, (Term(half), *_line(j)), -ONE),), BEND_COST, BENT, outer
+                )
+            yield from times(
+                (Factor(ID, (Term(half**2), square), -ONE),), BEND_COST + 1, BENT, outer
+            )
+        for folds in E_FOLDS if abs(low) < 20 * (high - low) else ():
+            yield from times((Factor(EXP, _line(j, folds / (high - low))),), BEND_COST, BENT, 1)
+        if low > 0:
+            yield from times((Factor(LOG, _line(j)),), BEND_COST, BENT, 1)
+            yield from times((Factor(ID, _line(j), -ONE),), DIVISOR_COST, BENT, int(count > 1))
+        if low >= 0:
+            yield from times((Factor(ID, _line(j), ratio(1, 2)),), BEND_COST, BENT, int(count > 1))
+        elif high > 0:  # Drag.
+            size = Factor(ID, (Term(ONE, (Power(j, ONE, EVEN),)),))
+            yield Entry(Term(ONE, (Power(j, ONE),), (size,)), TERM_COST + choice + BEND_COST, BENT)
+
+
+def _line(feature: int, slope: float = ONE) -> Sum:
+    return (Term(slope, (Power(feature, ONE),)),)
