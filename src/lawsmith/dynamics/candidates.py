@@ -60,6 +60,15 @@ class Candidate(NamedTuple):
         sums = {hole: total(p.formula for p in own) for hole, own in self.fillings.items()}
         return [rate.substituted(sums) for rate in form.rates]
 
+    def only_with(self, constants: dict[str, float]) -> "Candidate":
+        """Of a named one: without the terms that have any other constant."""
+        lost = set(self.constants) - set(constants)
+        fillings = {
+            hole: tuple(piece for piece in own if not piece.formula.names & lost)
+            for hole, own in self.fillings.items()
+        }
+        return Candidate(fillings, constants)
+
     def without_one(self) -> Iterator["Candidate"]:
         for hole, own in self.fillings.items():
             for k in range(len(own)):

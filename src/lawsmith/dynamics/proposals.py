@@ -14,7 +14,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.smoothing import Smooth
-from lawsmith.dynamics.terms import BENT, POLYNOMIAL, WAVY, rate_terms
+from lawsmith.dynamics.terms import BENT, POLYNOMIAL, WAVY, polynomial_terms, rate_terms
 from lawsmith.dynamics.windows import Windows
 from lawsmith.expression.formula import Formula, number, quotient, total, values, without_sign
 from lawsmith.expression.structure import Term, all_factors, is_number, term_form
@@ -49,8 +49,8 @@ class Part:
         self._own, self._constants = known.pop(hole), present.constants
         self._rate, self._hole = form.rates[self.state].substituted(known), hole
 
-    def by_integrals(self, functions: frozenset[int]) -> list[Filling]:
-        """The best few sums of each size, the likeliest first."""
+    def by_integrals(self, functions: frozenset[int], share: float = 1.0) -> list[Filling]:
+        """The best few sums of each size, the likeliest first if that `share` of the rows count."""
         table = self.smooth.between.reshape(-1, len(self.names.symbols)).T
         entries = list(rate_terms(table, self.used, functions))
         rows = as_given(table.T, np.ones(table.shape[1]), np.ones(table.shape[1]))
@@ -67,7 +67,7 @@ class Part:
         target, design = self._integrated(
             rest, slopes, np.nan_to_num(columns, posinf=0, neginf=0) * lever
         )
-        count = INDEPENDENT_SHARE * self.windows.counts[self.state]
+        count = min(share, INDEPENDENT_SHARE) * self.windows.counts[self.state]
         found: dict[tuple[int, ...], float] = {}
         for tier in (POLYNOMIAL, WAVY, BENT):
             allowed = np.flatnonzero(tiers <= tier)
@@ -84,6 +84,22 @@ class Part:
             )
             fillings.setdefault(tuple(sorted(repr(piece.key) for piece in filling)), filling)
         return [*fillings.values(), ()]
+
+    def quadratic(self) -> Filling:
+        """Every term up to the second degree."""
+        table = self.smooth.between.reshape(-1, len(self.names.symbols)).T
+        entries = list(polynomial_terms(self.used, 2))
+        rows = as_given(table.T, np.ones(table.shape[1]), np.ones(table.shape[1]))
+        rest, lever, slopes = self._linearised(table)
+        columns = np.array([values_of((entry.term,), rows) for entry in entries])
+        target, design = self._integrated(rest, slopes, columns * lever)
+        norms = np.linalg.norm(design, axis=1) + 1e-300
+        sizes = np.linalg.lstsq(design.T / norms, target, rcond=1e-3)[0] / norms
+        return tuple(
+            self._piece(entry.term._replace(coefficient=size), entry.cost)
+            for entry, size in zip(entries, sizes.tolist(), strict=True)
+            if size
+        )
 
     def by_search(self, searcher: Searcher) -> list[Filling]:
         """The front of a search of the smooth path's derivative."""

@@ -11,6 +11,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.candidates import Candidate, Filling, Piece
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.proposals import Part
+from lawsmith.dynamics.pruning import pruned
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.settling import (
     correlations,
@@ -34,6 +35,8 @@ from lawsmith.inference.starts import fit_form
 PASSES, TRIED, FINALISTS = 3, 22, 6
 DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
 FEWEST_INDEPENDENT, CORRELATED = 20, 0.25  # Rows; and the correlation of neighbours that counts.
+# Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
+MISFIT, MOST_IN_A_MISFIT = 0.7, 40
 SEARCH_EFFORT = 0.06  # For each part that leaves a pattern.
 WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
 HOPELESS_NATS = 10.0
@@ -61,6 +64,8 @@ class Contest:
         """The finalists, the best first."""
         for turn in range(PASSES) if self.form.holes else ():
             before = self.best.candidate.key
+            if not (turn or is_exact(self.best.shot) or self._is_spent):
+                self._prune_from_all()
             self._sweep()
             if not turn or not is_exact(self.best.shot):
                 self._improve_windows(lengthens=turn > 0 or not self._patterned().any())
@@ -168,6 +173,27 @@ class Contest:
                 self._rescale()
             if is_exact(self.best.shot):
                 break
+        self._drop_terms()
+
+    def _prune_from_all(self) -> None:
+        """It is taken, with its windows, if it beats the best in those."""
+        if not (found := pruned(self.form, self.best.candidate, self.windows, self._taken)):
+            return
+        candidate, shot = found
+        before, known = (self.windows, self.guess, self.entries, self.best), self.best.candidate
+        self.windows, self.guess, self.entries = shot.windows, shot.path, {}
+        self.best = self._fitted(candidate)
+        if self.best.shot.nats < np.inf:
+            self._rescale()
+        if not (
+            self.length(self.best) < self.length(self._fitted(known, 25))
+            and stays_bounded(self.best.shot)
+        ):
+            self.windows, self.guess, self.entries, self.best = before
+        self._rescale()
+        self._drop_terms()
+
+    def _drop_terms(self) -> None:
         while self._challenge(self.best.candidate.without_one()):
             self._rescale()
 
@@ -178,9 +204,10 @@ class Contest:
         if not patterned.any():  # Then the simulated path is the better smoother.
             smooth = smoothed(series, self.windows.row_weights, shot.path[:, : len(patterned)])
         wanted = [hole for hole, (state, _) in self.form.holes.items() if patterned[state]]
-        for hole in self.form.holes:
+        for hole, (state, _) in self.form.holes.items():
             part = Part(hole, self.form, self.best.candidate, self.windows, smooth)
-            self._lists[hole] = part.by_integrals(self.searcher.limits.functions)
+            share = max(self._shares[state], MOST_IN_A_MISFIT / self.windows.counts[state])
+            self._lists[hole] = part.by_integrals(self.searcher.limits.functions, share)
             if hole in wanted and not is_exact(shot) and not self._is_spent:
                 share = SEARCH_EFFORT * (1 + turn) * min(1, 3 / len(wanted))
                 found = part.by_search(
@@ -226,8 +253,8 @@ class Contest:
     def _rescale(self) -> None:
         """Errors that come in runs hold fewer independent ones, and pay for fewer terms."""
         counts, alike = self.windows.counts, correlations(self.best.shot) * self._patterned()
-        self._shares = np.minimum(
-            np.maximum((1 - alike) / (1 + alike), FEWEST_INDEPENDENT / counts), 1
-        )
+        most = np.where(alike > MISFIT, MOST_IN_A_MISFIT, np.inf)
+        independent = np.clip(counts * (1 - alike) / (1 + alike), FEWEST_INDEPENDENT, most)
+        self._shares = np.minimum(independent / counts, 1)
         loss = math.exp(np.log(self.best.shot.losses + EXACT_ERROR**2).mean())
         self._digits = DIGITS_SHARE * constant_cost(loss, float(np.mean(self._shares * counts)))

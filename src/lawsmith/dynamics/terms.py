@@ -27,24 +27,27 @@ class Entry(NamedTuple):
     tier: int
 
 
+def polynomial_terms(used: Sequence[int], degree: int) -> Iterator[Entry]:
+    choice = feature_cost(len(used)) - 0.5
+    for size in range(degree + 1):
+        for own in combinations_with_replacement(used, size):
+            powers = tuple(Power(j, ratio(own.count(j))) for j in dict.fromkeys(own))
+            cost = TERM_COST + choice * len(powers) + DEGREE_COST * size
+            yield Entry(Term(ONE, powers), cost, POLYNOMIAL)
+
+
 def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) -> Iterator[Entry]:
     """Of these variables among [variable, row]."""
     count = len(used)
     choice = feature_cost(count) - 0.5
 
-    def monomials(degree: int) -> Iterator[tuple[tuple[Power, ...], float]]:
-        for size in range(degree + 1):
-            for own in combinations_with_replacement(used, size):
-                powers = tuple(Power(j, ratio(own.count(j))) for j in dict.fromkeys(own))
-                yield powers, TERM_COST + choice * len(powers) + DEGREE_COST * size
-
     def times(factors: tuple[Factor, ...], cost: float, tier: int, degree: int) -> Iterator[Entry]:
         if all(factor.function in (ID, *functions) for factor in factors):
-            for powers, own in monomials(degree):
-                yield Entry(Term(ONE, powers, factors), own + cost + choice, tier)
+            for plain in polynomial_terms(used, degree):
+                yield Entry(plain.term._replace(factors=factors), plain.cost + cost + choice, tier)
 
     degree = 5 if count == 1 else 3 if count <= SOME_VARIABLES else 2
-    yield from (Entry(Term(ONE, powers), cost, POLYNOMIAL) for powers, cost in monomials(degree))
+    yield from polynomial_terms(used, degree)
     outer = 2 if count <= FEW_VARIABLES else 1
     angles = [j for j in used if np.abs(table[j]).max() > 0.3 and np.ptp(table[j]) < 60]
     waves = [Factor(wave, _line(j)) for j in angles for wave in (SIN, COS)]
