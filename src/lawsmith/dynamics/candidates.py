@@ -17,6 +17,10 @@ class Piece(NamedTuple):
     cost: float
     key: tuple  # Shared by terms that differ only in their constants.
 
+    @property
+    def constants(self) -> int:
+        return len(_numbers(self.formula))
+
 
 Filling = tuple[Piece, ...]
 

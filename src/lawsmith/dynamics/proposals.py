@@ -5,7 +5,7 @@ form, x(t) − x(t₀) = ∫f, the raw rows are the target and the errors averag
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.smoothing import Smooth
+from lawsmith.dynamics.subsets import Subsets
 from lawsmith.dynamics.terms import BENT, POLYNOMIAL, WAVY, polynomial_terms, rate_terms
 from lawsmith.dynamics.windows import Windows
 from lawsmith.expression.formula import Formula, number, quotient, total, values, without_sign
@@ -27,7 +28,7 @@ from lawsmith.search.engine import search
 from lawsmith.search.problem import Problem
 from lawsmith.search.views import values_of
 
-MOST_TERMS, BEAM, KEPT_OF_A_SIZE = 7, 24, 4
+LIKELIEST = 8  # They come first; the best of each size follow.
 CONSTANT_COST = 4.0  # Nats, while the noise is not yet known.
 INDEPENDENT_SHARE = 0.5  # Of the rows: the smoother's errors make the others repeats.
 SEARCHED_ROWS, LARGEST_SEARCHED, MOST_SEARCHED = 150, 50.0, 12
@@ -68,11 +69,15 @@ class Part:
             rest, slopes, np.nan_to_num(columns, posinf=0, neginf=0) * lever
         )
         count = min(share, INDEPENDENT_SHARE) * self.windows.counts[self.state]
+        numbers: dict[object, int] = {}
+        forms = [*(term_form(entry.term) for entry in entries), *range(len(self._others))]
+        kinds = np.array([numbers.setdefault(form, len(numbers)) for form in forms])
         found: dict[tuple[int, ...], float] = {}
-        for tier in (POLYNOMIAL, WAVY, BENT):
+        for tier, is_once in ((POLYNOMIAL, False), (BENT, True), (WAVY, False), (BENT, False)):
             allowed = np.flatnonzero(tiers <= tier)
-            best = _subsets(design[allowed], target, np.array(costs)[allowed], count)
-            found |= {tuple(allowed[list(own)].tolist()): nats for own, nats in best}
+            own = np.array(costs)[allowed], kinds[allowed], count
+            sums = Subsets(design[allowed], target, *own, (tiers[allowed] > POLYNOMIAL) & is_once)
+            found |= {tuple(allowed[list(chosen)].tolist()): nats for chosen, nats in sums.best()}
         fillings: dict[tuple, Filling] = {}
         for chosen in sorted(found, key=found.__getitem__):
             sizes = np.linalg.lstsq(design[list(chosen)].T, target)[0].tolist()
@@ -83,7 +88,11 @@ class Part:
                 for k, size in zip(chosen, sizes, strict=True)
             )
             fillings.setdefault(tuple(sorted(repr(piece.key) for piece in filling)), filling)
-        return [*fillings.values(), ()]
+        ranked, seen, places = list(fillings.values()), Counter[int](), []
+        for k, filling in enumerate(ranked):
+            seen[size := sum(piece.constants for piece in filling)] += 1
+            places.append((0, k) if k < LIKELIEST else (seen[size], size))
+        return [*(ranked[k] for k in sorted(range(len(ranked)), key=places.__getitem__)), ()]
 
     def quadratic(self) -> Filling:
         """Every term up to the second degree."""
@@ -183,39 +192,6 @@ class Part:
             basis = tangent_basis(flat[1 : 1 + len(slopes)])
             flat = flat - flat @ basis.T @ basis
         return flat[0], flat[1 + len(slopes) :]
-
-
-def _subsets(
-    design: Matrix, target: Vector, costs: Vector, rows: float
-) -> Iterator[tuple[tuple[int, ...], float]]:
-    """A beam search over sums of the columns, with the nats of the best of each size."""
-    sizes, whole = np.linalg.norm(design, axis=1), float(target @ target) or 1.0
-    units = design / np.where(sizes > 0, sizes, 1)[:, None]
-    gram, along = units @ units.T, units @ target / whole**0.5
-    beam: Sequence[tuple[int, ...]] = [()]
-    for size in range(1, min(MOST_TERMS, len(costs), int(rows)) + 1):
-        chosen = np.array(beam, int).reshape(len(beam), size - 1)
-        inner = gram[chosen[:, :, None], chosen[:, None]] + 1e-13 * np.eye(size - 1)
-        mixes = np.linalg.solve(inner, np.concatenate([gram[chosen], along[chosen, None]], axis=2))
-        novel = gram.diagonal() - np.einsum("bkc,bkc->bc", gram[chosen], mixes[..., :-1])
-        pulls = along - np.einsum("bkc,bk->bc", gram[chosen], mixes[..., -1])
-        left = 1 - np.einsum("bk,bk->b", along[chosen], mixes[..., -1])[:, None] - pulls**2 / novel
-        nats = (
-            0.5 * rows * np.log(np.maximum(left, 0) + 1e-11)
-            + costs
-            + costs[chosen].sum(axis=1)[:, None]
-        )
-        nats[~(novel > 1e-11)] = np.inf
-        found: dict[tuple[int, ...], float] = {}
-        for place in np.argsort(nats, axis=None)[: 4 * BEAM].tolist():
-            b, c = divmod(place, len(costs))
-            if nats[b, c] < np.inf:
-                found.setdefault(tuple(sorted((*beam[b], c))), float(nats[b, c]))
-        # Among few columns, the beam can hold every sum of two.
-        beam = list(found)[: BEAM if size > 1 else 4 * BEAM]
-        if not beam:
-            return
-        yield from list(found.items())[:KEPT_OF_A_SIZE]
 
 
 def _has_constant(term: Term) -> bool:

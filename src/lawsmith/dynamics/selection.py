@@ -1,8 +1,9 @@
 """Choose among the proposed rates by simulating, one equation at a time."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,8 @@ from lawsmith.inference.curve import Curve
 from lawsmith.inference.searcher import Searcher
 from lawsmith.inference.starts import fit_form
 
-PASSES, TRIED, FINALISTS = 3, 22, 6
+PASSES, TRIED, TRIED_TOGETHER, FINALISTS = 3, 26, 6, 6
+LONG_SUM = 19.0  # Nats of structure.
 DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
 FEWEST_INDEPENDENT, CORRELATED = 20, 0.25  # Rows; and the correlation of neighbours that counts.
 # Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
@@ -84,6 +86,9 @@ class Contest:
             return np.inf
         errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + EXACT_ERROR**2)
         return float(errors) + entry.candidate.structure + self._digits * len(shot.values)
+
+    def _cost(self, candidate: Candidate) -> float:
+        return candidate.structure + self._digits * len(candidate.named(self._taken).constants)
 
     @property
     def _is_spent(self) -> bool:
@@ -159,6 +164,10 @@ class Contest:
         for candidate in candidates:
             if self.budget.is_late:
                 break
+            if is_exact(self.best.shot) and self._cost(candidate) >= self._cost(
+                self.best.candidate
+            ):
+                continue
             entry = self._fitted(candidate, to_beat=self.length(self.best))
             if self.length(entry) < self.length(self.best) - 0.01 and stays_bounded(entry.shot):
                 self.best = entry
@@ -166,13 +175,21 @@ class Contest:
 
     def _sweep(self) -> None:
         tried = {key for key, _ in self.entries}
-        for hole, fillings in [*self._lists.items()] * (2 if len(self._lists) > 1 else 1):
-            exchanged = (self.best.candidate.with_filling(hole, own) for own in fillings[:TRIED])
-            fresh = (c for c in exchanged if c.key not in tried and not tried.add(c.key))  # type: ignore[func-returns-value]
-            if not self._is_spent and self._challenge(fresh):
+
+        def fresh(changes: Iterable[dict[str, Filling]]) -> Iterator[Candidate]:
+            for change in changes:
+                own = self.best.candidate._replace(fillings=self.best.candidate.fillings | change)
+                if own.key not in tried:
+                    tried.add(own.key)
+                    yield own
+
+        # One wrong equation can hide the merit of another, so first they change together.
+        ranks = islice(zip(*self._lists.values(), strict=False), TRIED_TOGETHER)
+        rounds = [[dict(zip(self._lists, own, strict=True)) for own in ranks]]
+        alone = [[{hole: own} for own in lists[:TRIED]] for hole, lists in self._lists.items()]
+        for changes in rounds + 2 * alone:
+            if not self._is_spent and self._challenge(fresh(changes)):
                 self._rescale()
-            if is_exact(self.best.shot):
-                break
         self._drop_terms()
 
     def _prune_from_all(self) -> None:
@@ -201,14 +218,22 @@ class Contest:
         """Again, now that the other equations are known; by search where a pattern is left."""
         series, shot, patterned = self.windows.series, self.best.shot, self._patterned()
         smooth: Smooth = self.smooth
-        if not patterned.any():  # Then the simulated path is the better smoother.
+        if not (
+            patterned.any() or is_exact(shot)
+        ):  # Then the simulated path is the better smoother.
             smooth = smoothed(series, self.windows.row_weights, shot.path[:, : len(patterned)])
-        wanted = [hole for hole, (state, _) in self.form.holes.items() if patterned[state]]
+        # A long sum of listed terms often stands for one term that is not listed.
+        sizes = {h: sum(p.cost for p in own) for h, own in self.best.candidate.fillings.items()}
+        wanted = [
+            hole
+            for hole, (state, _) in self.form.holes.items()
+            if patterned[state] or (sizes[hole] > LONG_SUM and not turn)
+        ]
         for hole, (state, _) in self.form.holes.items():
             part = Part(hole, self.form, self.best.candidate, self.windows, smooth)
             share = max(self._shares[state], MOST_IN_A_MISFIT / self.windows.counts[state])
             self._lists[hole] = part.by_integrals(self.searcher.limits.functions, share)
-            if hole in wanted and not is_exact(shot) and not self._is_spent:
+            if hole in wanted and not self._is_spent:
                 share = SEARCH_EFFORT * (1 + turn) * min(1, 3 / len(wanted))
                 found = part.by_search(
                     replace(

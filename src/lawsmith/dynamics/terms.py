@@ -15,8 +15,9 @@ TERM_COST, DEGREE_COST = 1.5, 0.8
 # Beyond that of their inputs.
 WAVE_COST, WAVE_SUM_COST = 2.0, 1.0
 BEND_COST, DIVISOR_COST = 3.5, 2.5
-HALF_SATURATIONS = np.geomspace(0.05, 2.5, 8)  # Of an input's largest size.
-E_FOLDS = (-6.0, -3.0, -1.5, 1.5)  # Over its range.
+HALF_SATURATIONS = np.geomspace(0.02, 3, 17)  # Of an input's largest size.
+HILL_POWERS = (1, 2, 3, 4)
+E_FOLDS = (-9.0, -6.0, -4.0, -2.7, -1.7, -0.8, 0.8, 1.7, 3.0)  # Over its range.
 FEW_VARIABLES, SOME_VARIABLES = 3, 5
 POLYNOMIAL, WAVY, BENT = range(3)  # Tiers: each is also searched without the later ones.
 
@@ -49,7 +50,7 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
     degree = 5 if count == 1 else 3 if count <= SOME_VARIABLES else 2
     yield from polynomial_terms(used, degree)
     outer = 2 if count <= FEW_VARIABLES else 1
-    angles = [j for j in used if np.abs(table[j]).max() > 0.3 and np.ptp(table[j]) < 60]
+    angles = [j for j in used if np.abs(table[j]).max() > 0.05 and np.ptp(table[j]) < 60]
     waves = [Factor(wave, _line(j)) for j in angles for wave in (SIN, COS)]
     for wave in waves:
         yield from times((wave,), WAVE_COST, WAVY, int(count <= SOME_VARIABLES))
@@ -60,17 +61,18 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
         yield from times((Factor(wave, angle),), WAVE_COST + WAVE_SUM_COST + choice, WAVY, 0)
     for j in used:
         low, high, largest = table[j].min(), table[j].max(), np.abs(table[j]).max()
-        square = Term(ONE, (Power(j, ratio(2)),))
-        for half in (largest * HALF_SATURATIONS).tolist():
-            if low > -half / 4:
-                yield from times(
-                    (Factor(ID, (Term(half), *_line(j)), -ONE),), BEND_COST, BENT, outer
-                )
-            yield from times(
-                (Factor(ID, (Term(half**2), square), -ONE),), BEND_COST + 1, BENT, outer
-            )
-        for folds in E_FOLDS if abs(low) < 20 * (high - low) else ():
-            yield from times((Factor(EXP, _line(j, folds / (high - low))),), BEND_COST, BENT, 1)
+        for power in HILL_POWERS if count <= SOME_VARIABLES else HILL_POWERS[:2]:
+            raised, cost = Term(ONE, (Power(j, ratio(power)),)), BEND_COST + min(power - 1, 2)
+            for half in (largest * HALF_SATURATIONS[:: 1 + (count > FEW_VARIABLES)]).tolist():
+                if power % 2 == 0 or low > -half / 4:
+                    bend = (Factor(ID, (Term(half**power), raised), -ONE),)
+                    yield from times(bend, cost, BENT, outer if power < 3 else 0)
+                    if power > (outer if power < 3 else 0):  # It rises, and levels off.
+                        yield Entry(raised._replace(factors=bend), cost + 2 * choice + 3, BENT)
+        for folds in (
+            E_FOLDS[:: 1 + (count > SOME_VARIABLES)] if abs(low) < 20 * (high - low) else ()
+        ):
+            yield from times((Factor(EXP, _line(j, folds / (high - low))),), BEND_COST + 1, BENT, 1)
         if low > 0:
             yield from times((Factor(LOG, _line(j)),), BEND_COST, BENT, 1)
             yield from times((Factor(ID, _line(j), -ONE),), DIVISOR_COST, BENT, int(count > 1))

@@ -1,0 +1,123 @@
+"""`Dynamics` beyond ODEBench: forecasts of a new run, coverage, false laws, and a long series."""
+
+import argparse
+import resource
+import time
+
+import numpy as np
+import pandas as pd
+import sympy
+
+from lawsmith import Dynamics
+from lawsmith.research.benchmark.forecasts import path_of, path_r2
+from lawsmith.research.pipeline.rates import load_kernels
+
+# Rates in x0, x1, …; a typical start; the duration.
+SYSTEMS = {
+    "epidemic": ("-3e-4*x0*x1; 3e-4*x0*x1 - 0.09*x1; 0.09*x1", [950, 12, 5], 90),
+    "enzyme": ("-1.4*x0/(2.5 + x0); 1.4*x0/(2.5 + x0) - 0.12*x1", [9, 0.5], 20),
+    "chemostat": (
+        "0.6*x0*x1/(1.5 + x1) - 0.2*x0; 0.2*(10 - x1) - 1.3*x0*x1/(1.5 + x1)", [0.3, 8], 30
+    ),
+    "holling": ("x0*(1 - x0/7) - 1.1*x0*x1/(2 + x0); 0.6*x0*x1/(2 + x0) - 0.3*x1", [4, 1.2], 60),
+    "neuron": ("x0 - x0**3/3 - x1 + 0.5; 0.08*(x0 + 0.7 - 0.8*x1)", [-1, 0.6], 90),
+    "toggle": ("4/(1 + x1**2) - x0; 3/(1 + x0**2) - x1", [1.2, 1.5], 10),
+    "repressilator": ("9/(1 + x2**3) - x0; 9/(1 + x0**3) - x1; 9/(1 + x1**3) - x2", [1, 2, 4], 15),
+    "tumour": ("0.11*x0*log(4000/x0)", [40], 50),
+    "tank": ("0.02 - 0.05*sqrt(x0)", [2.0], 70),
+    "radiator": ("-2e-11*(x0**4 - 293**4)", [1100], 300),
+    "chain": ("-0.5*x0; 0.5*x0 - 0.07*x1**2; 0.035*x1**2", [5, 0.4, 0.2], 25),
+    "binding": ("-2e4*x0*x1 + 0.05*x2; -2e4*x0*x1 + 0.05*x2; 2e4*x0*x1 - 0.05*x2",
+                [2e-5, 1.3e-5, 2e-6], 15),
+    "duffing": ("x1; -0.15*x1 - 2*x0 - 0.8*x0**3", [2, 0.5], 20),
+    "drag pendulum": ("x1; -9.8*sin(x0) - 0.15*x1*Abs(x1)", [2, 0.5], 10),
+    "competitors": ("x0*(0.9 - 0.009*x0 - 0.005*x1); x1*(0.6 - 0.003*x0 - 0.008*x1)", [8, 12], 25),
+    "top": ("-x1*x2; 1.6*x0*x2; -0.6*x0*x1", [1, 0.4, 1.2], 15),
+}  # fmt: skip
+ROWS = 120
+
+
+def runs_of(name: str, count: int, rng: np.random.Generator, rows: int = ROWS) -> list:
+    """Each run's times and true path, from a start within a factor of 1.6 of the typical one."""
+    rates, start, duration = SYSTEMS[name]
+    times, field = np.linspace(0, duration, rows), sympy.sympify(rates.split(";"))
+    starts = start * 1.6 ** rng.uniform(-1, 1, (count, len(start)))
+    return [(times, path_of(field, own, times)) for own in starts]
+
+
+def measured(runs: list, noise: float, is_relative: bool, rng: np.random.Generator) -> pd.DataFrame:
+    frames = []
+    for run, (times, path) in enumerate(runs):
+        errors = noise * (path if is_relative else path.std(axis=0)) * rng.normal(size=path.shape)
+        frames.append(pd.DataFrame(path + errors).add_prefix("x").assign(t=times, run=run))
+    return pd.concat(frames)
+
+
+def forecasts(seeds: list[int]) -> None:
+    """Two runs with 2% noise, which is relative for odd seeds; and a third to predict."""
+    for seed in seeds:
+        passed = 0
+        for k, name in enumerate(SYSTEMS):
+            rng, started = np.random.default_rng([seed, k]), time.process_time()
+            *runs, (times, truth) = runs_of(name, 3, rng)
+            frame = measured(runs, 0.02, seed % 2 == 1, rng)
+            model = Dynamics(random_state=0).fit(frame, "t", by="run")
+            seconds, rates = time.process_time() - started, list(model.sympy().values())
+            passed += (r2 := path_r2(truth, path_of(rates, truth[0], times))) > 0.99
+            shown = [sympy.N(rate, 3) for rate in rates]
+            print(f"{name}: R² {r2:.4f}, {model.verdict_}, {seconds:.1f} s, {shown}", flush=True)
+        print(f"Seed {seed}: {passed} of {len(SYSTEMS)} predict a third run with R² > 0.99.")
+
+
+def coverage(seeds: list[int]) -> None:
+    """Of the searched systems' constants. One whose term was not found counts as not covered."""
+    for name in ("epidemic", "duffing", "competitors", "chain"):
+        truths, inside = sympy.sympify(SYSTEMS[name][0].split(";")), list[bool]()
+        for seed in seeds:
+            rng = np.random.default_rng(seed)
+            frame = measured(runs_of(name, 2, rng), 0.02, seed % 2 == 1, rng)
+            system = Dynamics(random_state=0).fit(frame, "t", by="run").system_
+            errors = {abs(c.value): c.stderr for c in system.constants if c.snapped_to is None}
+            for truth, rate in zip(truths, system.sympy().values(), strict=True):
+                found = {str(t): float(c) for t, c in rate.as_coefficients_dict().items()}
+                for term, true in truth.expand().as_coefficients_dict().items():
+                    own = found.get(str(term), np.nan)
+                    error = next(
+                        (e for c, e in errors.items() if np.isclose(c, abs(own), atol=0)), 0
+                    )
+                    inside += [abs(own - float(true)) <= 1.96 * error] * (abs(true) != 1)
+        print(f"{name}: {np.mean(inside):.1%} of {len(inside)} constants covered", flush=True)
+
+
+def false_laws(seeds: list[int]) -> None:
+    for kind in ("white noise", "random walks"):
+        verdicts = []
+        for seed in seeds:
+            rng = np.random.default_rng(seed)
+            steps = rng.normal(size=(rng.choice([40, 150, 500]), rng.integers(1, 4)))
+            values = 10 * (seed % 2) + (steps if kind == "white noise" else steps.cumsum(axis=0))
+            frame = pd.DataFrame(values).add_prefix("x").assign(t=np.arange(len(steps)))
+            verdicts.append(Dynamics(random_state=0).fit(frame, "t").verdict_)
+        print(kind, pd.Series(verdicts).value_counts().to_dict(), flush=True)
+
+
+def long_series(_: list[int]) -> None:
+    rng, times = np.random.default_rng(0), np.linspace(0, 500, 100_000)
+    lorenz = sympy.sympify(["10*(x1 - x0)", "28*x0 - x1 - x0*x2", "x0*x1 - 8/3*x2"])
+    chaos = [(times, path_of(lorenz, [1, 2, 20], times))]
+    for runs in (runs_of("holling", 1, rng, 100_000), runs_of("epidemic", 1000, rng, 100), chaos):
+        frame, started = measured(runs, 0.02, False, rng), time.process_time()
+        model = Dynamics(random_state=0).fit(frame, "t", by="run")
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        seconds = time.process_time() - started
+        print(f"{model.verdict_}, {seconds:.1f} s, {megabytes:.0f} MB so far: {model.sympy()}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (forecasts, coverage, false_laws, long_series)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--seeds", type=int, nargs=2, default=[0, 2], metavar=("FIRST", "END"))
+    options = parser.parse_args()
+    load_kernels()
+    parts[options.part](list(range(*options.seeds)))
