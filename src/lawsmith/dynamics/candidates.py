@@ -1,11 +1,12 @@
 """A system under consideration: the form, with terms in each of its unknown parts."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from lawsmith.dynamics.forms import SystemForm
-from lawsmith.expression.formula import Formula, negated, total
-from lawsmith.inference.curve import with_named_constants
+from lawsmith.expression.formula import Formula, name, negated, total
 
 SHARED_COST = 1.5  # Nats, for a term that another equation has too.
 
@@ -47,12 +48,15 @@ class Candidate(NamedTuple):
         return self._replace(fillings=self.fillings | {hole: filling})
 
     def named(self, taken: set[str]) -> "Candidate":
-        """With a name for every number, among the constants."""
-        pieces = [piece.formula for own in self.fillings.values() for piece in own]
-        joined, values = with_named_constants(
-            Formula("list", tuple(pieces)), {*taken, *self.constants}
-        )
-        return self._with(iter(joined.parts), self.constants | values)
+        """With a name for the size of every number, among the constants."""
+        words = (w for k in count(1) if (w := f"c{k}") not in taken and w not in self.constants)
+        found: dict[float, str] = defaultdict(lambda: next(words))
+
+        def word_for(node: Formula) -> Formula | None:
+            return name(found[node.value]) if type(node.value) is float else None
+
+        pieces = [p.formula.mapped(word_for) for own in self.fillings.values() for p in own]
+        return self._with(iter(pieces), self.constants | {w: size for size, w in found.items()})
 
     def at(self, values: dict[str, float], form: SystemForm) -> "Candidate":
         """Undoes `named`."""

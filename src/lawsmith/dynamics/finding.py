@@ -11,10 +11,10 @@ from lawsmith.arrays import Matrix
 from lawsmith.dynamics.forms import GivenForm, SystemForm, system_form
 from lawsmith.dynamics.judging import deviations, forecast_errors, judge, patterns
 from lawsmith.dynamics.selection import Contest, Entry
-from lawsmith.dynamics.series import ROWS_PER_TURN, Series
+from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.settling import (
     correlations,
-    lengthened,
+    on_more_rows,
     refitted,
     reweighted,
     stays_bounded,
@@ -22,7 +22,6 @@ from lawsmith.dynamics.settling import (
 )
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.system import OtherSystem, State, System
-from lawsmith.dynamics.windows import Windows
 from lawsmith.expression.formula import UNITY, Formula, negated, number, quotient, without_sign
 from lawsmith.expression.text import short_text
 from lawsmith.inference.constants import Constant
@@ -30,8 +29,8 @@ from lawsmith.inference.curve import inverse_root
 from lawsmith.inference.searcher import Searcher
 from lawsmith.law.scatter import Noise
 
-SELECTION_ROWS, STRETCH_ROWS = 900, 300
-MOST_CELLS = 12_000_000  # Rows times states times unknowns, in the last fit: about 0.6 GB.
+SEARCH_ROWS, FINAL_ROWS = 900, 6000  # For all candidates; for the finalists.
+SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300
 RIVAL_NATS, MOST_RIVALS, MOST_SIMPLER = 4.6, 3, 2
 SNAP_ERRORS, SNAP_DISTANCE = 2.5, 0.05
 FINEST_ERROR = 1e-8  # Of a state's spread, for the last fit's integration.
@@ -53,21 +52,26 @@ def find_system(
         raise ValueError(f"The start names {unknown[0]}, but the form's constants are {listed}.")
     if not all(map(math.isfinite, start.values())):
         raise ValueError(f"The start must be finite numbers, not {dict(start)}.")
-    few = series.thinned(SELECTION_ROWS, STRETCH_ROWS)
-    contest = Contest(few, form, start, searcher)
-    best, *others = contest.run()
+    share = SEARCH_ROWS // len(np.unique(series.runs))  # Runs from many starts show the most.
+    few = series.thinned(SEARCH_ROWS, min(max(share, SHORTEST_STRETCH), LONGEST_STRETCH))
+    contest, more = Contest(few, form, start, searcher), series.thinned(FINAL_ROWS, FINAL_ROWS // 6)
+    best, *others = contest.run(None if few is series else more)
     notes = [*series.notes, *[LATE] * (bool(form.holes) and searcher.is_late)]
-    shot = best.shot if few is series else _on_all_rows(best.shot, series)
+    named = best.candidate.named({*series.names.symbols})  # Signs may have turned in the fit.
+    shot = Shot(named.rates(form), named.constants, best.shot.windows, best.shot.path, 3)
+    shot = shot if more is series else on_more_rows(shot, series)
     if (used := len(shot.windows.series.times)) < len(series.times):
         notes.append(f"The constants were fitted to {used:,} of the {len(series.times):,} rows.")
     shot, floors = reweighted(with_finer_steps(shot, FINEST_ERROR))
     shot, snapped = _snapped(shot, form)
     alternatives = tuple(_alternatives(contest, best, others))
+    if more is not series and alternatives:
+        notes.append(f"The alternatives were judged on {len(more.times):,} of the rows.")
     system = _system(shot, floors, snapped, alternatives)
     if system.verdict == "none" and given is None:
         tried = OtherSystem("richer", system.rates, system.r2)
         still = [number(0)] * len(system.rates)
-        shot = Shot(still, {}, shot.windows.whole, series.filled() if few is series else shot.path)
+        shot = Shot(still, {}, shot.windows.whole, shot.windows.series.filled())
         system = _system(shot, np.full(len(still), np.inf), [], (tried,) * bool(system.constants))
         system = replace(system, verdict="none", notes=())
     return Found(replace(system, rows=len(series.times)).noted(*notes), shot)
@@ -105,21 +109,6 @@ def _system(
         tuple(sorted(series.lines[is_aside].tolist())),
         series.clock,
     )
-
-
-def _on_all_rows(shot: Shot, series: Series) -> Shot:
-    """From windows so short that the raw rows serve for their starts."""
-    carried = shot.starts.shape[1]
-    most = MOST_CELLS // (carried * (1 + len(shot.values) + carried))
-    series = series.thinned(most, most // 20)
-    turn = series.turning_rows()
-    guess = series.filled(max(int(turn // ROWS_PER_TURN), 1))
-    length = max(min(turn, len(series.times) / 8), 8 * series.names.order)
-    windows = Windows(series, np.ones(series.values.shape), length, shot.windows.step)
-    whole = Shot(shot.rates, shot.constants, windows, guess, 15)
-    if whole.nats == np.inf:
-        return shot
-    return lengthened(reweighted(whole)[0], math.log(len(series.times)) / 2)
 
 
 def _constants(shot: Shot) -> tuple[list[Constant], Matrix]:

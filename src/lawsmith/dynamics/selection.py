@@ -15,10 +15,12 @@ from lawsmith.dynamics.proposals import Part
 from lawsmith.dynamics.pruning import pruned
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.settling import (
+    CORRELATED,
     correlations,
     first_windows,
     is_exact,
     lengthened,
+    on_more_rows,
     reweighted,
     stays_bounded,
     with_finer_steps,
@@ -36,9 +38,9 @@ from lawsmith.inference.starts import fit_form
 PASSES, TRIED, TRIED_TOGETHER, FINALISTS = 3, 26, 6, 6
 LONG_SUM = 19.0  # Nats of structure.
 DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
-FEWEST_INDEPENDENT, CORRELATED = 20, 0.25  # Rows; and the correlation of neighbours that counts.
+FEWEST_INDEPENDENT = 20  # Rows.
 # Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
-MISFIT, MOST_IN_A_MISFIT = 0.7, 40
+MISFIT, MOST_IN_A_MISFIT = 0.7, 25
 SEARCH_EFFORT = 0.06  # For each part that leaves a pattern.
 WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
 HOPELESS_NATS = 10.0
@@ -62,8 +64,8 @@ class Contest:
         self._taken = {*series.names.symbols, *form.holes}
         self.best = self._first(self._by_slopes(start))
 
-    def run(self) -> list[Entry]:
-        """The finalists, the best first."""
+    def run(self, more: Series | None) -> list[Entry]:
+        """The finalists, the best first. With `more` rows, they are judged on those."""
         for turn in range(PASSES) if self.form.holes else ():
             before = self.best.candidate.key
             if not (turn or is_exact(self.best.shot) or self._is_spent):
@@ -76,7 +78,10 @@ class Contest:
             if turn and before == self.best.candidate.key and not self._patterned().any():
                 break
             self._propose(turn)
-        self._improve_windows(lengthens=True)
+        self._improve_windows(lengthens=True, is_final=not more)
+        if more:
+            self._move_to(on_more_rows(self.best.shot, more))
+        self._drop_terms()
         for entry in self._leaders(FINALISTS):
             self._simplify(entry)
         return [self.best, *(e for e in self._leaders(3 * FINALISTS) if e is not self.best)]
@@ -231,7 +236,7 @@ class Contest:
         ]
         for hole, (state, _) in self.form.holes.items():
             part = Part(hole, self.form, self.best.candidate, self.windows, smooth)
-            share = max(self._shares[state], MOST_IN_A_MISFIT / self.windows.counts[state])
+            share = max(self._shares[state], 2 * FEWEST_INDEPENDENT / self.windows.counts[state])
             self._lists[hole] = part.by_integrals(self.searcher.limits.functions, share)
             if hole in wanted and not self._is_spent:
                 share = SEARCH_EFFORT * (1 + turn) * min(1, 3 / len(wanted))
@@ -244,12 +249,15 @@ class Contest:
                 )
                 self._lists[hole] = [*found, *self._lists[hole][: max(TRIED - len(found), 0)]]
 
-    def _improve_windows(self, lengthens: bool) -> None:
+    def _improve_windows(self, lengthens: bool, is_final: bool = False) -> None:
         """Finer steps, truer weights and longer windows, as the best system allows."""
         shot = with_finer_steps(self.best.shot)
         if not self._patterned().any():
             shot = reweighted(shot)[0]
-        shot = lengthened(shot, self._digits) if lengthens else shot
+        self._move_to(lengthened(shot, self._digits, is_final) if lengthens else shot)
+
+    def _move_to(self, shot: Shot) -> None:
+        """The leaders follow the best system into the windows of its new fit."""
         leaders = [
             entry.candidate for entry in self._leaders(2 * FINALISTS) if entry is not self.best
         ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lawsmith.arrays import Mask, Matrix, Vector
-from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.series import ROWS_PER_TURN, Series
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.smoothing import Smooth, bad_cells, noise_floors, smoothed, weights_for
 from lawsmith.dynamics.windows import MOST_STEPS, Windows
@@ -12,11 +12,12 @@ TURNS_PER_WINDOW, FEWEST_WINDOWS, SHORTEST_WINDOW = 5, 5, 5
 LONGEST_WINDOW = 2000  # Rows. Longer ones would fix the constants little better.
 STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
 STEP_ERROR = 0.05  # Of the residuals, what the integration may add to them.
-SMOOTHER_ERROR = (
-    0.01  # Of a state's spread: on a sharp bend a smoother may miss a good row by this.
-)
+SMOOTHER_ERROR = 0.01  # Of a state's spread: by this a smoother may miss a good row on a bend.
 BOUND = 30.0  # Ranges of the data. A path that goes further has blown up.
 SLACK_NATS = 5.0
+MOST_CELLS = 12_000_000  # Rows times states times unknowns, in one fit: about 0.6 GB.
+CORRELATED = 0.25  # The correlation of neighbouring residuals that counts.
+CLOSE_LOSS = 1e-3  # Of a state's variance.
 
 
 def first_windows(series: Series) -> tuple[Windows, Smooth]:
@@ -102,13 +103,18 @@ def reweighted(shot: Shot) -> tuple[Shot, Vector]:
     return (trial if trial.nats < np.inf else shot), floors
 
 
-def lengthened(shot: Shot, digits: float) -> Shot:
-    """In longer windows, while the starts that this spares pay for the errors that it adds."""
+def lengthened(shot: Shot, digits: float, is_final: bool = False) -> Shot:
+    """In longer windows, while the starts that this spares pay for the errors that it adds.
+
+    A final system that misfits anyway is held to as long a forecast as it can make.
+    """
+    tolerated = CLOSE_LOSS * (is_final and correlations(shot).max() > CORRELATED)
     while not (windows := shot.windows).is_whole and windows.length < LONGEST_WINDOW:
         longer = windows.changed(length=2.5 * windows.length)
         trial = refitted(shot, longer)
         spared = (len(windows.rows) - len(longer.rows)) * shot.starts.shape[1]
-        if not trial.nats < shot.nats + digits * spared + SLACK_NATS:
+        pays = trial.nats < shot.nats + digits * spared + SLACK_NATS
+        if not (pays or (trial.nats < np.inf and trial.losses.max() < tolerated)):
             break
         shot = trial
     return shot
@@ -120,3 +126,18 @@ def _worst(is_bad: Mask, misses: Matrix) -> Mask:
     return is_bad & (
         sizes[2:-2] >= np.lib.stride_tricks.sliding_window_view(sizes, 5, axis=0).max(axis=2)
     )
+
+
+def on_more_rows(shot: Shot, series: Series) -> Shot:
+    """From windows so short that the raw rows serve for their starts."""
+    carried = shot.starts.shape[1]
+    most = MOST_CELLS // (carried * (1 + len(shot.values) + carried))
+    series = series.thinned(most, most // 20)
+    turn = series.turning_rows()
+    guess = series.filled(max(int(turn // ROWS_PER_TURN), 1))
+    length = max(min(turn, len(series.times) / 8), 8 * series.names.order)
+    windows = Windows(series, np.ones(series.values.shape), length, shot.windows.step)
+    more = Shot(shot.rates, shot.constants, windows, guess, 15)
+    if more.nats == np.inf:
+        return shot
+    return lengthened(reweighted(more)[0], float(np.log(len(series.times))) / 2, is_final=True)

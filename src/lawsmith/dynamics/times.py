@@ -22,7 +22,9 @@ class Clock(NamedTuple):
     @property
     def since(self) -> str:
         moment = pd.Timestamp(self.origin, unit="s")
-        return f"from {moment.time() if 0 <= self.origin < UNITS['day'] else moment}"
+        if 0 <= self.origin < UNITS["day"]:
+            return f"from {moment.time()}"
+        return f"from {moment}".removesuffix(" 00:00:00")
 
 
 class TimeError(ValueError):

@@ -72,6 +72,7 @@ def phase_portrait(system: System, shot: Shot, runs: list[Indices]) -> Figure:
                 _dots(axes, shot, runs, rows, *series.values[:, [a, b]].T, [a, b], dots)
             for _, path in _curves(system, shot, rows):
                 axes.plot(path[:, a], path[:, b], color=line, linewidth=1.2)
+        axes.locator_params("x", nbins=9 // len(pairs))
         axes.set_xlabel(printable(labels[a])[:40], parse_math=False)
         axes.set_ylabel(printable(labels[b])[:40], parse_math=False)
     is_autonomous = all(

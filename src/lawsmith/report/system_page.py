@@ -8,7 +8,7 @@ from markupsafe import Markup
 from lawsmith.dynamics import description
 from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.system import System
-from lawsmith.expression.formula import Formula, name, size
+from lawsmith.expression.formula import Formula, name
 from lawsmith.expression.text import portable_text
 from lawsmith.law.description import DIGITS, constant_rows
 from lawsmith.report import orbits
@@ -46,7 +46,7 @@ def render(system: System, shot: Shot, source: str) -> str:
         title=f"Rates in {source}",
         has_rates=True,
         nothing_found=description.is_still(system) and description.NOTHING_FOUND,
-        is_long=max(map(size, system.rates)) > 18,
+        is_long=max(map(len, description.equations(system, system.rates))) > 50,
         statements=statements(system.rates),
         facts=description.facts(system),
         notes=system.notes,
