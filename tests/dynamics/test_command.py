@@ -1,0 +1,125 @@
+import ctypes
+import io
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy.integrate import solve_ivp
+
+from lawsmith import Dynamics, load
+
+STORED = Path(__file__).parents[1] / "stored/system_v1.json"
+DECAY = pd.DataFrame({"t": np.arange(30), "x": 80 * np.exp(-0.125 * np.arange(30))})
+DAYS = pd.date_range("2024-02-20", periods=30)
+SECONDS = pd.date_range("2024-02-20 23:59:50", periods=30, freq="s")
+
+
+def predicted(lawsmith, *words):
+    result = lawsmith("predict", *words)
+    assert result.status == 0, result.err
+    return pd.read_csv(io.StringIO(result.out))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda: DECAY.to_csv("a.csv", sep=";", decimal=",", index=False),
+        lambda: Path("a.csv").write_text("Run 4\n\n" + DECAY[::-1].to_csv(sep="\t", index=False)),
+        lambda: DECAY.assign(t=DECAY.t.astype(str) + " min").to_csv("a.csv", index=False),
+        lambda: DECAY.assign(t=DAYS).rename(columns={"t": "T"}).to_csv("a.csv"),
+        lambda: DECAY.assign(t=DAYS.strftime("%d.%m.%Y")).to_csv("a.csv", sep=";", decimal=","),
+        lambda: DECAY.assign(t=DAYS.strftime("%m/%d/%y")).to_csv("a.csv", index=False),
+        lambda: DECAY.assign(t=SECONDS.strftime("%H:%M:%S")).to_csv("a.csv", index=False),
+        lambda: DECAY.assign(t=DAYS).to_excel("a.xlsx", index=False),
+        lambda: DECAY.assign(t=SECONDS.time).to_excel("a.xlsx", index=False),
+        lambda: DECAY.assign(t=pd.to_timedelta(DECAY.t, "h")).to_excel("a.xlsx", index=False),
+        lambda: DECAY.assign(t=SECONDS).to_parquet("a.parquet"),
+        lambda: DECAY.assign(t=pd.to_timedelta(DECAY.t, "h")).to_parquet("a.parquet"),
+    ],
+)
+def test_files_as_they_are_saved(lawsmith, write):
+    write()
+    result = lawsmith("dynamics", *Path().glob("a.*"), "--time", "t", "--json", "--form", "-k*x")
+    assert result.status == 0, result.err
+    assert json.loads(result.out)["constants"][0]["value"] in (approx(0.125), approx(3))
+
+
+def test_a_repeated_time_is_named_by_its_lines(lawsmith):
+    DECAY.assign(t=[0, 0, *DECAY.t[2:]]).to_csv("a.csv", index=False)
+    result = lawsmith("dynamics", "a.csv", "--time", "t")
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert "on lines 2 and 3" in result.err
+
+
+def test_a_saved_system_predicts_new_runs_and_has_a_report(lawsmith, spring):
+    names = {"x": "<b>x</b> (m)"}
+    spring(noise=0.02).rename(columns=names).assign(run="a").to_csv("a.csv", index=False)
+    assert lawsmith("dynamics", "a.csv", "--time", "t", "--by", "run", "--out", "m").status == 0
+    page = Path("m/report.html").read_text()
+    assert "Phase portrait" in page and "Data against simulation" in page and "<b>" not in page
+    times = np.linspace(0, 10, 20)
+    runs = [spring(times, (0.5, 1), noise=0.02, seed=k).assign(run=k) for k in range(25)]
+    pd.concat(runs).rename(columns=names).sample(frac=1, random_state=0).to_csv("b.csv")
+    new = predicted(lawsmith, "m", "b.csv")
+    assert 0.9 < new.v.between(new.v_lower, new.v_upper).mean() < 1
+    pd.DataFrame({"t": times}).to_csv("c.csv", index=False)
+    assert "Give --start" in lawsmith("predict", "m", "c.csv").err
+    new = predicted(lawsmith, "m", "c.csv", "--start", "<b>x</b> (m)=0.5,v=1")
+    assert new.v_predicted.to_numpy() == approx(spring(times, (0.5, 1)).v, abs=0.02)
+    assert "is a system of rates" in lawsmith("suggest", "m").err
+
+
+def test_predict_finds_a_velocity_from_the_first_rows(lawsmith, spring):
+    Dynamics(order=2).fit(spring()[["t", "x"]], "t").system_.save("m.json")
+    truth = spring(start=(0.2, 3))[["t", "x"]]
+    truth.assign(x=truth.x[:10]).to_csv("a.csv", index=False)
+    assert predicted(lawsmith, "m.json", "a.csv").x_predicted.to_numpy() == approx(truth.x, abs=1e-5)
+
+
+@pytest.fixture(scope="module")
+def driven(solved):
+    """With names that a language has taken."""
+    times = np.linspace(0, 6, 60)
+    frame = solved(lambda t, x: 2 * np.cos(t) - 0.5 * x + 0.1 * t, {"lambda": 1}, times)
+    frame = frame.rename(columns={"t": "time"}).assign(t=np.cos(times))
+    model = Dynamics(inputs=["t", "time"], form={"lambda": 'a*t - b*"lambda" + c*time'})
+    return model.fit(frame, "time").system_, frame
+
+
+def test_the_numpy_export_goes_into_solve_ivp(driven):
+    (system, frame), scope = driven, {}
+    exec(system.export("numpy"), scope)
+    path = solve_ivp(scope["rates"], (0, 6), [1], t_eval=frame.time, args=(np.cos,), rtol=1e-9)
+    assert path.y[0] == approx(frame["lambda"], abs=1e-3)
+    assert system.export("latex").startswith(r"\begin{aligned} \frac{d")
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+def test_the_c_export_compiles_and_agrees(tmp_path):
+    (tmp_path / "a.c").write_text((system := load(STORED)).export("c"))
+    subprocess.run(["cc", "-shared", "-fPIC", "-Wall", "-Werror", "a.c"], cwd=tmp_path, check=True)
+    state, rate = (ctypes.c_double * 3)(9000, 500, 500), (ctypes.c_double * 3)()
+    ctypes.CDLL(str(tmp_path / "a.out")).rates(ctypes.c_double(0), state, rate)
+    values = dict(zip(system.names.states, state, strict=True))
+    expected = [own.subs({s: values[s.name] for s in own.free_symbols}) for own in system.sympy().values()]
+    assert list(rate) == approx(list(map(float, expected)))
+
+
+def test_a_stored_system_opens_whole():
+    system = load(STORED)
+    assert system.to_dict() == json.loads(STORED.read_text())
+    path = system.simulate([9800, 120, 80], ["2025-02-03", "2025-03-03"])
+    assert path.sum(axis=1).tolist() == approx([10_000, 10_000])
+    assert path.infected.iloc[1] == approx(2750, rel=0.03)
+
+
+@pytest.mark.parametrize("change", [{"order": 5}, {"states": {}}, {"equations": {"a": "1"}}])
+def test_a_damaged_system_is_refused(tmp_path, change):
+    (tmp_path / "m.json").write_text(json.dumps(json.loads(STORED.read_text()) | change))
+    with pytest.raises(ValueError, match="is damaged"):
+        load(tmp_path / "m.json")
