@@ -39,7 +39,7 @@ def predicted(lawsmith, *words):
         lambda: DECAY.assign(t=SECONDS.time).to_excel("a.xlsx", index=False),
         lambda: DECAY.assign(t=pd.to_timedelta(DECAY.t, "h")).to_excel("a.xlsx", index=False),
         lambda: DECAY.assign(t=SECONDS).to_parquet("a.parquet"),
-        lambda: DECAY.assign(t=pd.to_timedelta(DECAY.t, "h")).to_parquet("a.parquet"),
+        lambda: DECAY.assign(t=pd.to_timedelta(DECAY.t, "s")).to_parquet("a.parquet"),
     ],
 )
 def test_files_as_they_are_saved(lawsmith, write):
@@ -78,7 +78,9 @@ def test_predict_finds_a_velocity_from_the_first_rows(lawsmith, spring):
     Dynamics(order=2).fit(spring()[["t", "x"]], "t").system_.save("m.json")
     truth = spring(start=(0.2, 3))[["t", "x"]]
     truth.assign(x=truth.x[:10]).to_csv("a.csv", index=False)
-    assert predicted(lawsmith, "m.json", "a.csv").x_predicted.to_numpy() == approx(truth.x, abs=1e-5)
+    assert predicted(lawsmith, "m.json", "a.csv").x_predicted.to_numpy() == approx(
+        truth.x, abs=1e-5
+    )
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +108,9 @@ def test_the_c_export_compiles_and_agrees(tmp_path):
     state, rate = (ctypes.c_double * 3)(9000, 500, 500), (ctypes.c_double * 3)()
     ctypes.CDLL(str(tmp_path / "a.out")).rates(ctypes.c_double(0), state, rate)
     values = dict(zip(system.names.states, state, strict=True))
-    expected = [own.subs({s: values[s.name] for s in own.free_symbols}) for own in system.sympy().values()]
+    expected = [
+        own.subs({s: values[s.name] for s in own.free_symbols}) for own in system.sympy().values()
+    ]
     assert list(rate) == approx(list(map(float, expected)))
 
 

@@ -6,9 +6,11 @@ from itertools import count
 from typing import NamedTuple
 
 from lawsmith.dynamics.forms import SystemForm
-from lawsmith.expression.formula import Formula, name, negated, total
+from lawsmith.expression.formula import Formula, name, negated, total, without_sign
 
 SHARED_COST = 1.5  # Nats, for a term that another equation has too.
+FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).
+SAME_SIZE = 1.08  # Coefficients that differ by more stay apart, even if the rows would allow one.
 
 
 class Piece(NamedTuple):
@@ -42,6 +44,8 @@ class Candidate(NamedTuple):
                 is_shared = piece.key in seen and piece.formula.names
                 cost += min(piece.cost, SHARED_COST) if is_shared else piece.cost
             seen.update(piece.key for piece in filling)
+            if filling and set.intersection(*(_factors(piece.formula) for piece in filling)):
+                cost -= FACTOR_SAVING * (len(filling) - 1)
         return cost
 
     def with_filling(self, hole: str, filling: Filling) -> "Candidate":
@@ -89,7 +93,13 @@ class Candidate(NamedTuple):
             for k, piece in enumerate(own):
                 for other in (each for each in earlier if each.key == piece.key):
                     sizes, others = _numbers(piece.formula), _numbers(other.formula)
-                    if sizes != others and sizes and others and 0.5 < sizes[0] / others[0] < 2:
+                    most = SAME_SIZE ** len(sizes) ** 2  # A term's constants trade off.
+                    if (
+                        sizes != others
+                        and sizes
+                        and others
+                        and 1 / most < sizes[0] / others[0] < most
+                    ):
                         is_opposite = _is_negative(piece.formula) != _is_negative(other.formula)
                         same = (
                             other._replace(formula=negated(other.formula)) if is_opposite else other
@@ -113,3 +123,11 @@ def _is_negative(formula: Formula) -> bool:
     if formula.kind in ("minus", "product"):
         return (formula.kind == "minus") != _is_negative(formula.parts[0])
     return False
+
+
+def _factors(term: Formula) -> set[str]:
+    """The variables that multiply it."""
+    bare = without_sign(term) or term
+    parts = bare.parts if bare.kind == "product" else (bare,)
+    bases = (part.parts[0] if part.kind == "pow" else part for part in parts)
+    return {str(base.value) for base in bases if base.kind == "name"}

@@ -197,6 +197,7 @@ def _alternatives(contest: Contest, best: Entry, others: list[Entry]) -> Iterato
         if key not in seen and room.get(kind) and stays_bounded(entry.shot):
             shot = refitted(entry.shot, entry.shot.windows)
             rates = tuple(rate.at(shot.constants) for rate in shot.rates)
-            yield OtherSystem(kind, rates, float(forecast_errors(shot)[0].mean()))
+            if (r2 := float(forecast_errors(shot)[0].mean())) > 0 or kind != "simpler":
+                yield OtherSystem(kind, rates, r2)
             room[kind], fewest = room[kind] - 1, count if kind == "simpler" else fewest
             seen.add(key)

@@ -29,13 +29,15 @@ def system_form(given: GivenForm, names: Names) -> SystemForm:
             symbols, symbols[len(names.states) : len(names.carried)], strict=False
         ):
             text = re.sub(rf"\b{position}\s*['′]", f" {velocity} ", text)
+        if names.time not in names.inputs and names.time in re.findall(r"\w+", text):
+            raise ValueError(
+                f'The form uses the time. Name it as an input: --inputs "{names.time}".'
+            )
         form = read_form(text, [*symbols, target], [*symbols, target])
         own = {word: f"? {k} {word}" for word in form.holes}
         holes |= {own[w]: (k, tuple(map(symbols.index, used))) for w, used in form.holes.items()}
         rates.append(form.right.substituted({word: name(new) for word, new in own.items()}))
         constants |= dict.fromkeys(form.constants)
-    if names.time in constants:
-        raise ValueError(f'The form uses the time. Name it as an input: --inputs "{names.time}".')
     return SystemForm(tuple(rates), tuple(constants), holes)
 
 

@@ -285,9 +285,14 @@ class Contest:
 
     def _rescale(self) -> None:
         """Errors that come in runs hold fewer independent ones, and pay for fewer terms."""
-        counts, alike = self.windows.counts, correlations(self.best.shot) * self._patterned()
+        counts, shot = self.windows.counts, self.best.shot
+        # A misfit in one state spreads to the others.
+        alike = np.maximum(correlations(shot), 0) * (
+            self._patterned().any() & (shot.losses > EXACT_ERROR**2)
+        )
         most = np.where(alike > MISFIT, MOST_IN_A_MISFIT, np.inf)
-        independent = np.clip(counts * (1 - alike) / (1 + alike), FEWEST_INDEPENDENT, most)
+        fewest = np.minimum(FEWEST_INDEPENDENT, counts / 2)
+        independent = np.clip(counts * (1 - alike) / (1 + alike), fewest, most)
         self._shares = np.minimum(independent / counts, 1)
         loss = math.exp(np.log(self.best.shot.losses + EXACT_ERROR**2).mean())
         self._digits = DIGITS_SHARE * constant_cost(loss, float(np.mean(self._shares * counts)))
