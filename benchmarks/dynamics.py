@@ -13,7 +13,7 @@ from lawsmith.research.benchmark.forecasts import path_of, path_r2
 from lawsmith.research.pipeline.rates import load_kernels
 
 # Rates in x0, x1, …; a typical start; the duration.
-SYSTEMS = {
+SYSTEMS: dict[str, tuple[str, list[float], float]] = {
     "epidemic": ("-3e-4*x0*x1; 3e-4*x0*x1 - 0.09*x1; 0.09*x1", [950, 12, 5], 90),
     "enzyme": ("-1.4*x0/(2.5 + x0); 1.4*x0/(2.5 + x0) - 0.12*x1", [9, 0.5], 20),
     "chemostat": (

@@ -20,6 +20,7 @@ dependencies:
       - pint==0.25.3
       - pyarrow==27.0.0
       - pyoperon==0.6.2
+      - pysindy==2.1.0
       - rich==15.0.0
       - scikit-learn==1.9.1
       - scipy==1.17.1

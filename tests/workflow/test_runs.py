@@ -108,14 +108,18 @@ def test_a_sample_sheet_sends_tables_through_the_workflow(root, snakemake, tmp_p
     (tmp_path / "my data").mkdir()
     shutil.copy(root / "examples/decay.csv", tmp_path / "my data/a (b) $c.csv")
     (tmp_path / "my data/sheet.csv").write_text(
-        "My tables\nFile;Target;Options;Law;Searches\n"
+        "My tables\nFile;Target;Options;Law;Searches;Time\n"
         "a (b) $c.csv;Activity;--sigma error --form 'A*exp(-k*t)';A*exp(-t/tau)\n"
         f"{root}/examples/spring.csv;period;--ignore amplitude;mass/stiffness;2\n"
+        f"{root}/examples/outbreak.csv;;--effort 0.1;;;date\n"
     )
-    run = snakemake(tmp_path, config=["samples=my data/sheet.csv"])
+    run = snakemake(tmp_path, config=["samples=my data/sheet.csv", "datasets=odebench_2"])
     assert run.returncode == 0, run.stdout
+    assert "recovered' = 0.1" in run.stdout
+    systems = pd.read_csv(tmp_path / "results/odebench/summary.csv")
+    assert list(systems["noise"]) == [0, 0.01, 0.05] and (systems["unseen_r2"] > 0.99).all()
     summary = pd.read_csv(tmp_path / "results/tables/summary.csv")
-    assert summary[["name", "verdict", "form"]].to_numpy().tolist() == [
+    assert summary[["name", "verdict", "form"]][:2].to_numpy().tolist() == [
         ["a_b_c", "consistent", True],
         ["spring", "consistent", False],
     ]

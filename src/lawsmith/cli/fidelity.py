@@ -22,7 +22,7 @@ from lawsmith.search.regression import regression
 REGRESSION_SIZES = (35, 55, 80, 160)
 LEAST_GAIN = 0.05  # Of what a shorter formula leaves, the share that a longer one must explain.
 # A formula is nearly as faithful as the best if it loses less fidelity than so many times the black
-# box's own error, or than so many times the best's if that is unknown; and never more than the last.
+# box's own error, or the best's if that is unknown; and never more than the last.
 OWN_ERRORS, BEST_ERRORS, LARGEST_LOSS = 1.5, 2.0, 0.02
 
 

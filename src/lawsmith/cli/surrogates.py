@@ -57,7 +57,8 @@ def explain_table(
             points = pd.concat([X.iloc[train], blends]).iloc[: max(len(train), REGRESSED_ROWS)]
             taught, asked = model.predict(points), model.predict(X.iloc[test])
             own_error = 1 - r_squared(y[test], asked)
-            name = f"{NAMES[black_box]} trained on {len(train):,} rows, with held-out R² = {1 - own_error:.4f}"
+            name = f"{NAMES[black_box]} trained on {len(train):,} rows"
+            name += f", with held-out R² = {1 - own_error:.4f}"
         answers = Data.of(
             points.to_numpy(),
             taught,
@@ -123,8 +124,8 @@ def _law(
 ) -> Law:
     *features, target = columns_of(data)
     notes = [
-        f"The formula, from {mimic.method}, mimics a model. It is no law, and its constants have no "
-        "error bars."
+        f"The formula, from {mimic.method}, mimics a model. It is no law, and its constants have "
+        "no error bars."
     ]
     if not surrogate.fidelity >= LOW_FIDELITY:
         notes.insert(0, "Low fidelity: do not read the formula as an account of the black box.")

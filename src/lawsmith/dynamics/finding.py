@@ -10,7 +10,7 @@ import numpy as np
 from lawsmith.arrays import Matrix
 from lawsmith.dynamics.forms import GivenForm, SystemForm, system_form
 from lawsmith.dynamics.judging import deviations, forecast_errors, judge, patterns
-from lawsmith.dynamics.selection import Contest, Entry
+from lawsmith.dynamics.selection import Contest
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.settling import (
     correlations,
@@ -21,6 +21,7 @@ from lawsmith.dynamics.settling import (
     with_finer_steps,
 )
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.dynamics.standings import Entry
 from lawsmith.dynamics.system import OtherSystem, State, System
 from lawsmith.expression.formula import UNITY, Formula, negated, number, quotient, without_sign
 from lawsmith.expression.text import short_text

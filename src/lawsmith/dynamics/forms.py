@@ -21,7 +21,7 @@ class SystemForm(NamedTuple):
 def system_form(given: GivenForm, names: Names) -> SystemForm:
     """A state that is given no equation is searched for."""
     texts, symbols = _by_state(given, names), names.symbols
-    rates, constants, holes = [], dict[str, None](), {}
+    rates, constants, holes = [], dict[str, None](), dict[str, tuple[int, tuple[int, ...]]]()
     for k, symbol in enumerate(names.state_symbols):
         target = "rate" + "_" * max(map(len, symbols))
         text = texts.get(symbol, "?")

@@ -45,8 +45,8 @@ def integrate(
 
     `table` is [variable, path] with room for the logarithms below: first what is carried, then
     the inputs, then the constants. `owners` has the variable whose rate each top term adds to, and
-    −1 for other nodes. Each window has `gaps` [interval, window] between its rows, which take so many
-    `steps`; and `drives` [half step · input, window]. Path p lies in the window p mod their number.
+    −1 for other nodes. Each window has `gaps` [interval, window] between its rows, which take so
+    many `steps`; and `drives` [half step · input, window]. Path p is in window p mod their number.
     """
     size, paths, windows = len(table) // 2, table.shape[1], gaps.shape[1]
     halves = 1
@@ -99,7 +99,7 @@ def integrate(
 
 @inner
 def _advance(state: Row, rate: Row, count: int, stage: int, lengths: Matrix, n: int) -> None:
-    """One variable to its next stage. Its value at the step's start, and its sum, follow its rate."""
+    """One variable to its next stage. Its first value and its sum are stored after its rate."""
     x, slope = floats(state), floats(rate)
     first, total = floats(rate + 8 * BLOCK_PATHS * count), floats(rate + 16 * BLOCK_PATHS * count)
     if stage == 0:

@@ -44,7 +44,9 @@ def from_dict(stored: dict[str, Any]) -> System:
             for own in stored["alternatives"]
         ),
         tuple(map(str, stored["notes"])),
-        *(read_count(stored, key, 1) for key in ("rows", "runs", "stretches")),
+        read_count(stored, "rows", 1),
+        read_count(stored, "runs", 1),
+        read_count(stored, "stretches", 1),
         outliers=tuple(read_count({"outliers": line}, "outliers") for line in stored["outliers"]),
         clock=clock and Clock(clock["unit"], read_finite(clock["origin"])),
     )

@@ -23,7 +23,7 @@ def pruned(
     form: SystemForm, present: Candidate, given: Windows, taken: set[str]
 ) -> tuple[Candidate, Shot] | None:
     """The candidate, and its fit in windows as long as those `given`."""
-    series, weights = given.series, np.ones(given.row_weights.shape)
+    series, weights = given.series, np.ones_like(given.row_weights)
     step = float(np.median(np.diff(series.times)[np.diff(series.runs) == 0])) / STEPS_PER_ROW
     windows = Windows(series, weights, WINDOW_ROWS * series.names.order, step)
     through = smoothed(series, weights, series.filled()[:, : weights.shape[1]])

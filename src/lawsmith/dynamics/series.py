@@ -78,11 +78,11 @@ class Series(NamedTuple):
 
     def filled(self, width: int = 1) -> Matrix:
         """[row, carried]: the values, bridged over gaps; and their slopes, over `width` rows."""
-        count = self.values.shape[1]
+        count, means = self.values.shape[1], np.nanmean(self.values, axis=0)
         filled = np.empty((len(self.times), count * self.names.order))
         for run in self.spans():
             for k, x in enumerate(self.values[run].T):
-                filled[run, k] = through_gaps(self.times[run], x, np.nanmean(self.values[:, k]))
+                filled[run, k] = through_gaps(self.times[run], x, means[k])
             if self.names.order == 2:
                 rows = np.arange(run.start, run.stop)
                 before, after = (np.clip(rows + k, rows[0], rows[-1]) for k in (-width, width))
@@ -146,7 +146,7 @@ def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
     kept, notes = np.isfinite(times) & ~pd.isna(labels), list[str]()
     if lost := int((~kept).sum()):
         notes.append(f"Left out {lost:,} of {len(kept):,} rows, which have no time or no run.")
-    runs, distinct = pd.factorize(np.where(kept, labels, None))
+    runs, distinct = pd.factorize(pd.Series(labels).where(kept).to_numpy())
     sizes = np.bincount(runs[kept], minlength=len(distinct))
     if (short := sizes < FEWEST_RUN_ROWS).any() and not short.all():
         listed = ", ".join(f'"{label}"' for label in distinct[short][:8])
@@ -155,7 +155,8 @@ def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
     order = np.flatnonzero(kept)[np.lexsort((times[kept], runs[kept]))]
     if len(order) < (fewest := FEWEST_ROWS * names.order):
         raise ValueError(
-            f"{int(sizes.sum())} rows are too few: it takes {fewest}, in runs of {FEWEST_RUN_ROWS} or more."
+            f"{int(sizes.sum())} rows are too few: it takes {fewest}, in runs of "
+            f"{FEWEST_RUN_ROWS} or more."
         )
     times, runs, places = times[order], runs[order], frame.index[order]
     if len(twins := np.flatnonzero((np.diff(times) == 0) & (np.diff(runs) == 0))):
@@ -167,8 +168,8 @@ def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
             else "If there are several runs, name their column with --by."
         )
         raise ValueError(
-            f"The time {frame[names.time].iloc[order[k]]} repeats {where}, on {row}s {places[k]} and "
-            f"{places[k + 1]}. {way_out}"
+            f"The time {frame[names.time].iloc[order[k]]} repeats {where}, on {row}s {places[k]} "
+            f"and {places[k + 1]}. {way_out}"
         )
     if ((np.diff(order) < 0) & (np.diff(runs) == 0)).any():
         notes.append(f'Sorted the rows by "{names.time}".')

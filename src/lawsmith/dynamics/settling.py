@@ -22,7 +22,7 @@ CLOSE_LOSS = 1e-3  # Of a state's variance.
 
 def first_windows(series: Series) -> tuple[Windows, Smooth]:
     """Short enough for a rough system to follow the rows."""
-    weights, is_bad = np.ones(series.values.shape), np.zeros(series.values.shape, bool)
+    weights, is_bad = np.ones_like(series.values), np.zeros(series.values.shape, bool)
     smooth = smoothed(series, weights)
     for _ in range(4):
         misses = np.where(is_bad, np.nan, smooth.misses)

@@ -99,7 +99,7 @@ class Shot:
         return columns @ columns.transpose(0, 2, 1)
 
     def _reduced(self, products: Matrix, damping: float) -> tuple[Matrix, Vector, Matrix]:
-        """With the starts eliminated: the normal equations of the constants, and how starts follow."""
+        """The normal equations of the constants alone, and how the starts follow them."""
         free = len(self.values)
         others = np.r_[:free, -1]
         own, mixed = products[:, free:-1, free:-1], products[:, free:-1, others]

@@ -104,7 +104,7 @@ def band(
         for rates in system.rivals
         if all(rate.names <= known for rate in rates)
     ]
-    columns, freedom = {}, max(system.rows - len(root), 1)
+    columns, freedom = dict[str, Vector](), max(system.rows - len(root), 1)
     with np.errstate(all="ignore"):
         doubts = np.hypot.reduce(versions - versions[0], axis=0) / NUDGE
         for k, (name, state) in enumerate(zip(system.names.states, system.states, strict=True)):
@@ -126,7 +126,7 @@ def paths(
     starts: Matrix,
     course: Course,
 ) -> Matrix:
-    """[version, time, carried]; NaN from where one blows up. Sharing steps, they differ smoothly."""
+    """[version, time, carried]; NaN from where one blows up. They share their steps."""
     names, (versions, count), times = system.names, starts.shape, course.times
     field = first_order(rates, names)
 

@@ -62,7 +62,7 @@ def smoothed(series: Series, weights: Matrix, values: Matrix | None = None) -> S
             moments[run]
         )
     misses = (given - curves[0]) / np.sqrt(np.maximum(1 - leverages, 1e-6))
-    path = np.hstack(curves[: names.order])
+    path = np.hstack(list(curves[: names.order]))
     return Smooth(
         path, between, moments, gaps[:, None] * NODE_WEIGHTS / 2, curves[names.order], misses
     )
@@ -72,7 +72,7 @@ def _spline(
     design: Matrix, penalty: Matrix, x: Vector, weights: Vector, smooths: bool
 ) -> tuple[Vector, Vector]:
     """Its coefficients, and each row's leverage."""
-    if (count := np.count_nonzero(weights)) <= PENALISED + 1:
+    if (count := int(np.count_nonzero(weights))) <= PENALISED + 1:
         weights, count, smooths = np.ones(len(x)), len(x), False
     weights, level = weights / np.median(weights[weights > 0]), x.mean()
     weighted = design * weights[:, None]

@@ -56,9 +56,9 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
         yield from times((wave,), WAVE_COST, WAVY, int(count <= SOME_VARIABLES))
     for pair in combinations(waves, 2) if count <= FEW_VARIABLES else ():
         yield from times(pair, 2 * WAVE_COST + choice, WAVY, 0)
-    for (i, j), wave in product(combinations(angles, 2), (SIN, COS)):
+    for (i, j), function in product(combinations(angles, 2), (SIN, COS)):
         angle = (*_line(i), *_line(j, -ONE))
-        yield from times((Factor(wave, angle),), WAVE_COST + WAVE_SUM_COST + choice, WAVY, 0)
+        yield from times((Factor(function, angle),), WAVE_COST + WAVE_SUM_COST + choice, WAVY, 0)
     for j in used:
         low, high, largest = table[j].min(), table[j].max(), np.abs(table[j]).max()
         for power in HILL_POWERS if count <= SOME_VARIABLES else HILL_POWERS[:2]:

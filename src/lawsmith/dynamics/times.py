@@ -14,7 +14,7 @@ _HALF_DAY = UNITS["day"] / 2
 
 
 class Clock(NamedTuple):
-    """Dates and clock times count in a `unit` from an `origin`, in seconds since 1970 or midnight."""
+    """Times count in a `unit` from an `origin`, which is in seconds since 1970 or midnight."""
 
     unit: str
     origin: float

@@ -68,11 +68,7 @@ def cut(series: Series, length: float) -> list[Indices]:
     windows = []
     for run in series.spans():
         rows, gaps = np.arange(run.start, run.stop), np.diff(series.times[run])
-        ends = (
-            np.flatnonzero(gaps > LONG_GAP * np.median(gaps)) + 1
-            if 1.5 * length < len(rows)
-            else []
-        )
+        ends = np.flatnonzero((gaps > LONG_GAP * np.median(gaps)) & (1.5 * length < len(rows))) + 1
         parts = np.split(rows, ends)
         for part in parts if min(map(len, parts)) > 2 * series.names.order else [rows]:
             windows += np.array_split(part, max(round(len(part) / length), 1))
@@ -81,7 +77,7 @@ def cut(series: Series, length: float) -> list[Indices]:
 
 class Windows:
     def __init__(self, series: Series, weights: Matrix, length: float, step: float) -> None:
-        """Of about `length` rows, integrated in steps of at most `step`. `weights` are [row, state]."""
+        """Of about `length` rows, in steps of at most `step`. `weights` are [row, state]."""
         self.series, self.row_weights, self.length, self.step = series, weights, length, step
         windows = cut(series, length)
         sizes = np.array([len(rows) for rows in windows])
@@ -118,7 +114,7 @@ class Windows:
         return Windows(self.series, weights, length or self.length, step or self.step)
 
     def simulate(self, field: Field, constants: Matrix, starts: Matrix) -> Matrix:
-        """[version, window, place, carried], from [version, constant] and [version, window, carried]."""
+        """[version, window, place, carried], from `starts` [version, window, carried]."""
         versions, windows, count = starts.shape
         size = len(self.series.names.symbols) + constants.shape[1]
         table = np.empty((2 * size, versions * windows))

@@ -1,7 +1,7 @@
 """Differential equations from a time series."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from typing import Any, Self
 
@@ -39,7 +39,7 @@ class Dynamics(BaseEstimator):
         inputs: Columns = None,
         form: GivenForm = None,
         start: Mapping[str, float] | None = None,
-        functions: Iterable[str] | None = None,
+        functions: Collection[str] | None = None,
         effort: float = 1.0,
         time_limit: float | None = None,
         random_state: Any = None,

@@ -48,7 +48,7 @@ def find_pattern(
 
 
 def is_rough(objective: Objective, values: Vector) -> bool:
-    """Whether the residuals are spread as a fast wave's or a pole's values are, and noise is not."""
+    """Whether the residuals are spread like a fast wave's or a pole's values, unlike noise."""
     if objective.rows < ROUGH_ROWS or objective.family.is_counted:
         return False
     sizes = np.abs((misses := objective.misses(values)) - np.mean(misses))

@@ -80,7 +80,7 @@ def _is_unasked_pole(base: Vector, values: Vector, signal: Vector) -> bool:
 def _is_removable(
     program: Program, rows: Objective, node: int, base: Vector, values: Vector
 ) -> bool:
-    """Whether the equation stays in range right beside a divisor's zero, as (a − b)/log(a/b) does."""
+    """Whether it stays in range right beside a divisor's zero, as (a − b)/log(a/b) does."""
     sides = [np.flatnonzero(side)[np.argsort(np.abs(base[side]))] for side in (base < 0, base > 0)]
     low, high = (rows.x[:, np.resize(side, POLE_ROWS)] for side in sides)
     for _ in range(HALVINGS):

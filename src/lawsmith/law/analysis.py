@@ -153,9 +153,9 @@ def _remarks(fit: Settled) -> list[str]:
     notes, curve, data = [], fit.curve, fit.measured
     if fit.setting.held_out_share:
         notes.append(
-            "This is a regression, not a law: a sum of many slight effects predicted better than any "
-            "equation that was found. Its coefficients are shrunken towards zero, and their errors "
-            "ignore that and the choice of terms."
+            "This is a regression, not a law: a sum of many slight effects predicted better than "
+            "any equation that was found. Its coefficients are shrunken towards zero, and their "
+            "errors ignore that and the choice of terms."
         )
     if fit.contradicted:
         notes.append(

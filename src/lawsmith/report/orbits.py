@@ -69,7 +69,9 @@ def phase_portrait(system: System, shot: Shot, runs: list[Indices]) -> Figure:
     for axes, (a, b) in zip(figure.subplots(1, len(pairs), squeeze=False)[0], pairs, strict=True):
         for rows, (dots, line) in zip(runs, _colours(runs), strict=False):
             if b < count:
-                _dots(axes, shot, runs, rows, *series.values[:, [a, b]].T, [a, b], dots)
+                _dots(
+                    axes, shot, runs, rows, series.values[:, a], series.values[:, b], [a, b], dots
+                )
             for _, path in _curves(system, shot, rows):
                 axes.plot(path[:, a], path[:, b], color=line, linewidth=1.2)
         axes.locator_params("x", nbins=9 // len(pairs))
@@ -88,8 +90,8 @@ def phase_portrait(system: System, shot: Shot, runs: list[Indices]) -> Figure:
 def _flow(axes: Axes, system: System) -> None:
     across, up = (np.linspace(*ends, FIELD_POINTS) for ends in (axes.get_xlim(), axes.get_ylim()))
     slopes = _slopes(system, np.reshape(np.meshgrid(across, up), (2, -1)).T)
-    field = np.ma.masked_invalid(slopes.T.reshape(2, FIELD_POINTS, FIELD_POINTS))
-    axes.streamplot(across, up, *field, density=0.8, color="0.78", linewidth=0.6, zorder=0)
+    u, v = np.ma.masked_invalid(slopes.T.reshape(2, FIELD_POINTS, FIELD_POINTS))
+    axes.streamplot(across, up, u, v, density=0.8, color="0.78", linewidth=0.6, zorder=0)
 
 
 def _slopes(system: System, table: Matrix) -> Matrix:

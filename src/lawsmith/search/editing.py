@@ -128,7 +128,7 @@ def with_small_phases(equation: Sum, functions: frozenset[int]) -> Sum:
 
 
 def with_free_scales(equation: Sum, is_held: bool = False) -> Sum:
-    """With every coefficient free, but the first of each sum under a power, which sets its scale."""
+    """With every coefficient free, but the first of a sum under a power: it sets the scale."""
     return tuple(
         Term(
             coefficient if is_held and not k else float(coefficient),

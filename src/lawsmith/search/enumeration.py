@@ -198,7 +198,7 @@ class Formulas:
     ) -> Iterator[tuple[tuple[int, ...], list[float]]]:
         """The ones and twos that state the target most briefly beside the `known` columns.
 
-        With their coefficients, which with `halves` cost nothing where they can be rounded to those.
+        With their coefficients, which are free where they can be rounded to `halves`.
         """
         basis, rows = tangent_basis(known), self.rows.rows
         sizes = np.linalg.norm(columns, axis=1)

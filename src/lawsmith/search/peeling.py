@@ -108,7 +108,7 @@ class Peeler:
         return Term(ONE, tuple(Power(j, ONE if slopes[j] > 0 else -ONE) for j in chosen))
 
     def _sparse(self, rows: Objective, with_functions: bool = True) -> Fit:
-        """Add the best candidate and drop the idle ones, under weights that discount large misses."""
+        """Add the best candidate and drop the idle ones, discounting large misses."""
         slopes = rows.log_slopes()
         lead = monomial_of(np.where(rows.signed, np.rint(slopes), np.rint(2 * slopes) / 2))
         fit = best = self._budget.fit((Term(1.0),), rows)

@@ -98,7 +98,7 @@ def _factored(total: Sum, rows: Objective, miss: float) -> Sum:
 def _binomial(whole: Polynomial, miss: float) -> tuple[Vector, float, Polynomial] | None:
     """A factor x^step − root, and what is left.
 
-    The terms fall into chains along the step. Each is a polynomial in x^step, and all share the root.
+    The terms fall into chains along the step: polynomials in x^step, which all share the root.
     """
     gaps = whole.exponents[1:] - whole.exponents[0]
     steps = {

@@ -54,7 +54,7 @@ class Result:
     outlier_price: float = math.inf  # As in `Objective`.
     choice_cost: float = math.inf  # At most: the nats that picking this form from others took.
     contradicted: str | None = None  # What the rows clearly do not do, though a constraint says so.
-    # Of a regression, whose shrunken coefficients no refit could validate: the share of the variance
+    # Of a regression, whose shrunken coefficients no refit validates: the share of the variance
     # that it left on held-out rows.
     held_out_share: float | None = None
 

@@ -42,9 +42,9 @@ PRODUCT_ROWS = 80  # On fewer, a product fits a row or two and is wild beyond th
 STEP_COST = 0.6  # Nats of held-out gain that each further term must bring.
 # It competes on so many rows, with an equation that leaves this share of the variance.
 FEWEST_TABLE_ROWS, LOUD_SHARE = 25, 0.015
-# The search chose its form on the same rows. Luck earned this share of its nats beyond the first few.
+# The search chose its form on the same rows. Luck earned this share of its later nats.
 FLATTERY, SMALL_STRUCTURE = 0.5, 6.0
-# Nats by which it must beat the equation; more a row if that was fitted for other noise; and the mean.
+# Nats by which it must beat the equation; more a row if that had other noise; and the mean.
 MARGIN, OTHER_NOISE_MARGIN, EXTENSION_COST, LEAST_GAIN = 1.5, 0.015, 2.0, 2.5
 
 

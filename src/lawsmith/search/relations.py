@@ -43,7 +43,7 @@ class Relation(NamedTuple):
 
 
 def variable_sets(rows: Objective, functions: frozenset[int], wide: bool) -> Iterator[list[Term]]:
-    """The inputs; then with a wave of one, or of a difference. If `wide`, with other functions too."""
+    """The inputs; then with a wave of one, or of a difference. If `wide`, with other functions."""
     inputs = [column(j) for j in rows.own]
     if len(inputs) > MOST_INPUTS:
         return
@@ -127,7 +127,7 @@ def _relation(
     sizes = np.linalg.norm(table, axis=1)
     if not (np.isfinite(sizes).all() and sizes.all()):
         return None
-    triangle: Matrix = np.linalg.qr((table / sizes[:, None]).T, mode="r")
+    triangle = np.asarray(np.linalg.qr((table / sizes[:, None]).T, mode="r"))
     left = np.abs(triangle.diagonal())
     last = int(np.argmax(left < NULL))
     if not last or left[:last].min() < GAP * max(left[last], 1e-16):

@@ -1,4 +1,4 @@
-"""Which views of a table are worth a search, judging by its ranges and the best equations so far."""
+"""Which views of a table are worth a search, judging by its ranges and the best equations."""
 
 from collections.abc import Sequence
 from itertools import combinations, combinations_with_replacement

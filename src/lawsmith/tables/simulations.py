@@ -39,7 +39,7 @@ def with_simulation(
     has_runs = names.by and folded(names.by) in present
     runs = labels_in(table, table.find(str(names.by))) if has_runs else np.zeros(len(rows))
     predicted = pd.DataFrame(np.nan, table.lines, added)
-    for label, run in rows.groupby(np.where(np.isfinite(times), runs, None), sort=False):
+    for label, run in rows.groupby(pd.Series(runs, rows.index)[np.isfinite(times)], sort=False):
         try:
             predicted.loc[run.index] = _simulated(system, run, given, level)
         except ValueError as error:

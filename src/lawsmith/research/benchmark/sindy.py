@@ -1,4 +1,4 @@
-"""PySINDy with polynomial libraries, at the best of nine settings by the fit of its simulation."""
+"""PySINDy with polynomial libraries, at the settings whose simulation fits the run best."""
 
 import warnings
 from collections.abc import Iterator

@@ -1,0 +1,123 @@
+"""The candidates that have been simulated, ranked by the length of their descriptions."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.dynamics.candidates import Candidate
+from lawsmith.dynamics.forms import SystemForm
+from lawsmith.dynamics.settling import (
+    CORRELATED,
+    correlations,
+    is_exact,
+    stays_bounded,
+)
+from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.dynamics.windows import Windows
+from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.score import constant_cost
+from lawsmith.inference.searcher import Searcher
+
+DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
+FEWEST_INDEPENDENT = 20  # Rows.
+# Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
+MISFIT, MOST_IN_A_MISFIT = 0.7, 25
+WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
+HOPELESS_NATS, FOLLOWERS = 10.0, 12
+
+
+class Entry(NamedTuple):
+    candidate: Candidate
+    shot: Shot
+
+
+class Standings:
+    best: Entry
+
+    def __init__(
+        self, form: SystemForm, windows: Windows, guess: Matrix, searcher: Searcher
+    ) -> None:
+        self.form, self.searcher, self.budget = form, searcher, Budget(searcher.deadline)
+        self.windows, self.guess, self.entries = windows, guess, dict[tuple, Entry]()
+        self._shares: Vector = np.ones(len(windows.counts))
+        self._digits, self._taken = 0.0, {*windows.series.names.symbols, *form.holes}
+
+    def length(self, entry: Entry) -> float:
+        if (shot := entry.shot).nats == np.inf:
+            return np.inf
+        errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + EXACT_ERROR**2)
+        return float(errors) + entry.candidate.structure + self._digits * len(shot.values)
+
+    def _cost(self, candidate: Candidate) -> float:
+        return candidate.structure + self._digits * len(candidate.named(self._taken).constants)
+
+    @property
+    def _is_spent(self) -> bool:
+        return self.budget.is_late or self.budget.spent > WORK * self.searcher.effort
+
+    def _fitted(self, candidate: Candidate, iterations: int = 10, to_beat: float = np.inf) -> Entry:
+        named = candidate.named(self._taken)
+        goal = np.inf
+        if to_beat < np.inf:  # In the shot's own nats.
+            spare = to_beat + HOPELESS_NATS - self.length(self.best) + self.best.candidate.structure
+            spare += self._digits * (len(self.best.shot.values) - len(named.constants))
+            goal = self.best.shot.nats + (spare - candidate.structure) / self._shares.min()
+        shot = Shot(
+            named.rates(self.form), named.constants, self.windows, self.guess, iterations, goal
+        )
+        paths = len(self.windows.rows) * (1 + len(shot.values) + self.guess.shape[1])
+        steps = 4 * self.windows.steps.sum() * len(shot.field.nodes) * (paths + 16)
+        self.budget.spent += (shot.runs + 2) * WORK_PER_RUN + shot.runs * WORK_PER_STEP * steps
+        entry = Entry(named.at(shot.constants, self.form), shot)
+        known = self.entries.get(key := (entry.candidate.key, len(shot.values)))
+        if shot.nats < (known.shot.nats if known else np.inf):
+            self.entries[key] = entry
+        return entry
+
+    def _challenge(self, candidates: Iterable[Candidate]) -> bool:
+        """Says whether one of them is now the best."""
+        before = self.best
+        for candidate in candidates:
+            if self.budget.is_late:
+                break
+            if is_exact(self.best.shot) and self._cost(candidate) >= self._cost(
+                self.best.candidate
+            ):
+                continue
+            entry = self._fitted(candidate, to_beat=self.length(self.best))
+            if self.length(entry) < self.length(self.best) - 0.01 and stays_bounded(entry.shot):
+                self.best = entry
+        return self.best is not before
+
+    def _move_to(self, shot: Shot) -> None:
+        """The leaders follow the best system into the windows of its new fit."""
+        leaders = [entry.candidate for entry in self._leaders(FOLLOWERS) if entry is not self.best]
+        named = self.best.candidate.named(self._taken)
+        self.windows, self.guess, self.entries = shot.windows, shot.path, {}
+        self.best = self._fitted(named.at(shot.constants, self.form), 25)
+        self._rescale()
+        self._challenge(leaders)
+
+    def _leaders(self, count: int) -> list[Entry]:
+        return sorted(self.entries.values(), key=self.length)[:count]
+
+    def _patterned(self) -> Matrix:
+        limit = CORRELATED + 1 / np.sqrt(self.windows.counts)
+        return (correlations(self.best.shot) > limit) & (self.best.shot.losses > EXACT_ERROR**2)
+
+    def _rescale(self) -> None:
+        """Errors that come in runs hold fewer independent ones, and pay for fewer terms."""
+        counts, shot = self.windows.counts, self.best.shot
+        # A misfit in one state spreads to the others.
+        alike = np.maximum(correlations(shot), 0) * (
+            self._patterned().any() & (shot.losses > EXACT_ERROR**2)
+        )
+        most = np.where(alike > MISFIT, MOST_IN_A_MISFIT, np.inf)
+        fewest = np.minimum(FEWEST_INDEPENDENT, counts / 2)
+        independent = np.clip(counts * (1 - alike) / (1 + alike), fewest, most)
+        self._shares = np.minimum(independent / counts, 1)
+        loss = math.exp(np.log(self.best.shot.losses + EXACT_ERROR**2).mean())
+        self._digits = DIGITS_SHARE * constant_cost(loss, float(np.mean(self._shares * counts)))
