@@ -46,9 +46,9 @@ def runs_of(name: str, count: int, rng: np.random.Generator, rows: int = ROWS) -
 
 
 def measured(runs: list, noise: float, is_relative: bool, rng: np.random.Generator) -> pd.DataFrame:
-    frames = []
+    frames, spread = [], np.vstack([path for _, path in runs]).std(axis=0)
     for run, (times, path) in enumerate(runs):
-        errors = noise * (path if is_relative else path.std(axis=0)) * rng.normal(size=path.shape)
+        errors = noise * (path if is_relative else spread) * rng.normal(size=path.shape)
         frames.append(pd.DataFrame(path + errors).add_prefix("x").assign(t=times, run=run))
     return pd.concat(frames)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.expression.formula import Formula, name, negated, total, without_sign
 
-SHARED_COST = 1.5  # Nats, for a term that another equation has too.
+SHARED_COST = 2.0  # Nats, for a term that another equation has too.
 FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).
 SAME_SIZE = 1.08  # Coefficients that differ by more stay apart, even if the rows would allow one.
 
@@ -40,12 +40,11 @@ class Candidate(NamedTuple):
     def structure(self) -> float:
         cost, seen = 0.0, set[tuple]()
         for filling in self.fillings.values():
-            for piece in filling:
-                is_shared = piece.key in seen and piece.formula.names
-                cost += min(piece.cost, SHARED_COST) if is_shared else piece.cost
+            has_factor = filling and set.intersection(*(_factors(p.formula) for p in filling))
+            fresh = [p.cost for p in filling if not (p.key in seen and p.formula.names)]
+            cost += sum(fresh) + SHARED_COST * (len(filling) - len(fresh))
+            cost -= FACTOR_SAVING * min(len(fresh), len(filling) - 1) if has_factor else 0
             seen.update(piece.key for piece in filling)
-            if filling and set.intersection(*(_factors(piece.formula) for piece in filling)):
-                cost -= FACTOR_SAVING * (len(filling) - 1)
         return cost
 
     def with_filling(self, hole: str, filling: Filling) -> "Candidate":

@@ -13,6 +13,7 @@ LONGEST_WINDOW = 2000  # Rows. Longer ones would fix the constants little better
 STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
 STEP_ERROR = 0.05  # Of the residuals, what the integration may add to them.
 SMOOTHER_ERROR = 0.01  # Of a state's spread: by this a smoother may miss a good row on a bend.
+MANY_STEPS = 16  # Between two rows. From here on it may add as much as they hold.
 BOUND = 30.0  # Ranges of the data. A path that goes further has blown up.
 SLACK_NATS = 5.0
 MOST_CELLS = 12_000_000  # Rows times states times unknowns, in one fit: about 0.6 GB.
@@ -83,7 +84,8 @@ def with_finer_steps(shot: Shot, least: float = EXACT_ERROR) -> Shot:
         finer = windows.changed(step=min(windows.step, gap) / 2)
         moved = (path_on(shot, finer) - shot.path)[:, : len(shot.losses)] * windows.row_weights
         errors = np.mean(moved**2, axis=0) / windows.variances
-        if (errors < STEP_ERROR**2 * shot.losses + (least / 3) ** 2).all():
+        share = STEP_ERROR if windows.steps.max() < MANY_STEPS else 1.0
+        if (errors < share**2 * shot.losses + (least / 3) ** 2).all():
             break
         if (trial := refitted(shot, finer)).nats == np.inf:
             break

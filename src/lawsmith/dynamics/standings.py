@@ -26,6 +26,7 @@ FEWEST_INDEPENDENT = 20  # Rows.
 # Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
 MISFIT, MOST_IN_A_MISFIT = 0.7, 25
 WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
+OVERRUN = 1.5  # Of the work, for finishing what has begun.
 HOPELESS_NATS, FOLLOWERS = 10.0, 12
 
 
@@ -81,7 +82,7 @@ class Standings:
         """Says whether one of them is now the best."""
         before = self.best
         for candidate in candidates:
-            if self.budget.is_late:
+            if self.budget.is_late or self.budget.spent > OVERRUN * WORK * self.searcher.effort:
                 break
             if is_exact(self.best.shot) and self._cost(candidate) >= self._cost(
                 self.best.candidate
