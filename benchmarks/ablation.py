@@ -1,4 +1,4 @@
-"""Switch off each move, seed and rule of the search in turn, on laws that it was not tuned on.
+"""Switch off each move, seed and rule of the search in turn.
 
 A law takes part if the whole search finds it with one seed. The comparison then uses another seed,
 so the choice of laws does not favour the whole search.
@@ -6,7 +6,6 @@ so the choice of laws does not favour the whole search.
 
 import argparse
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
@@ -14,6 +13,7 @@ from lawsmith import compare
 from lawsmith.expression.symbolic import to_sympy
 from lawsmith.fitting.objective import make_objective
 from lawsmith.research.benchmark import problem as known
+from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.random_nested import random_nested
 from lawsmith.research.benchmark.sampling import add_noise, generate, stream
 from lawsmith.search.engine import search
@@ -27,13 +27,9 @@ SWITCHES = [*MOVES, *(link.name for link in LINKS), *RULES]
 FIRST_FRESH_SEED = 2000  # Beyond those of the suites.
 
 
-def laws(nested: int, files: list[Path]) -> Iterator[known.Problem]:
+def laws(nested: int, names: list[str]) -> Iterator[known.Problem]:
     yield from (random_nested(FIRST_FRESH_SEED + k, "nested") for k in range(nested))
-    for file in files:
-        for name, formula, variables in pd.read_csv(file).to_numpy()[:, :3]:
-            fields = (variable.split(":") for variable in variables.split(";"))
-            inputs = tuple(known.Input(x, float(low), float(high)) for x, low, high in fields)
-            yield known.Problem(name, file.stem, formula, inputs)
+    yield from (problems()[own] for name in names for own in suites().get(name, [name]))
 
 
 def attempt(
@@ -55,7 +51,7 @@ def attempt(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("formulas", nargs="*", type=Path, help="CSV files: name, formula, x:low:high;y:low:high")
+    add("datasets", nargs="*", help="suites or single laws")
     add("--nested", type=int, default=30, help="how many fresh random nested laws")
     add("--rows", type=int, default=1000)
     add("--noise", type=float, default=0.0)
@@ -63,7 +59,7 @@ def main() -> None:
     add("--without", nargs="+", default=SWITCHES, help="switches; a+b turns off both")
     options = parser.parse_args()
     results = []
-    for law in laws(options.nested, options.formulas):
+    for law in laws(options.nested, options.datasets):
         is_found, work = attempt(law, options, 0, "")
         if is_found and work:
             own = {name: attempt(law, options, 1, name) for name in ["nothing", *options.without]}

@@ -6,6 +6,7 @@ The peer eggp is under the GPL, and is no dependency: `pip install eggp` to meas
 """
 
 import argparse
+import multiprocessing
 import re
 import time
 import warnings
@@ -22,12 +23,24 @@ from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.sampling import generate, stream
 
 FITTED, TEST_ROWS = 1e-7, 333
+OVERRUN_SECONDS = 15
 
 
 def found_by(method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: int) -> Any:
-    if method != "eggp":
-        kind: Any = {"lawsmith": Ensemble, "operon": OperonRegressor}[method]
-        return kind(time_limit=seconds, random_state=seed).fit(X, y).sympy()
+    """The equation, and its CPU seconds."""
+    if method == "eggp":  # It can overrun its limit by minutes, and is then stopped.
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                return pool.apply_async(by_eggp, (X, y, seconds)).get(seconds + OVERRUN_SECONDS)
+            except multiprocessing.TimeoutError:
+                return sympy.Integer(0), seconds + OVERRUN_SECONDS
+    kind: Any = {"lawsmith": Ensemble, "operon": OperonRegressor}[method]
+    started = time.process_time()
+    model = kind(time_limit=seconds, random_state=seed).fit(X, y)
+    return model.sympy(), time.process_time() - started
+
+
+def by_eggp(X: pd.DataFrame, y: np.ndarray, seconds: float) -> Any:
     from eggp import EGGP
 
     functions = "add,sub,mul,div,power,square,sqrt,exp,log,sin,cos"
@@ -37,19 +50,17 @@ def found_by(method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: 
     theta = best["theta"].split(";")
     text = re.sub(r"t\[(\d+)\]", lambda k: f"({theta[int(k[1])]})", best["Numpy"])
     text = re.sub(r"x\[:, ?(\d+)\]", lambda k: X.columns[int(k[1])], text).replace("np.", "")
-    return sympy.sympify(
-        text, {"square": lambda x: x**2, "power": sympy.Pow, **{x: sympy.Symbol(x) for x in X}}
-    )
+    words = {"square": lambda x: x**2, "power": sympy.Pow, **{x: sympy.Symbol(x) for x in X}}
+    return sympy.sympify(text, words), time.process_time()
 
 
 def attempt(name: str, method: str, seconds: float, options: argparse.Namespace) -> dict:
     law, rng = problems()[name], stream(options.seed, name)
     train, test = generate(law, options.rows, rng), generate(law, TEST_ROWS, rng)
     y = train.y * (1 + options.noise * rng.standard_normal(options.rows))
-    started = time.process_time()
-    found = found_by(method, pd.DataFrame(train.X, columns=train.columns), y, seconds, options.seed)
-    spent = time.process_time() - started
-    verdicts = compare(law.formula, found, law.ranges)
+    X = pd.DataFrame(train.X, columns=train.columns)
+    found, spent = found_by(method, X, y, seconds, options.seed)
+    verdicts = compare(law.formula, found, law.ranges, time_limit=5)
     predicted = evaluate(found, dict(zip(test.columns, test.X.T, strict=True)), TEST_ROWS)
     row = {
         "recovered": verdicts.form if options.noise else verdicts.exact,
