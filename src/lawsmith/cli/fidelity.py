@@ -19,11 +19,12 @@ from lawsmith.search.problem import Limits
 from lawsmith.search.readable import readable
 from lawsmith.search.regression import regression
 
-REGRESSION_SIZES = (35, 55, 80, 160)
+REGRESSION_SIZES = (35, 55, 74, 160)
 LEAST_GAIN = 0.05  # Of what a shorter formula leaves, the share that a longer one must explain.
 # A formula is nearly as faithful as the best if it loses less fidelity than so many times the black
 # box's own error, or the best's if that is unknown; and never more than the last.
 OWN_ERRORS, BEST_ERRORS, LARGEST_LOSS = 1.5, 2.0, 0.02
+READABLE_SIZE, LOSS_FOR_READING = 74, 0.08  # A longer formula must gain that much.
 
 
 class Mimic(NamedTuple):
@@ -83,4 +84,7 @@ def shortest_faithful(mimics: list[Mimic], own_error: float | None) -> Mimic:
     """`own_error` is the share of the true variance that the black box misses, if that is known."""
     best = mimics[-1].fidelity
     slack = BEST_ERRORS * (1 - best) if own_error is None else OWN_ERRORS * own_error
-    return next(each for each in mimics if each.fidelity >= best - min(slack, LARGEST_LOSS))
+    chosen = next(each for each in mimics if each.fidelity >= best - min(slack, LARGEST_LOSS))
+    shorter = [each for each in mimics if each.size <= READABLE_SIZE < chosen.size]
+    is_near = shorter and shorter[-1].fidelity >= best - min(slack, LOSS_FOR_READING)
+    return shorter[-1] if is_near else chosen
