@@ -8,32 +8,29 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.arrays import Matrix
-from lawsmith.dynamics.forms import GivenForm, SystemForm, system_form
-from lawsmith.dynamics.judging import deviations, forecast_errors, judge, patterns
+from lawsmith.dynamics.constants import constants_of, with_ones_snapped
+from lawsmith.dynamics.forms import GivenForm, system_form
+from lawsmith.dynamics.judging import deviations, forecast_errors, judge
 from lawsmith.dynamics.selection import Contest
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.settling import (
-    correlations,
     on_more_rows,
     refitted,
     reweighted,
     stays_bounded,
     with_finer_steps,
 )
-from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.standings import Entry
 from lawsmith.dynamics.system import OtherSystem, State, System
-from lawsmith.expression.formula import UNITY, Formula, negated, number, quotient, without_sign
-from lawsmith.expression.text import short_text
+from lawsmith.expression.formula import number
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.curve import inverse_root
 from lawsmith.inference.searcher import Searcher
 from lawsmith.law.scatter import Noise
 
 SEARCH_ROWS, FINAL_ROWS = 900, 6000  # For all candidates; for the finalists.
 SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300
 RIVAL_NATS, MOST_RIVALS, MOST_SIMPLER = 4.6, 3, 2
-SNAP_ERRORS, SNAP_DISTANCE = 2.5, 0.05
 FINEST_ERROR = 1e-8  # Of a state's spread, for the last fit's integration.
 LATE = "The time limit ended the search; more time may find a better system."
 
@@ -64,7 +61,7 @@ def find_system(
     if (used := len(shot.windows.series.times)) < len(series.times):
         notes.append(f"The constants were fitted to {used:,} of the {len(series.times):,} rows.")
     shot, floors = reweighted(with_finer_steps(shot, FINEST_ERROR))
-    shot, snapped = _snapped(shot, form)
+    shot, snapped = with_ones_snapped(shot, form)
     alternatives = tuple(_alternatives(contest, best, others))
     if more is not series and alternatives:
         notes.append(f"The alternatives were judged on {len(more.times):,} of the rows.")
@@ -82,7 +79,7 @@ def _system(
     shot: Shot, floors: Matrix, snapped: list[Constant], alternatives: tuple[OtherSystem, ...]
 ) -> System:
     windows, series = shot.windows, shot.windows.series
-    constants, root = _constants(shot)
+    constants, root = constants_of(shot)
     verdict, notes = judge(shot)
     noises = [
         Noise("relative", scale, floor) if floor < np.inf else Noise("absolute", scale)
@@ -110,77 +107,6 @@ def _system(
         tuple(sorted(series.lines[is_aside].tolist())),
         series.clock,
     )
-
-
-def _constants(shot: Shot) -> tuple[list[Constant], Matrix]:
-    """And the root of their covariance. Errors that come in runs count as fewer."""
-    if not len(shot.values):
-        return [], np.zeros((0, 0))
-    alike = np.maximum(correlations(shot), 0) * (patterns(shot) | (shot.losses < EXACT_ERROR**2))
-    information = shot.information(deviations(shot) * np.sqrt((1 + alike) / (1 - alike)))
-    sizes = np.sqrt(np.abs(information.diagonal())) + 1e-150
-    seen, axes = np.linalg.eigh(information / np.outer(sizes, sizes))
-    # Finite differences cannot see a direction that is weaker than this.
-    root, unfixed = inverse_root(np.sqrt(seen * (seen > 1e-11))[:, None] * axes.T * sizes)
-    errors = np.where(unfixed, np.inf, np.hypot.reduce(root, axis=1)).tolist()
-    return [Constant(*c, e) for c, e in zip(shot.constants.items(), errors, strict=True)], root
-
-
-def _snapped(shot: Shot, form: SystemForm) -> tuple[Shot, list[Constant]]:
-    """A found coefficient that cannot be told from ±1 goes, as in x' = y."""
-    snapped = []
-    for word in [word for word in shot.constants if word not in form.constants]:
-        own = next(each for each in _constants(shot)[0] if each.name == word)
-        sign = 1 if own.value > 0 else -1
-        if not abs(own.value - sign) < min(SNAP_ERRORS * own.stderr + 1e-7, SNAP_DISTANCE):
-            continue
-        if own.stderr > SNAP_DISTANCE:
-            continue
-        rates = [_at_one(rate, word, sign) for rate in shot.rates]
-        others = {key: value for key, value in shot.constants.items() if key != word}
-        trial = Shot(rates, others, shot.windows, shot.path, 15, tolerance=0.002)
-        if trial.nats < shot.nats + RIVAL_NATS:
-            snapped.append(replace(own, name=_place_of(word, shot), snapped_to=str(sign)))
-            shot = trial
-    return _renumbered(shot, form), snapped
-
-
-def _at_one(rate: Formula, word: str, sign: int) -> Formula:
-    def changed(node: Formula) -> Formula | None:
-        if node.kind != "product":
-            return number(sign) if node.kind == "name" and node.value == word else None
-        first, *others = (part.mapped(changed) for part in node.parts)
-        if (without_sign(first) or first) != UNITY or others[0].kind == "over":
-            return quotient([first, *others])
-        return quotient(others if first == UNITY else [negated(others[0]), *others[1:]])
-
-    return rate.mapped(changed)
-
-
-def _place_of(word: str, shot: Shot) -> str:
-    names = shot.windows.series.names
-    state, rate = next(
-        (s, r) for s, r in zip(names.symbols, shot.rates, strict=False) if word in r.names
-    )
-    term = next(t for t in (rate.parts if rate.kind == "sum" else (rate,)) if word in t.names)
-    bare = _at_one(without_sign(term) or term, word, 1).at(shot.constants)
-    return (
-        f"{'coefficient' if bare.names else 'term'} of {short_text(bare)} in {state}"
-        + "'" * names.order
-    )
-
-
-def _renumbered(shot: Shot, form: SystemForm) -> Shot:
-    """So that snapping leaves no gap in c1, c2, …"""
-    taken = {*form.constants, *shot.windows.series.names.symbols}
-    fresh = (word for k in range(1, 10**6) if (word := f"c{k}") not in taken)
-    words = {word: word if word in taken else next(fresh) for word in shot.constants}
-    rates = [
-        rate.substituted({a: Formula("name", (), b) for a, b in words.items()})
-        for rate in shot.rates
-    ]
-    constants = {words[word]: value for word, value in shot.constants.items()}
-    return Shot(rates, constants, shot.windows, shot.path, 5, tolerance=0.002)
 
 
 def _alternatives(contest: Contest, best: Entry, others: list[Entry]) -> Iterator[OtherSystem]:

@@ -15,10 +15,17 @@ from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.smoothing import Smooth
 from lawsmith.dynamics.subsets import Subsets
-from lawsmith.dynamics.terms import BENT, POLYNOMIAL, WAVY, polynomial_terms, rate_terms
+from lawsmith.dynamics.terms import (
+    BENT,
+    POLYNOMIAL,
+    WAVY,
+    forcing_terms,
+    polynomial_terms,
+    rate_terms,
+)
 from lawsmith.dynamics.windows import Windows
 from lawsmith.expression.formula import Formula, number, quotient, total, values, without_sign
-from lawsmith.expression.structure import Term, all_factors, is_number, term_form
+from lawsmith.expression.structure import COS, SIN, Term, all_factors, is_number, term_form
 from lawsmith.expression.wording import to_formula
 from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.fitting.objective import as_given, make_objective
@@ -54,6 +61,8 @@ class Part:
         """The best few sums of each size, the likeliest first if that `share` of the rows count."""
         table = self.smooth.between.reshape(-1, len(self.names.symbols)).T
         entries = list(rate_terms(table, self.used, functions))
+        for j in (j for j in self.used if self.names.variables[j] == self.names.time):
+            entries += forcing_terms(table[j], j) if {SIN, COS} <= functions else ()
         rows = as_given(table.T, np.ones(table.shape[1]), np.ones(table.shape[1]))
         keys = {piece.key for piece in self._others}
         columns = [values_of((entry.term,), rows) for entry in entries]

@@ -60,7 +60,7 @@ class Contest(Standings):
         if more:
             self._move_to(on_more_rows(self.best.shot, more))
         self._drop_terms()
-        for entry in self._leaders(FINALISTS):
+        for entry in [self.best] if self._is_spent else self._leaders(FINALISTS):
             self._simplify(entry)
         return [self.best, *(e for e in self._leaders(3 * FINALISTS) if e is not self.best)]
 
@@ -189,9 +189,10 @@ class Contest(Standings):
 
     def _simplify(self, entry: Entry) -> None:
         """Share terms between equations, for as long as that shortens the description."""
-        while shared := [self._fitted(each) for each in entry.candidate.with_one_shared()]:
-            if self.length(shortest := min(shared, key=self.length)) >= self.length(entry):
+        while entry.shot.nats < np.inf and not self.budget.is_late:
+            shared = map(self._fitted, islice(entry.candidate.with_one_shared(), TRIED))
+            if not (shorter := next((e for e in shared if self.length(e) < self.length(entry)), None)):
                 break
-            entry = shortest
+            entry = shorter
         if self.length(entry) < self.length(self.best) and stays_bounded(entry.shot):
             self.best = entry

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import ONE, ratio
 from lawsmith.expression.structure import COS, EVEN, EXP, ID, LOG, SIN, Factor, Power, Sum, Term
 from lawsmith.fitting.score import feature_cost
@@ -18,6 +18,8 @@ BEND_COST, DIVISOR_COST = 3.5, 2.5
 HALF_SATURATIONS = np.geomspace(0.02, 3, 17)  # Of an input's largest size.
 HILL_POWERS = (1, 2, 3, 4)
 E_FOLDS = (-9.0, -6.0, -4.0, -2.7, -1.7, -0.8, 0.8, 1.7, 3.0)  # Over its range.
+FORCING_COST, PHASE_COST = 5.0, 2.5
+POINTS_PER_CYCLE, MOST_CYCLES, CYCLE_STEP = 18, 50, 0.2  # A row has three points.
 FEW_VARIABLES, SOME_VARIABLES = 3, 5
 POLYNOMIAL, WAVY, BENT = range(3)  # Tiers: each is also searched without the later ones.
 
@@ -81,6 +83,18 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
         elif high > 0:  # Drag.
             size = Factor(ID, (Term(ONE, (Power(j, ONE, EVEN),)),))
             yield Entry(Term(ONE, (Power(j, ONE),), (size,)), TERM_COST + choice + BEND_COST, BENT)
+
+
+def forcing_terms(times: Vector, feature: int) -> Iterator[Entry]:
+    """Waves in time, from one cycle to as many as the rows resolve."""
+    span, middle = float(np.ptp(times)), float(times.mean())
+    most = min(len(np.unique(times)) / POINTS_PER_CYCLE, MOST_CYCLES)
+    for pace in (2 * np.pi * np.arange(0.75, most, CYCLE_STEP) / span).tolist():
+        for wave in (SIN, COS) if abs(times.min()) < span else ():
+            yield Entry(Term(ONE, (), (Factor(wave, _line(feature, pace)),)), FORCING_COST, BENT)
+        for turn in (0.0, 0.25, 0.5, 0.75):
+            angle = (*_line(feature, pace), Term((turn * np.pi - pace * middle) % np.pi + 1e-3))
+            yield Entry(Term(ONE, (), (Factor(SIN, angle),)), FORCING_COST + PHASE_COST, BENT)
 
 
 def _line(feature: int, slope: float = ONE) -> Sum:

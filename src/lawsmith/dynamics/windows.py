@@ -4,9 +4,9 @@ Only a simulated path leaves the measurement noise as its residual. Short window
 chaotic system near the rows; long ones tell systems apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import Akima1DInterpolator
@@ -18,6 +18,7 @@ from lawsmith.expression.formula import Formula, call, name, quotient
 from lawsmith.expression.program import CONSTANT, KIND, PARENT, POWER, of_formula
 
 MOST_STEPS = 256  # Between two rows.
+HELD_SHARE = 0.5  # Of an input's steps.
 LONG_GAP = 8.0  # Typical steps. A short window does not cross a longer gap.
 
 
@@ -58,9 +59,18 @@ def _as_exponential(node: Formula) -> Formula | None:
     return call("exp", quotient([height, call("log", base)]))
 
 
-def driving(times: Vector, inputs: Matrix) -> Akima1DInterpolator:
-    """The inputs between the rows: smooth where they are, and without overshoot at a switch."""
-    return Akima1DInterpolator(times, inputs, method="makima", extrapolate=True)
+def driving(times: Vector, inputs: Matrix) -> Callable[[Any], Matrix]:
+    """The inputs between the rows. One that mostly stands still is a setting, held to the next row."""
+    smooth = Akima1DInterpolator(times, inputs, method="makima", extrapolate=True)
+    is_held = (np.diff(inputs, axis=0) == 0).mean(axis=0) > HELD_SHARE
+    near = 1e-3 * np.diff(times).min()
+
+    def at(moments: Any) -> Matrix:
+        # Right at a switch it is the mean, so that the steps on both sides err by opposite amounts.
+        before, after = (inputs[np.searchsorted(times[1:], moments + e)] for e in (-near, near))
+        return np.where(is_held, (before + after) / 2, smooth(moments))
+
+    return at if is_held.any() else smooth
 
 
 def cut(series: Series, length: float) -> list[Indices]:
