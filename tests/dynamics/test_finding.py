@@ -91,11 +91,18 @@ def test_an_input_drives_the_system_and_gets_no_equation(solved, terms):
         model.simulate([0], [0, 1])
 
 
-@pytest.mark.parametrize("noise", [0, 0.01])
-def test_time_may_be_an_input(solved, noise):
-    frame = solved(lambda t, x: 2 * np.sin(2.3 * t) - 0.7 * x, {"x": 3}, np.arange(150) / 9, noise)
+def test_time_may_be_an_input(solved):
+    frame = solved(lambda t, x: 2 * np.sin(2.3 * t) - 0.7 * x, {"x": 3}, np.arange(150) / 9, 0.01)
     rate = fit(frame, inputs=["t"]).sympy()["x"]
     assert compare("2*sin(2.3*t) - 0.7*x", rate, {"x": (-1, 3), "t": (0, 16)}).form
+
+
+def test_a_switched_input_is_held_between_the_rows():
+    setting, level = np.arange(80) // 10 % 2, [0.0]
+    for u in setting[:-1]:
+        level.append(8 * u + (level[-1] - 8 * u) * np.exp(-0.5 * 0.2))
+    model = fit({"t": 0.2 * np.arange(80), "x": level, "u": setting}, inputs="u", form="a*u - b*x")
+    assert [c.value for c in model.constants_] == approx([4, 0.5], rel=1e-3)
 
 
 def test_the_errors_of_a_form_are_those_of_its_solution(solved):

@@ -90,7 +90,9 @@ class Candidate(NamedTuple):
         earlier: list[Piece] = []
         for hole, own in self.fillings.items():
             for k, piece in enumerate(own):
-                for other in (each for each in earlier if each.key == piece.key and each.formula.names):
+                for other in (
+                    each for each in earlier if each.key == piece.key and each.formula.names
+                ):
                     sizes, others = _numbers(piece.formula), _numbers(other.formula)
                     most = SAME_SIZE ** len(sizes) ** 2  # A term's constants trade off.
                     if (

@@ -86,5 +86,3 @@ def _renumbered(shot: Shot, form: SystemForm) -> Shot:
     ]
     constants = {words[word]: value for word, value in shot.constants.items()}
     return Shot(rates, constants, shot.windows, shot.path, 5, tolerance=0.002)
-
-

@@ -3,7 +3,14 @@
 import numpy as np
 
 from lawsmith.arrays import Mask, Vector
-from lawsmith.dynamics.settling import LONGEST_WINDOW, is_exact, path_on, refitted, stays_bounded
+from lawsmith.dynamics.settling import (
+    CHAOS,
+    LONGEST_WINDOW,
+    growth,
+    is_exact,
+    refitted,
+    stays_bounded,
+)
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.expression.formula import name
 from lawsmith.expression.program import of_formula
@@ -15,7 +22,7 @@ HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
 # A random walk in short windows is missed by about one of its steps; noise, by 0.7 of one.
 NOISE_SHARE = 0.75
 EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
-NATS_PER_CONSTANT, CHAOS = 4.0, 100.0  # The second is the growth of a small change in a start.
+NATS_PER_CONSTANT = 4.0
 
 
 def judge(shot: Shot) -> tuple[str, list[str]]:
@@ -35,7 +42,7 @@ def judge(shot: Shot) -> tuple[str, list[str]]:
         )
     if not windows.is_whole and windows.length < LONGEST_WINDOW:
         stretch = f"about {rows / len(windows.rows):.0f} rows"
-        if _growth(shot) > CHAOS:
+        if growth(shot, windows.whole) > CHAOS:
             notes.append(f"It magnifies small changes, so it was fitted in stretches of {stretch}.")
         else:
             faults.append(
@@ -116,11 +123,3 @@ def _explained(shot: Shot) -> Mask:
     return (gain > NATS_PER_CONSTANT * (1 + len(shot.values) / count)) & (
         is_noise | steps_are_known
     )
-
-
-def _growth(shot: Shot) -> float:
-    """Of a small change in the starts, over whole runs."""
-    whole, spreads = shot.windows.whole, shot.path.std(axis=0) + 1e-300
-    starts = shot.path[whole.rows[:, 0]] + 1e-7 * spreads * np.arange(1, len(spreads) + 1)
-    moved = whole.simulate(shot.field, shot.values[None], starts[None])[0][whole.is_row]
-    return float(np.abs((moved - path_on(shot, whole)) / spreads).max() / (1e-7 * len(spreads)))

@@ -12,6 +12,7 @@ from lawsmith.dynamics.proposals import Part
 from lawsmith.dynamics.pruning import pruned
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.settling import (
+    SHORTEST_WINDOW,
     first_windows,
     is_exact,
     lengthened,
@@ -56,10 +57,12 @@ class Contest(Standings):
             if turn and before == self.best.candidate.key and not self._patterned().any():
                 break
             self._propose(turn)
+        self._keep_to_bounded()
         self._improve_windows(lengthens=True, is_final=not more)
         if more:
             self._move_to(on_more_rows(self.best.shot, more))
         self._drop_terms()
+        self._keep_to_bounded()
         for entry in [self.best] if self._is_spent else self._leaders(FINALISTS):
             self._simplify(entry)
         return [self.best, *(e for e in self._leaders(3 * FINALISTS) if e is not self.best)]
@@ -101,13 +104,16 @@ class Contest(Standings):
                 entries.append(self._fitted(plain._replace(fillings=fillings)))
             if entries[0].shot.nats < np.inf:
                 break
-            self.windows = self.windows.changed(step=self.windows.step / 3)  # It may be stiff.
+            length = max(self.windows.length / 2, SHORTEST_WINDOW * self.windows.series.names.order)
+            # It may be stiff, or stray too far in a window.
+            self.windows = self.windows.changed(length=length, step=self.windows.step / 2.5)
         if not (sound := [entry for entry in entries if entry.shot.nats < np.inf]):
             raise ValueError("The form blows up, or is undefined, from every start. Give --start.")
         self.best = min(sound, key=lambda entry: entry.shot.nats)
         self._rescale()
         bounded = [entry for entry in sound if stays_bounded(entry.shot)]
-        return min(bounded or sound, key=self.length)
+        self._bounded = min(bounded, key=self.length).candidate if bounded else None
+        return min(sound, key=self.length)
 
     def _sweep(self) -> None:
         tried = {key for key, _ in self.entries}
@@ -191,7 +197,9 @@ class Contest(Standings):
         """Share terms between equations, for as long as that shortens the description."""
         while entry.shot.nats < np.inf and not self.budget.is_late:
             shared = map(self._fitted, islice(entry.candidate.with_one_shared(), TRIED))
-            if not (shorter := next((e for e in shared if self.length(e) < self.length(entry)), None)):
+            if not (
+                shorter := next((e for e in shared if self.length(e) < self.length(entry)), None)
+            ):
                 break
             entry = shorter
         if self.length(entry) < self.length(self.best) and stays_bounded(entry.shot):

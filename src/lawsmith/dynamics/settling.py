@@ -14,6 +14,7 @@ STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
 STEP_ERROR = 0.05  # Of the residuals, what the integration may add to them.
 SMOOTHER_ERROR = 0.01  # Of a state's spread: by this a smoother may miss a good row on a bend.
 MANY_STEPS = 16  # Between two rows. From here on it may add as much as they hold.
+CHAOS, CHAOTIC_TURNS = 200.0, 10  # The growth of a small change in a start, over so many turns.
 BOUND = 30.0  # Ranges of the data. A path that goes further has blown up.
 SLACK_NATS = 5.0
 MOST_CELLS = 12_000_000  # Rows times states times unknowns, in one fit: about 0.6 GB.
@@ -113,6 +114,10 @@ def lengthened(shot: Shot, digits: float, is_final: bool = False) -> Shot:
     tolerated = CLOSE_LOSS * (is_final and correlations(shot).max() > CORRELATED)
     while not (windows := shot.windows).is_whole and windows.length < LONGEST_WINDOW:
         longer = windows.changed(length=2.5 * windows.length)
+        # Through chaos a fit can shadow the rows for long, by constants that are finely wrong.
+        turns = min(longer.length, longer.rows.shape[1]) / windows.series.turning_rows()
+        if turns > CHAOTIC_TURNS and not is_exact(shot) and growth(shot, longer) > CHAOS:
+            break
         trial = refitted(shot, longer)
         spared = (len(windows.rows) - len(longer.rows)) * shot.starts.shape[1]
         pays = trial.nats < shot.nats + digits * spared + SLACK_NATS
@@ -143,3 +148,11 @@ def on_more_rows(shot: Shot, series: Series) -> Shot:
     if more.nats == np.inf:
         return shot
     return lengthened(reweighted(more)[0], float(np.log(len(series.times))) / 2, is_final=True)
+
+
+def growth(shot: Shot, windows: Windows) -> float:
+    """Of a small change in the starts, over these windows."""
+    spreads = shot.path.std(axis=0) + 1e-300
+    starts = shot.path[windows.rows[:, 0]] + 1e-7 * spreads * np.arange(1, len(spreads) + 1)
+    moved = windows.simulate(shot.field, shot.values[None], starts[None])[0][windows.is_row]
+    return float(np.abs((moved - path_on(shot, windows)) / spreads).max() / (1e-7 * len(spreads)))

@@ -27,7 +27,7 @@ FEWEST_INDEPENDENT = 20  # Rows.
 MISFIT, MOST_IN_A_MISFIT = 0.7, 25
 WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
 OVERRUN = 1.5  # Of the work, for finishing what has begun.
-HOPELESS_NATS, FOLLOWERS = 10.0, 12
+HOPELESS_NATS, LEAP_NATS, FOLLOWERS = 10.0, 30.0, 12
 
 
 class Entry(NamedTuple):
@@ -37,6 +37,8 @@ class Entry(NamedTuple):
 
 class Standings:
     best: Entry
+    _bounded: Candidate | None = None  # The last best that did not blow up.
+    _explores = True
 
     def __init__(
         self, form: SystemForm, windows: Windows, guess: Matrix, searcher: Searcher
@@ -89,9 +91,21 @@ class Standings:
             ):
                 continue
             entry = self._fitted(candidate, to_beat=self.length(self.best))
-            if self.length(entry) < self.length(self.best) - 0.01 and stays_bounded(entry.shot):
-                self.best = entry
+            if (gain := self.length(self.best) - self.length(entry)) > 0.01:
+                if stays_bounded(entry.shot):
+                    self.best, self._bounded = entry, entry.candidate
+                elif self._explores and (gain > LEAP_NATS or not stays_bounded(self.best.shot)):
+                    self.best = entry
         return self.best is not before
+
+    def _keep_to_bounded(self) -> None:
+        """A system that blows up may lead to a better one, but cannot be the result."""
+        self._explores = False
+        if self._bounded and not stays_bounded(self.best.shot):
+            entries = sorted([*self.entries.values(), self._fitted(self._bounded)], key=self.length)
+            sound = (e for e in entries if e.shot.nats < np.inf and stays_bounded(e.shot))
+            self.best = next(sound, self.best)
+            self._rescale()
 
     def _move_to(self, shot: Shot) -> None:
         """The leaders follow the best system into the windows of its new fit."""
