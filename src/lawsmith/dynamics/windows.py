@@ -60,7 +60,7 @@ def _as_exponential(node: Formula) -> Formula | None:
 
 
 def driving(times: Vector, inputs: Matrix) -> Callable[[Any], Matrix]:
-    """The inputs between the rows. One that mostly stands still is a setting, held to the next row."""
+    """The inputs between the rows. One that mostly stands still is held to the next row."""
     smooth = Akima1DInterpolator(times, inputs, method="makima", extrapolate=True)
     is_held = (np.diff(inputs, axis=0) == 0).mean(axis=0) > HELD_SHARE
     near = 1e-3 * np.diff(times).min()
