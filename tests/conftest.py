@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from importlib.util import find_spec
@@ -10,6 +11,8 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+gc.set_threshold(100_000)  # The libraries hold a million objects that are slow to scan.
 
 ROOT = Path(__file__).parents[1]
 SLOW_FIXTURES = {"finished", "slurm"}

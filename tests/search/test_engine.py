@@ -29,7 +29,7 @@ def problem(rows_of):
 @pytest.mark.skipif(sys.platform != "linux", reason="only a fork has the shortened rounds")
 @pytest.mark.parametrize("noise", [0, 0.3])
 def test_any_number_of_cores_gives_one_answer(problem, rows_of, noise):
-    problem = replace(problem, objective=rows_of(UNREACHABLE, rows=300, noise=noise), effort=0.14)
+    problem = replace(problem, objective=rows_of(UNREACHABLE, rows=300, noise=noise), effort=0.2)
     alone = search(problem)
     assert len(alone.state.outcomes) > 3
     assert search(problem, jobs=3) == alone

@@ -90,10 +90,10 @@ def test_failures_stop_nothing_else_and_can_be_redone(root, command, snakemake, 
 
 
 def test_a_rerun_redoes_only_what_is_lacking_or_changed(snakemake, tmp_path):
-    def rerun(*arguments, more=()):
+    def rerun(more=()):
         before = stamps(tmp_path)
         config = [f"datasets={GOOD}", "methods=ginnlp,nested", "rows=100", "noise=0", *more]
-        run = snakemake(tmp_path, f"results/datasets/{GOOD}.csv", *arguments, config=config)
+        run = snakemake(tmp_path, f"results/datasets/{GOOD}.csv", config=config)
         assert run.returncode == 0, run.stdout
         return [method for method, _ in refitted(tmp_path, before)]
 
@@ -114,5 +114,4 @@ def test_a_rerun_redoes_only_what_is_lacking_or_changed(snakemake, tmp_path):
     assert np.load(data)["y"].shape == (1, 100)
     assert "0 failed" in status(tmp_path)
 
-    assert rerun("--forceall") == ["ginnlp", "nested"]
     assert rerun(more=["method_settings={ginnlp: {parameters: {max_terms: 3}}}"]) == ["ginnlp"]

@@ -14,7 +14,7 @@ def test_the_systems_are_the_published_ones(reference_data):
     published = pd.read_csv(reference_data / "dynamics/odebench.csv")
     for known, row in zip(systems().values(), published.itertuples(), strict=True):
         assert "".join(known.rates).replace(" ", "") == re.sub(
-            r"[ _|;]", "", row.equations
+            r"[ _|;]", "", row.equations.lower()
         ).replace("^", "**")
 
 

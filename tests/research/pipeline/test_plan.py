@@ -129,8 +129,7 @@ def test_the_conda_environment_has_every_dependency_at_its_pinned_version(root):
     pins = yaml.safe_load((root / "envs/lawsmith.yaml").read_text())["dependencies"][-1]["pip"]
     project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    wanted = {
-        line.split(">")[0] for line in project["dependencies"] + extras["torch"] + extras["peers"]
-    }
+    lines = project["dependencies"] + extras["torch"] + extras["peers"] + extras["sindy"]
+    wanted = {line.split(">")[0] for line in lines}
     assert {pin.split("=")[0] for pin in pins} == wanted - {"snakemake[reports]"}
     assert set(pins) <= set((root / "constraints.txt").read_text().splitlines())
