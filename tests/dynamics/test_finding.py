@@ -176,3 +176,11 @@ def test_lynx_and_hare_give_lotka_volterra(reference_data, terms):
         "lynx": approx({"lynx": -0.84, "hare*lynx": 0.026}, rel=0.15),
         "hare": approx({"hare": 0.55, "hare*lynx": -0.028}, rel=0.15),
     }
+
+
+def test_a_real_pendulum_from_its_angle_alone(reference_data, terms):
+    frame = pd.read_csv(reference_data / "dynamics/pendulum_encoder.csv").drop(columns="omega")
+    assert terms(fit(frame, "trial", order=2))["theta"] == {
+        "sin(theta)": approx(64, rel=0.005),
+        "theta_dot": approx(-0.06, abs=0.01),
+    }

@@ -61,6 +61,7 @@ class Contest(Standings):
         self._improve_windows(lengthens=True, is_final=not more)
         if more:
             self._move_to(on_more_rows(self.best.shot, more))
+        self._settle_for_close()
         self._drop_terms()
         self._keep_to_bounded()
         for entry in [self.best] if self._is_spent else self._leaders(FINALISTS):

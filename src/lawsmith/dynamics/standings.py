@@ -26,6 +26,7 @@ FEWEST_INDEPENDENT = 20  # Rows.
 # Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
 MISFIT, MOST_IN_A_MISFIT = 0.7, 25
 WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
+GOOD_ENOUGH = 3e-4  # Of a state's variance.
 OVERRUN = 1.5  # Of the work, for finishing what has begun.
 HOPELESS_NATS, LEAP_NATS, FOLLOWERS = 10.0, 30.0, 12
 
@@ -38,7 +39,7 @@ class Entry(NamedTuple):
 class Standings:
     best: Entry
     _bounded: Candidate | None = None  # The last best that did not blow up.
-    _explores = True
+    _explores, _floor = True, EXACT_ERROR**2
 
     def __init__(
         self, form: SystemForm, windows: Windows, guess: Matrix, searcher: Searcher
@@ -51,7 +52,7 @@ class Standings:
     def length(self, entry: Entry) -> float:
         if (shot := entry.shot).nats == np.inf:
             return np.inf
-        errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + EXACT_ERROR**2)
+        errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + self._floor)
         return float(errors) + entry.candidate.structure + self._digits * len(shot.values)
 
     def _cost(self, candidate: Candidate) -> float:
@@ -98,6 +99,12 @@ class Standings:
                     self.best = entry
         return self.best is not before
 
+    def _settle_for_close(self) -> None:
+        """Where even the best misfits, more terms only patch it: a close and short one will do."""
+        if (correlations(self.best.shot) * self._patterned()).max() > MISFIT:
+            self._floor = GOOD_ENOUGH
+            self.best = self._leaders(1)[0]
+
     def _keep_to_bounded(self) -> None:
         """A system that blows up may lead to a better one, but cannot be the result."""
         self._explores = False
@@ -109,7 +116,11 @@ class Standings:
 
     def _move_to(self, shot: Shot) -> None:
         """The leaders follow the best system into the windows of its new fit."""
-        leaders = [entry.candidate for entry in self._leaders(FOLLOWERS) if entry is not self.best]
+        ranked = self._leaders(len(self.entries))
+        of_each_size = {len(entry.shot.values): entry for entry in reversed(ranked)}
+        shorter = [of_each_size[n] for n in sorted(of_each_size) if n < len(self.best.shot.values)]
+        followers = {id(e): e for e in (*ranked[:FOLLOWERS], *shorter[-FOLLOWERS // 2 :])}
+        leaders = [entry.candidate for entry in followers.values() if entry is not self.best]
         named = self.best.candidate.named(self._taken)
         self.windows, self.guess, self.entries = shot.windows, shot.path, {}
         self.best = self._fitted(named.at(shot.constants, self.form), 25)
