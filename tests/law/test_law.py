@@ -82,3 +82,14 @@ def test_nists_certified_values_come_from_the_far_start(reference_data, name):
     assert list(constants["value"]) == pytest.approx(list(truth["value"]), rel=1e-6, abs=0)
     assert list(constants["stderr"]) == pytest.approx(list(truth["std_dev"]), rel=1e-4, abs=0)
     assert isinstance(model.sympy(), sympy.Expr)
+
+
+def test_a_rate_that_is_roughly_one_keeps_its_error():
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"u": rng.uniform(1, 5, 60)})
+    law = (
+        Ensemble(random_state=0, noise="poisson")
+        .fit(X, rng.poisson(150 * np.exp(-X.u / 1.06)))
+        .law_
+    )
+    assert any(abs(c.value - 1.06) < 2 * c.stderr < 0.2 for c in law.constants if not c.snapped_to)

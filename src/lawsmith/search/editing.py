@@ -11,7 +11,7 @@ import numpy as np
 from lawsmith.arrays import Indices
 from lawsmith.expression.constants import ratio
 from lawsmith.expression.program import INDEX, KIND, POWER, Program
-from lawsmith.expression.structure import COS, ID, SIN, Factor, Power, Sum, Term, times
+from lawsmith.expression.structure import COS, EXP, ID, SIN, Factor, Power, Sum, Term, times
 from lawsmith.fitting.gauge import typical_size
 from lawsmith.fitting.kernels.structure import OFFERED, SIGNED, released
 from lawsmith.fitting.objective import Objective
@@ -125,6 +125,18 @@ def with_small_phases(equation: Sum, functions: frozenset[int]) -> Sum:
             factors.append(Factor(function, argument, exponent))
         terms.append(Term(coefficient, powers, tuple(factors)))
     return tuple(terms)
+
+
+def with_free_rates(equation: Sum) -> Sum:
+    """With c free in each exp(c·x) of one input, since there it depends on the input's unit."""
+
+    def free(factor: Factor) -> Factor:
+        first, *others = factor.argument
+        if factor.function != EXP or others or first.factors or len(first.powers) != 1:
+            return factor
+        return factor._replace(argument=(first._replace(coefficient=float(first.coefficient)),))
+
+    return tuple(term._replace(factors=tuple(map(free, term.factors))) for term in equation)
 
 
 def with_free_scales(equation: Sum, is_held: bool = False) -> Sum:

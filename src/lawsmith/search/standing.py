@@ -27,6 +27,7 @@ from lawsmith.fitting.score import TERM_COST
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.search import tuning
 from lawsmith.search.detours import Brief, style_of
+from lawsmith.search.editing import with_free_rates
 from lawsmith.search.problem import Problem, Result
 from lawsmith.search.readable import readable
 from lawsmith.search.regression import Regression, better_regression
@@ -173,6 +174,11 @@ class Standing:
                 and has_bad_rows(fit, price)
             ):
                 fit = Fit(fit.program, rows.under(rows.family, price))
+            # A search snaps boldly; a rate must be measured finely to be taken for 1.
+            if rows.rows <= tuning.JUDGED_ROWS:
+                loose = Fit(with_free_rates(fit.equation), fit.objective)
+                if loose.free > fit.free and self.judge.allows(loose := snap_coefficients(loose)):
+                    fit = loose
             choice = fit.structure
             if rival := self._regression(fit):
                 return Result(
