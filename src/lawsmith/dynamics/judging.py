@@ -19,8 +19,8 @@ from lawsmith.fitting.patterns import find_pattern
 from lawsmith.inference.verdict import FALSE_ALARMS
 
 HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
-# A random walk in short windows is missed by about one of its steps; noise, by 0.7 of one.
-NOISE_SHARE = 0.75
+# A random walk is missed by one of its steps or more; noise, by 0.7 of one. Short windows hide that.
+NOISE_SHARE, TELLING_ROWS = 0.75, 30
 EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
 NATS_PER_CONSTANT = 4.0
 
@@ -112,9 +112,8 @@ def _explained(shot: Shot) -> Mask:
     left, still = total((weights * misses) ** 2), total((weights * (x - levels[:, None])) ** 2)
     spare = max(_freedom(shot), 0) / count
     gain = 0.5 * spare * np.log(still / left)
-    is_noise = deviations(shot) ** 2 < NOISE_SHARE * total(
-        np.diff(x, axis=1) ** 2 * weights[:, 1:] ** 2
-    )
+    is_noise = deviations(shot) ** 2 < NOISE_SHARE * moved(x, 1)
+    is_noise &= windows.is_whole or x.shape[1] >= TELLING_ROWS
     lags = {max(int(share * x.shape[1]), 1) for share in LAG_SHARES}
     fit_share = windows.counts.sum() / max(_freedom(shot), 1)
     steps_are_known = np.any(
