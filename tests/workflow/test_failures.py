@@ -25,7 +25,7 @@ CONFIG = [
     "rows=100",
     "noise=0",
     "pursuit={tables: []}",
-    "job_minutes=0.25",
+    "job_minutes=0.35",
 ]
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs named pipes and /proc")
 

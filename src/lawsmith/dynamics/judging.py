@@ -19,7 +19,7 @@ from lawsmith.fitting.patterns import find_pattern
 from lawsmith.inference.verdict import FALSE_ALARMS
 
 HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
-# A random walk is missed by one of its steps or more; noise, by 0.7 of one. Short windows hide that.
+# A random walk is missed by one of its steps or more; noise, by 0.7. Short windows hide that.
 NOISE_SHARE, TELLING_ROWS = 0.75, 30
 EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
 NATS_PER_CONSTANT = 4.0
