@@ -34,6 +34,7 @@ def predicted(lawsmith, *words):
         lambda: DECAY.assign(t=DAYS).rename(columns={"t": "T"}).to_csv("a.csv"),
         lambda: DECAY.assign(t=DAYS.strftime("%d.%m.%Y")).to_csv("a.csv", sep=";", decimal=","),
         lambda: DECAY.assign(t=DAYS.strftime("%m/%d/%y")).to_csv("a.csv", index=False),
+        lambda: DECAY.assign(t=DAYS.strftime("%d %b %Y")).to_csv("a.csv", index=False),
         lambda: DECAY.assign(t=SECONDS.strftime("%H:%M:%S")).to_csv("a.csv", index=False),
         lambda: DECAY.assign(t=DAYS).to_excel("a.xlsx", index=False),
         lambda: DECAY.assign(t=SECONDS.time).to_excel("a.xlsx", index=False),

@@ -173,6 +173,8 @@ def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
         )
     if ((np.diff(order) < 0) & (np.diff(runs) == 0)).any():
         notes.append(f'Sorted the rows by "{names.time}".')
+    if gaps := int(np.isnan(values[order]).sum()):
+        notes.append(f"Missing values of the states: {gaps:,}. The rest of their rows count.")
     inputs = [
         times if name == names.time else frame[name].to_numpy(float, na_value=np.nan)[order]
         for name in names.inputs

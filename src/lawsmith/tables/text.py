@@ -119,6 +119,10 @@ def _separator(lines: list[str]) -> str:
         scores[separator] = weight * agreeing * sum(map(is_number, filled)) / len(filled)
         if separator in SURE_SEPARATORS and agreeing > 0.8 * len(rows) > 0.4 * len(lines):
             return separator
+    # Dates such as "3 Feb 2025" hold spaces, but only the commas agree with the header.
+    commas, spaces = ([len(_cells(line[:100_000], s)) for line in lines] for s in (",", SPACES))
+    if "," in scores and len(set(commas)) == 1 and spaces[0] not in spaces[1:]:
+        scores.pop(SPACES, None)
     # One column with decimal commas has a header without a comma.
     if set(scores) == {","} and "," not in lines[0] and all(map(is_number, lines[1:])):
         return ";"
