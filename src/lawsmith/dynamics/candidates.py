@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.expression.formula import Formula, name, negated, total, without_sign
+from lawsmith.inference.curve import constant_names
 
 SHARED_COST = 2.0  # Nats, for a term that another equation has too.
 FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).
@@ -52,7 +52,7 @@ class Candidate(NamedTuple):
 
     def named(self, taken: set[str]) -> "Candidate":
         """With a name for the size of every number, among the constants."""
-        words = (w for k in count(1) if (w := f"c{k}") not in taken and w not in self.constants)
+        words = constant_names({*taken, *self.constants})
         found: dict[float, str] = defaultdict(lambda: next(words))
 
         def word_for(node: Formula) -> Formula | None:

@@ -7,14 +7,20 @@ import numpy as np
 from lawsmith.arrays import Matrix
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.judging import deviations, patterns
-from lawsmith.dynamics.settling import (
-    correlations,
-)
+from lawsmith.dynamics.settling import correlations
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
-from lawsmith.expression.formula import UNITY, Formula, negated, number, quotient, without_sign
+from lawsmith.expression.formula import (
+    UNITY,
+    Formula,
+    name,
+    negated,
+    number,
+    quotient,
+    without_sign,
+)
 from lawsmith.expression.text import short_text
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.curve import inverse_root
+from lawsmith.inference.curve import constant_names, inverse_root
 
 SNAP_ERRORS, SNAP_DISTANCE = 2.5, 0.05
 
@@ -78,11 +84,8 @@ def _place_of(word: str, shot: Shot) -> str:
 def _renumbered(shot: Shot, form: SystemForm) -> Shot:
     """So that snapping leaves no gap in c1, c2, …"""
     taken = {*form.constants, *shot.windows.series.names.symbols}
-    fresh = (word for k in range(1, 10**6) if (word := f"c{k}") not in taken)
+    fresh = constant_names(taken)
     words = {word: word if word in taken else next(fresh) for word in shot.constants}
-    rates = [
-        rate.substituted({a: Formula("name", (), b) for a, b in words.items()})
-        for rate in shot.rates
-    ]
+    rates = [rate.substituted({a: name(b) for a, b in words.items()}) for rate in shot.rates]
     constants = {words[word]: value for word, value in shot.constants.items()}
     return Shot(rates, constants, shot.windows, shot.path, 5, tolerance=0.002)

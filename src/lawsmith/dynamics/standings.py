@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.settling import (
@@ -62,11 +62,13 @@ class Standings:
     def _is_spent(self) -> bool:
         return self.budget.is_late or self.budget.spent > WORK * self.searcher.effort
 
-    def _fitted(self, candidate: Candidate, iterations: int = 10, to_beat: float = np.inf) -> Entry:
+    def _fitted(
+        self, candidate: Candidate, iterations: int = 10, challenges: bool = False
+    ) -> Entry:
         named = candidate.named(self._taken)
         goal = np.inf
-        if to_beat < np.inf:  # In the shot's own nats.
-            spare = to_beat + HOPELESS_NATS - self.length(self.best) + self.best.candidate.structure
+        if challenges:  # It may give up once it cannot beat the best.
+            spare = HOPELESS_NATS + self.best.candidate.structure
             spare += self._digits * (len(self.best.shot.values) - len(named.constants))
             goal = self.best.shot.nats + (spare - candidate.structure) / self._shares.min()
         shot = Shot(
@@ -91,7 +93,7 @@ class Standings:
                 self.best.candidate
             ):
                 continue
-            entry = self._fitted(candidate, to_beat=self.length(self.best))
+            entry = self._fitted(candidate, challenges=True)
             if (gain := self.length(self.best) - self.length(entry)) > 0.01:
                 if stays_bounded(entry.shot):
                     self.best, self._bounded = entry, entry.candidate
@@ -130,7 +132,7 @@ class Standings:
     def _leaders(self, count: int) -> list[Entry]:
         return sorted(self.entries.values(), key=self.length)[:count]
 
-    def _patterned(self) -> Matrix:
+    def _patterned(self) -> Mask:
         limit = CORRELATED + 1 / np.sqrt(self.windows.counts)
         return (correlations(self.best.shot) > limit) & (self.best.shot.losses > EXACT_ERROR**2)
 

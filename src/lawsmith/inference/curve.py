@@ -1,7 +1,7 @@
 """A formula with named constants, on its rows."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count
@@ -154,6 +154,11 @@ class Curve:
         return triangle
 
 
+def constant_names(taken: Collection[str]) -> Iterator[str]:
+    """c1, c2, …, without those that are taken."""
+    return (word for k in count(1) if (word := f"c{k}") not in taken)
+
+
 def with_named_constants(
     equation: Formula, taken: Collection[str], roles: Roles | None = None
 ) -> tuple[Formula, dict[str, float]]:
@@ -161,7 +166,7 @@ def with_named_constants(
 
     Floats of one size are one constant.
     """
-    names = (word for k in count(1) if (word := f"c{k}") not in taken)
+    names = constant_names(taken)
     found: dict[float, tuple[str, float]] = {}
     sizes = dict.fromkeys(node.value for node in equation.walk() if type(node.value) is float)
     cast = {size: roles[size] for size in sizes if roles and size in roles}
