@@ -1,6 +1,10 @@
 from snakemake.utils import min_version
 
+from lawsmith.cli.workflow import unmet_need
+
 min_version("9.27")
+if need := unmet_need():
+    raise WorkflowError(need)
 
 
 configfile: f"{workflow.basedir}/config/config.yaml"

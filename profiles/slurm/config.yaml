@@ -4,4 +4,3 @@ jobs: 200
 local-cores: 2
 retries: 2 # Each doubles a job's time and memory.
 latency-wait: 60
-slurm-status-command: squeue # Works without an accounting database.

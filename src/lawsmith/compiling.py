@@ -9,6 +9,7 @@ from typing import Any
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 COMPILING = "Lawsmith is compiling its inner loop. That takes about half a minute"
 _uncached: list[str] = []
@@ -20,18 +21,29 @@ inner: Any = njit(**_INNER)
 inline: Any = njit(forceinline=True, **_INNER)
 
 
+class _RebuiltCache(FunctionCache):
+    """A crash or a full disk can leave a cache file empty or cut short. Numba would raise."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # Unpickling damaged bytes may raise anything.
+            self.flush()
+            return None
+
+
 def kernel(*sources: str, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """A cached entry point. `sources` are globs of the package's files that it calls into."""
 
     def compiled(function: Callable[..., Any]) -> Any:
         # Numba notices a change only in the function's own file, but it files by this name.
         function.__qualname__ += _digest(sources)
-        settings = _SETTINGS | options
+        dispatcher = njit(**_SETTINGS | options)(function)
         try:
-            return njit(cache=True, **settings)(function)
+            dispatcher._cache = _RebuiltCache(function)  # What cache=True does, with our class.
         except RuntimeError:  # No folder can be written, as in many containers.
             _uncached.append(function.__name__)
-            return njit(**settings)(function)
+        return dispatcher
 
     return compiled
 

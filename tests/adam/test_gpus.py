@@ -32,8 +32,9 @@ def test_a_job_takes_a_card_that_computes(card, capsys):
     assert capsys.readouterr().out == "GPU: M1\n"
 
 
-def test_a_job_on_a_card_without_kernels_says_so_and_takes_the_cpu(card, capsys):
-    card.side_effect = RuntimeError(f"{NO_KERNEL}\nFor debugging, consider more lines.")
+@pytest.mark.parametrize("kind", [RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError])
+def test_a_job_on_a_card_without_kernels_says_so_and_takes_the_cpu(card, capsys, kind):
+    card.side_effect = kind(f"{NO_KERNEL}\nFor debugging, consider more lines.")
     assert device_for(1, True) == "cpu"
     (line,) = capsys.readouterr().out.splitlines()
     assert line.startswith(f"{NO_GPU} Cause: {NO_KERNEL}.")

@@ -1,14 +1,18 @@
 import os
 import subprocess
 import sys
+import types
+from unittest.mock import patch
 
 import mpmath
+import numba
 import numpy as np
 import pytest
 import sympy
 from numba import njit
 from scipy.optimize import curve_fit
 
+from lawsmith.compiling import kernel
 from lawsmith.expression.constants import ONE, ratio
 from lawsmith.expression.operators import CODES, FUNCTIONS, SEARCHED
 from lawsmith.expression.parse import read
@@ -143,3 +147,20 @@ def test_without_a_writable_cache_a_kernel_compiles_and_says_so():
     )
     assert run.stdout == "[[0.5 0.5 0.5 0.5]]\n"
     assert (run.stderr.count("\n"), "NUMBA_CACHE_DIR" in run.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(("ending", "kept"), [("nbi", 0), ("nbc", 0), ("nbc", 100)])
+def test_a_damaged_cache_is_rebuilt(tmp_path, ending, kept):
+    def double(x):
+        return 2 * x
+
+    def fresh():
+        own = types.FunctionType(double.__code__, globals())
+        return kernel()(own)
+
+    with patch.object(numba.config, "CACHE_DIR", str(tmp_path)):
+        fresh()(1.0)
+        (file,) = tmp_path.rglob(f"*.{ending}")
+        file.write_bytes(file.read_bytes()[:kept])
+        assert fresh()(2.0) == 4
+        assert ((again := fresh())(3.0), len(again.stats.cache_hits)) == (6, 1)

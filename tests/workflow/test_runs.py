@@ -7,6 +7,7 @@ import time
 import pandas as pd
 import pytest
 
+from lawsmith import load
 from lawsmith.search.state import load_state
 
 
@@ -127,6 +128,17 @@ def test_a_sample_sheet_sends_tables_through_the_workflow(root, snakemake, tmp_p
     searches = sorted(tmp_path.glob("results/tables/*/searches/*/search.json"))
     assert [load_state(path).seed for path in searches] == [0, 1]
     assert not (tmp_path / "results/fits/ginnlp").exists()
+
+
+def test_a_table_that_is_replaced_by_an_older_file_is_fitted_again(snakemake, tmp_path):
+    table, model = tmp_path / "t.csv", "results/tables/t/model.json"
+    config = ["samples=[{file: t.csv, target: w, options: --form a*x}]"]
+    for slope in (2, 3):
+        pd.DataFrame({"x": range(9)}).eval(f"w = {slope} * x").to_csv(table, index=False)
+        os.utime(table, (1e9 / slope,) * 2)
+        run = snakemake(tmp_path, model, config=config)
+        assert run.returncode == 0, run.stdout
+        assert load(tmp_path / model).free == {"a": pytest.approx(slope)}
 
 
 def test_the_papers_config_runs_with_both_solvers(root, snakemake, tmp_path):

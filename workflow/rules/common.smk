@@ -12,11 +12,12 @@ from filelock import FileLock, Timeout
 import lawsmith
 from lawsmith.research.benchmark.odebench import systems
 from lawsmith.research.benchmark.pmlb import pmlb_path
-from lawsmith.research.pipeline.code_hash import code_hash
+from lawsmith.research.pipeline.code_hash import code_hash, content_hash
 from lawsmith.research.pipeline.config_checks import ConfigError
 from lawsmith.research.pipeline.jobs import CLOCK
 from lawsmith.research.pipeline.placement import Work
 from lawsmith.research.pipeline.plan import make_plan
+from lawsmith.research.pipeline.slurm import choose_status_command
 from lawsmith.research.pipeline.status import LOCK, lasting_options, record_jobs, status
 from lawsmith.research.pipeline.warm_start import start_server
 
@@ -83,6 +84,16 @@ def table_work(wildcards):
     options = plan.table_options(wildcards.dataset)
     seconds = 120 * max(options["effort"], 1) + size / 1e6
     return Work(seconds_each=seconds, extra_mb=size // 50_000 + 100 * (options["jobs"] or 0))
+
+
+def sample_content(wildcards):
+    """Snakemake goes by dates, and a copy or an unpacked archive can bring an older one."""
+    return content_hash(plan.sample(wildcards.dataset)["file"])
+
+
+def study_content(wildcards):
+    path = plan.study.source_of(wildcards.dataset).get("path")
+    return path and content_hash(path)
 
 
 def table_threads(wildcards):
@@ -172,6 +183,7 @@ onstart:
     program = os.environ.get("LAWSMITH_COMMAND", "snakemake")
     options = lasting_options(sys.argv[1:], ROOT, workflow.config_settings.configfiles)
     record_jobs(workflow.dag.needrun_jobs(), program, options)
+    choose_status_command(workflow.executor_settings)
     if not workflow.non_local_exec:
         os.environ[CLOCK] = str(plan.placement.local_clock(workflow.cores))
         # Under its default rate limit, Snakemake keeps a timer going for each job that has ended.

@@ -11,6 +11,7 @@ rule search_table:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.fit_settings_for(wildcards.dataset)),
+        content=sample_content,
     threads: table_threads
     resources:
         **needs(table_work),
@@ -33,6 +34,7 @@ rule fit_table:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.fit_settings_for(wildcards.dataset)),
+        content=sample_content,
     threads: table_threads
     resources:
         **needs(table_work),

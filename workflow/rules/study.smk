@@ -11,6 +11,7 @@ rule split_table:
         ENVIRONMENT
     params:
         settings=as_json(lambda wildcards: plan.study.split_settings(wildcards.dataset)),
+        content=study_content,
     resources:
         **needs(small_work),
     shell:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -19,11 +20,27 @@ def workflow_folder() -> Path:
     return checkout if is_checkout else beside / "lawsmith_workflow"
 
 
+def unmet_need() -> str | None:
+    """What the workflow needs and this machine lacks."""
+    if sys.platform == "win32":
+        return (
+            "The workflow needs Linux or macOS. On Windows use WSL; the other commands work here."
+        )
+    if not find_spec("snakemake"):
+        return (
+            'The workflow needs Snakemake. In the clone, run pip install ".[workflow]"; '
+            "from Python 3.14 on, that takes a C compiler."
+        )
+    return None
+
+
 def workflow(context: typer.Context) -> None:
     """Run the Snakemake workflow in this folder.
 
     config/paper.yaml and profiles/slurm mean the packaged ones, unless this folder has its own.
     """
+    if need := unmet_need():
+        raise ValueError(need)
     folder = workflow_folder()
 
     def packaged(word: str) -> str:

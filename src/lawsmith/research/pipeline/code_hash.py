@@ -30,6 +30,12 @@ def job_hash(*jobs: str) -> str:
 
 
 @cache
+def content_hash(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+@cache
 def code_hash(*names: str, with_torch: bool = False) -> str:
     files = files_behind(*names, with_torch=with_torch)
     digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
