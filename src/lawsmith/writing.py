@@ -1,9 +1,11 @@
 """Write files whole or not at all."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+LOCK_SECONDS = 2  # For the workers of a command that was killed to end too.
 
 
 @contextmanager
@@ -11,19 +13,59 @@ def atomic(path: str | Path) -> Iterator[Path]:
     """A scratch path beside `path`, moved into place if the block finishes."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
+    # It ends as the target does, since writers tell the format by that.
+    scratch = target.with_name(f".{os.getpid()}.{target.name}")
     try:
         yield scratch
         scratch.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(scratch)):
+            raise
+        raise OSError(
+            error.errno, f"not written: {os.strerror(error.errno)}", str(target)
+        ) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+@contextmanager
+def claimed(paths: Sequence[Path], overwrite: bool, way_out: str) -> Iterator[None]:
+    """Keeps other commands from these files meanwhile. If none is written, nothing is left."""
+    if not paths:
+        yield
+        return
+    from filelock import FileLock, Timeout
+
+    require_writable(paths, overwrite, way_out)
+    made = [folder for folder in paths[0].absolute().parents if not folder.exists()]
+    paths[0].parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(paths[0].with_name(f".{paths[0].name}.lock"))
+    try:
+        lock.acquire(timeout=LOCK_SECONDS)
+    except Timeout:
+        raise BlockingIOError(
+            f"Another command is writing {paths[0]}. Wait for it, or name another --out."
+        ) from None
+    except (OSError, NotImplementedError):  # Some shared file systems have no locks.
+        pass
+    try:
+        require_writable(paths, overwrite, way_out)
+        yield
+    finally:
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
+        with suppress(OSError):
+            for folder in made:
+                folder.rmdir()
 
 
 def require_writable(paths: Iterable[Path], overwrite: bool, way_out: str) -> None:
     """So that a long fit does not end in a refusal."""
     for path in paths:
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder. Name a file.")
+        if path.exists() and not path.is_file():
+            raise OSError(f"{path} is a {'folder' if path.is_dir() else 'device'}. Name a file.")
         if path.exists() and not overwrite:
             raise FileExistsError(f"{path} exists. {way_out}")
         folder = next(parent for parent in path.absolute().parents if parent.exists())

@@ -8,8 +8,8 @@ from scipy.linalg import expm
 from lawsmith.dynamics.forms import system_form
 from lawsmith.dynamics.series import Names, series_of
 from lawsmith.dynamics.subsets import Subsets
-from lawsmith.dynamics.times import TimeError, as_times
 from lawsmith.dynamics.windows import Field, Windows
+from lawsmith.quantities.times import TimeError, as_times
 
 
 @given(st.lists(st.floats(-2, 2), min_size=4, max_size=4), st.integers(0, 99))

@@ -8,7 +8,7 @@ import pytest
 from lawsmith import Ensemble, FormRegressor, load
 from lawsmith.expression.parse import read
 from lawsmith.inference.balance import balanced
-from lawsmith.inference.units import stated_unit, unit_of
+from lawsmith.quantities.units import stated_unit, unit_of
 from lawsmith.research.benchmark.catalogue import problems, suites
 
 PINT = pint.UnitRegistry()

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import BadParameter, Context, Option
 
 from lawsmith.cli import options, outputs, parsing
 
 
 def dynamics(
+    context: Context,
     file: options.File,
     time: Annotated[
         str, Option("--time", metavar="COLUMN", help="The times: numbers, dates or clock times.")
@@ -37,6 +38,9 @@ def dynamics(
     jobs: options.Jobs = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    zone: options.Zone = None,
+    missing: options.Missing = None,
     out: options.Out = None,
     force: options.Force = False,
     json: options.Json = False,
@@ -45,23 +49,27 @@ def dynamics(
     if start and not form:
         raise BadParameter("--start needs --form.")
     parsing.require_effort(effort)
-    deadline, paths = parsing.deadline_for(time_limit, out), outputs.outputs(out, force, file)
-    begin = parsing.start_values(start or "")
+    deadline, paths = parsing.deadline_for(time_limit, out), outputs.outputs(out, file)
+    begin = parsing.start_values(start)
+    reading = decimal, sheet, dates, zone, parsing.missing_codes(missing)
+    context.with_resource(outputs.claim(paths, force))
 
     from lawsmith.tables.reader import read_table
     from lawsmith.tables.series import series_in
 
-    table = read_table(file, [time, *(states or []), *filter(None, [by])], decimal, sheet)
-    series = series_in(table, time, states or [], inputs or [], ignore or [], by, order)
+    table = read_table(file, [time, *(states or [])], *reading, by=by)
+    series = series_in(table, time, states or [], inputs or [], ignore or [], by, order, form or [])
     del table
 
     from lawsmith.cli.progress import live
     from lawsmith.dynamics.finding import find_system
+    from lawsmith.dynamics.forms import system_form
     from lawsmith.fitting.budget import INTERRUPTED, watched
     from lawsmith.inference.searcher import Searcher
     from lawsmith.search.problem import Limits, function_codes
     from lawsmith.search.workers import usable_cores
 
+    parsing.require_search(bool(system_form(form or None, series.names).holes), functions, effort)
     limits = Limits(function_codes(parsing.function_names(functions)))
     searcher = Searcher(limits, seed, effort, jobs or usable_cores(), deadline)
     with live("Fitting"), watched() as watcher:
@@ -70,5 +78,5 @@ def dynamics(
     if paths:
         from lawsmith.report.system_page import render
 
-        outputs.save(system, render(system, shot, file.name), paths, force)
+        outputs.save(system, render(outputs.passed_on(system), shot, file.name), paths)
     outputs.show(system, paths, json)

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from typer import BadParameter, Option
+from typer import BadParameter, Context, Option
 
-from lawsmith.cli import options, outputs
-from lawsmith.cli.parsing import deadline_for
+from lawsmith.cli import options, outputs, parsing
 
 
 def explain(
+    context: Context,
     file: options.File,
     target: Annotated[
         str | None, Option(metavar="COLUMN", help="The column to train a black box on.")
@@ -17,8 +17,9 @@ def explain(
         str | None, Option(metavar="COLUMN", help="Explain these predictions, and train nothing.")
     ] = None,
     black_box: Annotated[
-        Literal["mlp", "svr", "boosting", "forest"], Option(help="What to train.")
-    ] = "mlp",
+        Literal["mlp", "svr", "boosting", "forest"] | None,
+        Option(help="What to train; by default, mlp."),
+    ] = None,
     max_terms: Annotated[
         int, Option(min=1, max=50, metavar="N", help="The most terms of Symbolic Pursuit.")
     ] = 8,
@@ -31,15 +32,21 @@ def explain(
     seed: options.Seed = 0,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    zone: options.Zone = None,
+    missing: options.Missing = None,
     out: options.Out = None,
     force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Give a short formula that mimics a black-box model."""
-    deadline, paths = deadline_for(time_limit, out), outputs.outputs(out, force, file)
+    deadline, paths = parsing.deadline_for(time_limit, out), outputs.outputs(out, file)
     if not (explained := predictions or target):
         raise BadParameter("Name a column with --target, or with --predictions.")
-    ignore = [*(ignore or []), *([target] if predictions and target else [])]
+    if predictions and black_box:
+        raise BadParameter("--predictions trains nothing, so leave out --black-box.")
+    reading = decimal, sheet, dates, zone, parsing.missing_codes(missing)
+    context.with_resource(outputs.claim(paths, force))
 
     from lawsmith.cli.laws import data_of, in_file
     from lawsmith.cli.progress import live
@@ -48,9 +55,10 @@ def explain(
     from lawsmith.tables.reader import read_table
     from lawsmith.tables.selection import independent, select
 
-    table = read_table(file, [explained, *(features or [])], decimal, sheet)
-    selection = independent(select(table, explained, features or [], ignore, suggests_groups=False))
-    kind = None if predictions else black_box
+    table = read_table(file, [explained, *(features or [])], *reading)
+    roles, others = (features or [], ignore or []), [target] if predictions and target else []
+    selection = independent(select(table, explained, *roles, other_targets=others, is_plain=True))
+    kind = None if predictions else black_box or "mlp"
     del table
     data = data_of(selection, "absolute")
     with live("Explaining") as show, watched(show):
@@ -58,5 +66,5 @@ def explain(
             law, pursuit = explain_table(data, kind, max_terms, deadline, seed, pick)
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
-    outputs.write(law := in_file(law, selection), data, file, paths, force, pursuit.plot)
+    outputs.write(law := in_file(law, selection), data, file, paths, pursuit.plot)
     outputs.show(law, paths, json)

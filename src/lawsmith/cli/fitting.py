@@ -6,12 +6,13 @@ from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import BadParameter, Option
+from typer import BadParameter, Context, Option
 
 from lawsmith.cli import options, outputs, parsing
 
 
 def fit(
+    context: Context,
     file: options.File,
     target: Annotated[
         list[str],
@@ -75,23 +76,28 @@ def fit(
     ] = False,
     merge: Annotated[list[Path] | None, Option(hidden=True)] = None,  # The workflow's searches.
     only: Annotated[int | None, Option(hidden=True)] = None,  # The workflow's job has one target.
+    is_part: Annotated[bool, Option("--part", hidden=True)] = False,  # Of the workflow's searches.
     jobs: options.Jobs = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    zone: options.Zone = None,
+    missing: options.Missing = None,
     out: options.Out = None,
     force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Find the equation of a column, with error bars and a verdict."""
+    from lawsmith.inference.form import has_holes
+
     for option, given in {"--start": start, "--bounds": bounds, "--shared": shared}.items():
         if given and form is None:
             raise BadParameter(f"{option} needs --form.")
-    if form is not None and functions is not None and "?" not in form:
-        raise BadParameter("--functions is for a search, and this --form has no ? to search for.")
+    has_search = form is None or has_holes(form)
+    parsing.require_search(has_search, functions, effort)
     if shared and not by:
         raise BadParameter("--shared needs --by, with the column of groups.")
-    is_one_search = form is None and not (by or sigma_of)
-    if resume and not is_one_search:
+    if resume and (form is not None or by or sigma_of):
         raise BadParameter(
             "--resume cannot go with --form, --by or --sigma-of. --effort searches longer."
         )
@@ -106,39 +112,47 @@ def fit(
             "--sigma and --pick are for one target. Fit each in a command of its own."
         )
     wanted, places = targets if only is None else [targets[only]], []
+    deadline, uncertain = parsing.deadline_for(time_limit, out), parsing.column_pairs(sigma_of)
+    begin, limits = parsing.start_values(start), parsing.ranges("--bounds", bounds)
+    reading = decimal, sheet, dates, zone, parsing.missing_codes(missing)
+    goes_on = resume or (pick is not None and only is None)
     for folder in outputs.for_each(out, wanted):
+        is_one_search = form is None and not (by or sigma_of)
         saved = outputs.state_file(folder) if folder and is_one_search else None
-        goes_on = resume or (pick is not None and only is None)
         earlier = [saved] if saved and goes_on and saved.exists() else []
+        paths = outputs.outputs(folder, file)
+        context.with_resource(outputs.claim(paths, force or bool(earlier)))
         if resume and not earlier:
             print(
                 f"There is no {saved} to go on from, so the search starts afresh.", file=sys.stderr
             )
-        places.append((saved, earlier, outputs.outputs(folder, force or bool(earlier), file)))
-    deadline, uncertain = parsing.deadline_for(time_limit, out), parsing.column_pairs(sigma_of)
-    begin, limits = parsing.start_values(start or ""), parsing.ranges("--bounds", bounds)
+        places.append((saved, earlier, paths))
 
     import pyarrow
 
+    from lawsmith.tables.columns import named
     from lawsmith.tables.counts import require_counts
     from lawsmith.tables.reader import read_table
-    from lawsmith.tables.selection import independent, named, select
+    from lawsmith.tables.selection import independent, select
 
     pyarrow.set_cpu_count(jobs or pyarrow.cpu_count())
-    table = read_table(file, [*targets, *(features or []), *filter(None, [by])], decimal, sheet)
+    table = read_table(file, [*targets, *(features or [])], *reading, by=by)
     rising, falling = named(table, increasing or []), named(table, decreasing or [])
-    selections = []
+    roles, selections = (features or [], ignore or [], sigma, trials, by, uncertain), []
     for own in wanted:
-        left_out = [*(ignore or []), *(other for other in targets if other != own)]
-        selections.append(
-            select(table, own, features or [], left_out, sigma, trials, by, uncertain)
-        )
+        others = [other for other in targets if other != own]
+        selections.append(select(table, own, *roles, form, [*rising, *falling], others))
+        if (resume or merge or is_part) and selections[-1].input_sigmas:
+            raise ValueError(
+                f"{file}: an input has ± in its cells, and such a search keeps no state to go on "
+                "from or to merge. --effort searches longer."
+            )
         if noise in ("poisson", "binomial"):
             require_counts(table, selections[-1], noise)
     del table
     pyarrow.default_memory_pool().release_unused()
 
-    from lawsmith.cli.laws import data_of, in_file, table_law
+    from lawsmith.cli.laws import data_of, in_file, require_seed, table_law
     from lawsmith.cli.progress import live
     from lawsmith.fitting.budget import INTERRUPTED, watched
     from lawsmith.inference.knowledge import Knowledge
@@ -155,8 +169,12 @@ def fit(
     for selection, (saved, earlier, paths) in zip(selections, places, strict=True):
         selection = independent(selection, [*rising, *falling]) if form is None else selection
         data = data_of(selection, noise)
+        if data.input_sigmas:
+            saved, earlier = None, []
         if saved and saved.exists() and not earlier:
             saved = outputs.vacated(saved, force)
+        if earlier and seed:
+            require_seed(earlier[0], seed)
         is_judged = merge or (earlier and pick is not None)  # The numbers are of the last search.
         searcher = Searcher(
             knowledge.limits(data),
@@ -173,11 +191,11 @@ def fit(
                 raise ValueError(f"{file}: {error}" if form is not None else str(error)) from None
         law = picked(law, data, pick, knowledge) if pick else law
         laws.append(in_file(law.noted(*[INTERRUPTED] * bool(watcher.interrupted)), selection))
-        outputs.write(laws[-1], data, file, paths, force or bool(earlier))
+        outputs.write(laws[-1], data, file, paths)
         if json and places[1:]:
-            outputs.announce(paths)
+            outputs.announce(laws[-1], paths, json)
         else:
             print(end="\n" * (len(laws) > 1))
             outputs.show(laws[-1], paths, json)
     if json and places[1:]:
-        print(dumps([law.to_dict() for law in laws], indent=2))
+        print(dumps([outputs.passed_on(law).to_dict() for law in laws], indent=2))

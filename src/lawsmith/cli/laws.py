@@ -41,6 +41,7 @@ def data_of(selection: Selection, noise: str = "auto") -> Data:
         groups=selection.groups,
         input_sigmas={names.index(x): own for x, own in selection.input_sigmas.items()},
         stated_units=selection.units,
+        clocks=selection.clocks,
     )
 
 
@@ -83,13 +84,21 @@ def table_law(
     return law
 
 
+def require_seed(earlier: Path, seed: int) -> None:
+    if (kept := load_state(earlier).seed) != seed:
+        raise ValueError(f"{earlier} goes on with its own seed, {kept}. Leave out --seed.")
+
+
 def in_file(law: Law, selection: Selection) -> Law:
     """With the columns where the file has them, and what was done to it."""
+    places, factors = selection.positions, selection.per_cell
     target, *features = (
-        replace(column, position=selection.positions[column.name])
+        replace(column, position=places[column.name], per_cell=factors.get(column.name, 1.0))
         for column in (law.target, *law.features)
     )
-    groups = law.groups and replace(law.groups, position=selection.positions[law.groups.column])
+    mentioned = {column.name for column in law.mentioned}
+    features = [column if column.name in mentioned else column.blurred() for column in features]
+    groups = law.groups and replace(law.groups, position=places[law.groups.column])
     return replace(law, target=target, features=tuple(features), groups=groups).noted(
         *selection.notes
     )

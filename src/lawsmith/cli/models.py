@@ -6,71 +6,93 @@ from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import BadParameter, Option
+from typer import BadParameter, Context, Option
 
-from lawsmith.cli import options, parsing
-from lawsmith.cli.outputs import OVERWRITE
-from lawsmith.writing import atomic, require_writable, write_new
+from lawsmith.cli import options, outputs, parsing
+from lawsmith.writing import atomic
 
-Out = Annotated[Path | None, Option(metavar="FILE", help="Write here, instead of printing.")]
+TABLES = (".csv", ".tsv", ".tab", ".txt", ".gz", ".bz2", ".xz", ".zip", ".xlsx", ".parquet", ".pq")
+LANGUAGES = {".tex": "latex", ".py": "numpy", ".c": "c", ".h": "c"}
+Out = Annotated[
+    Path | None, Option(metavar="FILE", help="Write here, in the format that the name says.")
+]
 
 
 def predict(
+    context: Context,
     model: options.Model,
     file: options.File,
     level: Annotated[float, Option(metavar="SHARE", help="What the intervals cover.")] = 0.95,
     start: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="X=1,Y=2", help="Where a system starts. By default, at the first row."),
     ] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    zone: options.Zone = None,
+    missing: options.Missing = None,
     out: Out = None,
     force: options.Force = False,
 ) -> None:
-    """Add predictions and their intervals to a table, as CSV. A system is simulated."""
-    require_writable([out] if out else [], force, OVERWRITE)
+    """Add predictions and their intervals to a table. A system is simulated."""
+    if out:
+        outputs.require_format(out, TABLES, "Name a .csv, .tsv, .xlsx or .parquet file.")
+        context.with_resource(outputs.claim([out], force))
+    reading = decimal, sheet, dates, zone, parsing.missing_codes(missing)
 
     from lawsmith.expression.names import printable
     from lawsmith.law.law import Law
     from lawsmith.loading import load
-    from lawsmith.tables.predictions import with_predictions
+    from lawsmith.tables.output import require_replaceable, text_frame, write_table
+    from lawsmith.tables.predictions import predictions
     from lawsmith.tables.reader import read_table
 
     if not isinstance(found := load(model), Law):
-        from lawsmith.tables.simulations import with_simulation
+        from lawsmith.tables.simulations import simulation
 
-        table = read_table(file, [found.names.time, *found.names.variables], decimal, sheet)
-        frame, notes = with_simulation(found, table, level, parsing.start_values(start or ""))
+        expected, by = [found.names.time, *found.names.variables], found.names.by
+        table = read_table(file, expected, *reading, by=by, is_verbatim=True)
+        added, notes = simulation(found, table, level, parsing.start_values(start))
     elif start:
         raise BadParameter("--start is for a system of rates, from `lawsmith dynamics`.")
     else:
-        expected = [*found.labels.values(), *([found.groups.column] if found.groups else [])]
-        frame, notes = with_predictions(found, read_table(file, expected, decimal, sheet), level)
-    if out:
-        with atomic(out) as scratch:
-            frame.to_csv(scratch, index=False)
-    else:
-        frame.to_csv(sys.stdout, index=False, lineterminator="\n")
+        expected, by = [*found.labels.values()], found.groups.column if found.groups else None
+        table = read_table(file, expected, *reading, by=by, is_verbatim=True)
+        added, notes = predictions(found, table, level)
     for note in notes:
         print(printable(note), file=sys.stderr)
+    if out:
+        require_replaceable(table, out)
+        with atomic(out) as scratch:
+            write_table(table, added, scratch)
+    else:
+        text_frame(table, added).to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
 def export(
+    context: Context,
     model: options.Model,
     format: Annotated[
-        Literal["latex", "numpy", "c", "spreadsheet"],
-        Option("--format", "--to", case_sensitive=False, help="The language."),
-    ] = "latex",
+        Literal["latex", "numpy", "c", "spreadsheet"] | None,
+        Option(case_sensitive=False, help="By default, what --out's name says, or else latex."),
+    ] = None,
     out: Out = None,
     force: options.Force = False,
 ) -> None:
     """Write a model as LaTeX, a NumPy or C function, or a spreadsheet formula."""
     from lawsmith.loading import load
 
-    text = load(model).export(format)
+    named = LANGUAGES.get(out.suffix.lower()) if out else None
+    language = format or named or "latex"
     if out:
-        write_new({out: text + "\n"}, force, OVERWRITE)
+        endings = [".txt", *(ending for ending, own in LANGUAGES.items() if own == language)]
+        outputs.require_format(out, endings, f"For {language}, name a {endings[-1]} file.")
+        context.with_resource(outputs.claim([out], force))
+    text = load(model).export(language)
+    if out:
+        with atomic(out) as scratch:
+            scratch.write_text(text + "\n", encoding="utf-8")
     else:
         print(text)
 

@@ -18,6 +18,17 @@ Decimal = Annotated[
     Literal["point", "comma"] | None, Option(help="The decimal mark, if the file leaves it open.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Dates = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    Option(help="The order of day, month and year, if the file leaves it open."),
+]
+Zone = Annotated[
+    str | None, Option(metavar="NAME", help="The zone of times that name none: Europe/Berlin, UTC.")
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="-1,999", help="The numbers that stand for a missing value; or none."),
+]
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="End about then, with the best so far.")
 ]
@@ -29,12 +40,14 @@ Out = Annotated[
         help="A folder for model.json and report.html; or NAME.json, with NAME.html beside it.",
     ),
 ]
-Force = Annotated[bool, Option("--force", "--overwrite", help="Replace files that exist.")]
+Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Functions = Annotated[
-    str | None, Option(metavar="F,G", help="The functions allowed, such as exp,log; or none.")
+    list[str] | None, Option(metavar="F,G", help="The functions allowed, such as exp,log; or none.")
 ]
-Start = Annotated[str | None, Option(metavar="B1=1,B2=1", help="Where the form's constants begin.")]
+Start = Annotated[
+    list[str] | None, Option(metavar="B1=1,B2=1", help="Where the form's constants begin.")
+]
 Effort = Annotated[float, Option(metavar="N", help="Search this many times as long.")]
 Jobs = Annotated[
     int | None,

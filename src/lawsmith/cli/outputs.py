@@ -2,13 +2,16 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from typer import BadParameter
 
-from lawsmith.writing import require_writable, write_new
+from lawsmith.expression.names import printable
+from lawsmith.writing import claimed, write_new
 
 if TYPE_CHECKING:
     from lawsmith.dynamics.system import System
@@ -16,31 +19,48 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Law
 
 OVERWRITE = "Pass --force to replace it."
+FORMATS = {
+    ".csv", ".tsv", ".tab", ".txt", ".gz", ".bz2", ".xz", ".zip", ".xlsx", ".xlsm", ".xls", ".xlsb",
+    ".ods", ".parquet", ".pq", ".feather", ".h5", ".hdf5", ".nc", ".mat", ".npy", ".npz", ".pkl",
+    ".pickle", ".sav", ".dta", ".rds", ".json", ".yaml", ".xml", ".html", ".pdf", ".doc", ".docx",
+    ".png", ".jpg", ".svg", ".ipynb", ".tex", ".py", ".c", ".h",
+}  # fmt: skip
+Model = TypeVar("Model", "Law", "System")
 
 
-def write(
-    law: "Law", data: "Data", file: Path, paths: list[Path], force: bool, terms: Any = None
-) -> None:
+def passed_on(model: Model) -> Model:
+    """For what is saved, without the notes' quotations from the table."""
+    from lawsmith.tables.notes import unquoted
+
+    return replace(model, notes=unquoted(model.notes))
+
+
+def write(law: "Law", data: "Data", file: Path, paths: list[Path], terms: Any = None) -> None:
     if paths:
         from lawsmith.report.page import render
 
-        save(law, render(law, data, file.name, terms), paths, force)
+        save(law, render(passed_on(law), data, file.name, terms), paths)
 
 
-def save(model: "Law | System", page: str, paths: list[Path], force: bool) -> None:
+def save(model: Model, page: str, paths: list[Path]) -> None:
+    """The paths have been claimed."""
     from lawsmith.law.saving import to_json
 
-    write_new(dict(zip(paths, (to_json(model), page), strict=True)), force, OVERWRITE)
+    write_new(dict(zip(paths, (to_json(passed_on(model)), page), strict=True)), True, "")
 
 
-def show(law: "Law | System", paths: list[Path], json: bool) -> None:
+def show(model: Model, paths: list[Path], json: bool) -> None:
     from lawsmith.law.saving import to_json
 
-    print(to_json(law).rstrip() if json else law, flush=True)
-    announce(paths)
+    print(to_json(passed_on(model)).rstrip() if json else model, flush=True)
+    announce(model, paths, json)
 
 
-def announce(paths: list[Path]) -> None:
+def announce(model: Model, paths: list[Path], json: bool) -> None:
+    """What the JSON does not quote is said beside it."""
+    kept = passed_on(model).notes
+    for note in (note for note in model.notes if json and note not in kept):
+        print(printable(note), file=sys.stderr)
     if paths:
         print(f"Wrote {paths[0]} and {paths[1]}.", file=sys.stderr)
 
@@ -57,17 +77,28 @@ def for_each(out: Path | None, targets: Sequence[str]) -> list[Path | None]:
     ]
 
 
-def outputs(out: Path | None, force: bool, file: Path) -> list[Path]:
+def outputs(out: Path | None, file: Path) -> list[Path]:
     if out is None:
         return []
     if _names_a_file(out):
         paths = [out.with_suffix(".json"), out.with_suffix(".html")]
     else:
+        if not out.is_dir():
+            require_format(out, (), "Name a folder, or NAME.json.")
         paths = [out / "model.json", out / "report.html"]
     if file.resolve() in map(Path.resolve, paths):
         raise BadParameter(f"--out would replace the table {file}.")
-    require_writable(paths, force, OVERWRITE)
     return paths
+
+
+def claim(paths: list[Path], force: bool) -> AbstractContextManager[None]:
+    return claimed(paths, force, OVERWRITE)
+
+
+def require_format(out: Path, written: Collection[str], way_out: str) -> None:
+    """A name that says a format gets that format, or nothing."""
+    if (ending := out.suffix.lower()) in FORMATS and ending not in written:
+        raise BadParameter(f"--out cannot be a {ending} file. {way_out}")
 
 
 def _names_a_file(out: Path) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from typer import BadParameter
@@ -22,23 +22,42 @@ def require_effort(effort: float) -> None:
         raise BadParameter(f"--effort must be a positive number, not {effort}.")
 
 
-def function_names(text: str | None) -> list[str] | None:
-    if text is None:
+def function_names(texts: Sequence[str] | None) -> list[str] | None:
+    if not texts:
         return None
-    names = re.findall(r"[^\s,]+", text.lower())
+    names = [word.lower() for word in words(texts)]
+    if "none" in names and set(names) - {"none", "sqrt"}:
+        raise BadParameter("--functions takes names or none, and not both.")
     # Roots are powers, which are always allowed.
     return [{"ln": "log"}.get(name, name) for name in names if name not in ("none", "sqrt")]
 
 
-def start_values(text: str) -> dict[str, float]:
-    values = {}
-    for part in filter(str.strip, re.split("[,;]", text)):
+def start_values(texts: Iterable[str] | None) -> dict[str, float]:
+    values: dict[str, float] = {}
+    for part in (part for text in texts or () for part in re.split("[,;]", text) if part.strip()):
         name, _, value = part.partition("=")
+        if name.strip() in values:
+            raise BadParameter(f"--start names {name.strip()} twice.")
         try:
             values[name.strip()] = float(value)
         except ValueError:
             raise BadParameter(f'--start takes NAME=NUMBER,…; "{part}" is not that.') from None
     return values
+
+
+def missing_codes(texts: Iterable[str] | None) -> tuple[float, ...] | None:
+    """None if they are left to be told from the rows."""
+    given = words(texts)
+    try:
+        return () if given == ["none"] else tuple(map(float, given)) or None
+    except ValueError:
+        raise BadParameter(f"--missing takes numbers or none, not {','.join(given)}.") from None
+
+
+def require_search(has_search: bool, functions: Sequence[str] | None, effort: float) -> None:
+    if not has_search and (functions or effort != 1):
+        option = "--functions" if functions else "--effort"
+        raise BadParameter(f"{option} is for a search, and this --form has no ? to search for.")
 
 
 def words(texts: Iterable[str] | None) -> list[str]:
@@ -67,11 +86,12 @@ def ranges(option: str, texts: Iterable[str] | None) -> dict[str, tuple[float, f
 
 def column_pairs(texts: Iterable[str] | None) -> dict[str, str]:
     """A name may have a comma in it, if its pair has the option to itself."""
-    found = {}
+    found: dict[str, str] = {}
     for text in texts or ():
         for part in text.split(",") if text.count("=") > 1 else [text]:
             x, _, column = (word.strip() for word in part.partition("="))
             if not (x and column):
                 raise BadParameter(f'--sigma-of takes INPUT=COLUMN; "{part}" is not that.')
-            found[x] = column
+            if found.setdefault(x, column) != column:
+                raise BadParameter(f'--sigma-of names "{x}" twice.')
     return found

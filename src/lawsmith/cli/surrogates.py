@@ -15,8 +15,9 @@ from lawsmith.fitting.objective import norm, root_mean_square
 from lawsmith.fitting.score import r_squared
 from lawsmith.inference.data import Data
 from lawsmith.inference.searcher import Searcher
+from lawsmith.law.column import columns_of
 from lawsmith.law.faithful import checked
-from lawsmith.law.law import Alternative, Law, Noise, Surrogate, columns_of
+from lawsmith.law.law import Alternative, Law, Noise, Surrogate
 from lawsmith.pursuit.estimator import LOW_FIDELITY, SymbolicPursuit
 from lawsmith.pursuit.linear import linear_surrogate
 from lawsmith.pursuit.mixing import mixup

@@ -23,9 +23,7 @@ def workflow_folder() -> Path:
 def unmet_need() -> str | None:
     """What the workflow needs and this machine lacks."""
     if sys.platform == "win32":
-        return (
-            "The workflow needs Linux or macOS. On Windows use WSL; the other commands work here."
-        )
+        return "The workflow needs Linux or macOS: on Windows, use WSL. Other commands work here."
     if not find_spec("snakemake"):
         return (
             'The workflow needs Snakemake. In the clone, run pip install ".[workflow]"; '

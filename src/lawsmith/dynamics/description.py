@@ -67,7 +67,7 @@ def facts(system: System) -> list[tuple[str, str]]:
         ("Held out", f"R² = {words.near_one(system.r2)}, forecasting the last quarter of {where}"),
         ("RMSE", errors),
         *(("Noise", text) for text in noises if system.verdict != "exact"),
-        *([("Time", f"in {system.clock.unit}s, {system.clock.since}")] if system.clock else []),
+        *([("Time", str(system.clock))] if system.clock else []),
         *[("Set aside", f"a value on {words.set_aside(system.outliers)}")] * bool(system.outliers),
     ]
 

@@ -106,6 +106,7 @@ def _system(
         len(windows.rows),
         tuple(sorted(series.lines[is_aside].tolist())),
         series.clock,
+        series.units,
     )
 
 

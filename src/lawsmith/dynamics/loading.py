@@ -6,10 +6,10 @@ import numpy as np
 
 from lawsmith.dynamics.series import Names, check_names
 from lawsmith.dynamics.system import OtherSystem, State, System
-from lawsmith.dynamics.times import UNITS, Clock
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.text import portable_text
 from lawsmith.law.loading import (
+    read_clock,
     read_constant,
     read_count,
     read_finite,
@@ -18,16 +18,17 @@ from lawsmith.law.loading import (
     read_number,
     read_verdict,
 )
+from lawsmith.quantities.times import DAY
 
 
 def from_dict(stored: dict[str, Any]) -> System:
+    if stored["format_version"] == 1:
+        stored = _migrated(stored)
     columns = tuple(stored["states"]), tuple(map(str, stored["inputs"]))
-    by, clock = stored["by"] and str(stored["by"]), stored["clock"]
+    by = stored["by"] and str(stored["by"])
     check_names(names := Names(str(stored["time"]), *columns, read_count(stored, "order"), by))
     constants = tuple(map(read_constant, stored["constants"]))
     free = [constant.name for constant in constants if constant.snapped_to is None]
-    if clock and clock["unit"] not in UNITS:
-        raise ValueError(f"{clock['unit']!r} is not a unit of time")
 
     def rates(texts: dict[str, str], *more: str) -> tuple[Formula, ...]:
         return tuple(read_formula(texts[s], [*names.symbols, *more]) for s in names.states)
@@ -48,11 +49,19 @@ def from_dict(stored: dict[str, Any]) -> System:
         read_count(stored, "runs", 1),
         read_count(stored, "stretches", 1),
         outliers=tuple(read_count({"outliers": line}, "outliers") for line in stored["outliers"]),
-        clock=clock and Clock(clock["unit"], read_finite(clock["origin"])),
+        clock=read_clock(stored["clock"]),
+        units={name: str(unit) for name, unit in stored["units"].items()},
     )
     if _numbers(system.rates) != _numbers(rates(stored["equations"])):
         raise ValueError("its equations and their forms disagree, as if one had been edited")
     return system
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept no units, and had all dates in UTC."""
+    if clock := stored["clock"]:
+        clock = clock | {"is_dated": not 0 <= clock["origin"] < DAY, "zone": "UTC", "digits": None}
+    return stored | {"clock": clock, "units": {}}
 
 
 def _numbers(rates: tuple[Formula, ...]) -> list[list[str]]:

@@ -10,7 +10,7 @@ from lawsmith.law.saving import plain
 if TYPE_CHECKING:
     from lawsmith.dynamics.system import System
 
-FORMAT, FORMAT_VERSION = "lawsmith-system", 1
+FORMAT, FORMAT_VERSION = "lawsmith-system", 2
 
 
 def to_dict(system: System) -> dict[str, Any]:
@@ -44,6 +44,7 @@ def to_dict(system: System) -> dict[str, Any]:
             "states": by_state(map(state, system.states)),
             "time": names.time,
             "clock": system.clock and system.clock._asdict(),
+            "units": dict(system.units),
             "inputs": names.inputs,
             "by": names.by,
             "symbols": dict(zip(names.variables, names.symbols, strict=True)),

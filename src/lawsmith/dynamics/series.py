@@ -1,6 +1,6 @@
 """The rows of a time series: checked, sorted, and in runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Indices, Matrix, Vector
-from lawsmith.dynamics.times import Clock, TimeError, as_times
 from lawsmith.expression.names import identifiers
-from lawsmith.grouping import label_texts
+from lawsmith.grouping import distinct_labels
+from lawsmith.quantities.time_text import TimeError
+from lawsmith.quantities.times import Clock, Times, as_times
 
 MAX_STATES, MAX_INPUTS = 10, 10
 FEWEST_ROWS, FEWEST_RUN_ROWS = 10, 4  # The first is for each order.
@@ -67,6 +68,7 @@ class Series(NamedTuple):
     labels: tuple[str, ...] = ()  # Of the runs.
     clock: Clock | None = None
     notes: tuple[str, ...] = ()
+    units: Mapping[str, str] = {}  # Beside those in the names.
 
     def spans(self) -> Iterator[slice]:
         ends = [0, *(np.flatnonzero(np.diff(self.runs)) + 1).tolist(), len(self.runs)]
@@ -133,17 +135,19 @@ def through_gaps(times: Vector, x: Vector, otherwise: float) -> Vector:
     return np.interp(times, times[known], x[known]) if known.any() else np.full(len(x), otherwise)
 
 
-def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
-    """The frame's index says where each `row` is, for messages."""
+def series_of(
+    frame: pd.DataFrame, names: Names, row: str = "row", read: Times | None = None
+) -> Series:
+    """The frame's index says where each `row` is, for messages. Its times may be `read` already."""
     check_names(names)
+    labels = distinct_labels(frame[names.by]) if names.by else np.full(len(frame), "")
     try:
-        times, clock = as_times(frame[names.time])
+        times, clock, said = read or as_times(frame[names.time], runs=labels)
     except TimeError as error:
         raise ValueError(f'{row} {error.line}, column "{names.time}": {error}') from None
     values = frame[list(names.states)].to_numpy(float, na_value=np.nan, copy=True)
     values[np.isinf(values)] = np.nan
-    labels = label_texts(frame[names.by].to_numpy()) if names.by else np.full(len(frame), "")
-    kept, notes = np.isfinite(times) & ~pd.isna(labels), list[str]()
+    kept, notes = np.isfinite(times) & ~pd.isna(labels), list(said)
     if lost := int((~kept).sum()):
         notes.append(f"Left out {lost:,} of {len(kept):,} rows, which have no time or no run.")
     runs, distinct = pd.factorize(pd.Series(labels).where(kept).to_numpy())
@@ -167,8 +171,9 @@ def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
             if names.by
             else "If there are several runs, name their column with --by."
         )
+        moment = clock.at(times[k]) if clock else f"{times[k]:.15g}"
         raise ValueError(
-            f"The time {frame[names.time].iloc[order[k]]} repeats {where}, on {row}s {places[k]} "
+            f"The time {moment} repeats {where}, on {row}s {places[k]} "
             f"and {places[k + 1]}. {way_out}"
         )
     if ((np.diff(order) < 0) & (np.diff(runs) == 0)).any():
@@ -186,7 +191,13 @@ def series_of(frame: pd.DataFrame, names: Names, row: str = "row") -> Series:
     return _with_whole_inputs(_checked(series))
 
 
-def check_names(names: Names) -> None:
+def check_names(names: Names, mentioned: Iterable[str] = ()) -> None:
+    """`mentioned` are the columns that a form names."""
+    if barred := [name for name in mentioned if name not in (*names.variables, names.time)]:
+        raise ValueError(
+            f'The form uses the column "{barred[0]}", which is neither a state nor an input. If a '
+            "constant is meant, give it another name."
+        )
     if names.order not in (1, 2):
         raise ValueError(f"The order must be 1 or 2, not {names.order!r}.")
     if not names.states:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.integrate import LSODA
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.dynamics.series import Names
-from lawsmith.dynamics.times import as_times
-from lawsmith.dynamics.windows import driving, first_order
+from lawsmith.dynamics.course import Course
+from lawsmith.dynamics.windows import first_order
 from lawsmith.expression.formula import Formula, values
 from lawsmith.law.scatter import ENDINGS
 
@@ -23,59 +22,6 @@ if TYPE_CHECKING:
 TOLERANCE, NUDGE = 1e-9, 1e-3  # The second is in standard errors.
 # A path that needs more steps, or shorter ones, is closing in on a pole or chattering at a switch.
 MOST_STEPS, STEPS_PER_TIME, SHORTEST_STEP, MOST_SHORT_STEPS = 100_000, 100, 1e-11, 2000
-
-
-class Course(NamedTuple):
-    times: Vector
-    inputs: Callable[[float], Vector]
-    longest_step: float = np.inf  # So that no pulse of an input is stepped over.
-
-
-def course_of(system: System, times: Any, inputs: Mapping[str, Any] | None) -> Course:
-    moments = as_times(pd.Series(np.atleast_1d(times)), system.clock, system.clock is not None)[0]
-    return course_at(system, moments, {} if inputs is None else inputs)
-
-
-def course_at(system: System, moments: Vector, given: Mapping[str, Any]) -> Course:
-    names, gaps = system.names, np.diff(moments)
-    if not (len(moments) and np.isfinite(moments).all() and ((gaps > 0).all() or (gaps < 0).all())):
-        raise ValueError("The times must be in order, with none missing or repeated.")
-    order, drives, longest = np.argsort(moments), [], np.inf
-    for name in names.inputs:
-        drive = float if name == names.time else given.get(name)
-        if drive is None and name in needed_inputs(system):
-            raise ValueError(f'The system is driven by "{name}". Give its values as an input.')
-        if not callable(drive):
-            levels = np.asarray(np.nan if drive is None else drive, float)
-            if drive is not None and not np.isfinite(levels).all():
-                raise ValueError(f'The input "{name}" has a value that is missing.')
-            if levels.size not in (1, len(moments)):
-                raise ValueError(f'The input "{name}" needs one value, or one for each time.')
-            if levels.size == 1:
-                drive = np.poly1d(levels.ravel())
-            else:
-                drive = driving(moments[order], levels[order])
-        drives.append(drive)
-        longest = float(np.median(np.abs(gaps))) if len(gaps) and name != names.time else longest
-    return Course(moments, lambda t: np.array([drive(t) for drive in drives], float), longest)
-
-
-def needed_inputs(system: System) -> list[str]:
-    used = {system.labels[symbol] for rate in system.rates for symbol in rate.names}
-    return [name for name in system.names.inputs if name in used and name != system.names.time]
-
-
-def start_of(names: Names, start: Any) -> Vector:
-    """From names, or from numbers in the order of the states."""
-    listed = ", ".join(names.carried)
-    if isinstance(start, Mapping | pd.Series):
-        if missing := [name for name in names.carried if name not in start]:
-            raise ValueError(f'The start has no "{missing[0]}". It takes {listed}.')
-        start = [start[name] for name in names.carried]
-    numbers = np.asarray(start, float).ravel()
-    if len(numbers) != len(names.carried) or not np.isfinite(numbers).all():
-        raise ValueError(f"The start takes a finite number for each of {listed}.")
-    return numbers
 
 
 def simulated(system: System, start: Vector, course: Course) -> Matrix:
@@ -139,20 +85,25 @@ def paths(
     out[0], span = starts.ravel(), abs(times[-1] - times[0])
     sizes = np.tile([state.high - state.low for state in system.states], names.order)
     least = 1e-3 * TOLERANCE * np.tile(sizes, versions) + 1e-300
-    solver = LSODA(
-        slopes, times[0], out[0], times[-1], max_step=course.longest_step, rtol=TOLERANCE,
-        atol=least, lband=count - 1, uband=count - 1,
-    )  # fmt: skip
-    ahead, short = solver.direction * times, 0
+    direction, short = np.sign(times[-1] - times[0]), 0
+    ahead, stops = direction * times, np.sort(direction * course.stops)
+    ends = direction * np.append(stops[(stops > ahead[0]) & (stops < ahead[-1])], ahead[-1])
+    pieces, solver = iter(ends.tolist()), None
     with warnings.catch_warnings(action="ignore"):
-        for _ in range(MOST_STEPS + STEPS_PER_TIME * len(times) if span else 0):
+        for _ in range(MOST_STEPS + STEPS_PER_TIME * (len(times) + len(ends)) if span else 0):
+            if solver is None or solver.status == "finished":
+                begin = (times[0], out[0]) if solver is None else (solver.t, solver.y)
+                solver = LSODA(
+                    slopes, *begin, next(pieces), max_step=course.longest_step, rtol=TOLERANCE,
+                    atol=least, lband=count - 1, uband=count - 1,
+                )  # fmt: skip
             solver.step()
             if solver.status == "failed" or not np.abs(solver.y).max() < 1e150:
                 break
-            if (reached := np.searchsorted(ahead, solver.direction * solver.t, "right")) > done:
+            if (reached := np.searchsorted(ahead, direction * solver.t, "right")) > done:
                 out[done:reached], done = solver.dense_output()(times[done:reached]).T, int(reached)
             short += solver.step_size < SHORTEST_STEP * span
-            if solver.status == "finished" or short > MOST_SHORT_STEPS:
+            if done == len(times) or short > MOST_SHORT_STEPS + STEPS_PER_TIME * len(stops):
                 break
     return out.reshape(len(times), versions, count).transpose(1, 0, 2)
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.dynamics.simulation import Course, paths
+from lawsmith.dynamics.course import Course
+from lawsmith.dynamics.simulation import paths
 from lawsmith.dynamics.system import System
 from lawsmith.inference.curve import inverse_root
 

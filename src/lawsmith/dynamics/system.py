@@ -9,17 +9,18 @@ from typing import Any
 import pandas as pd
 
 from lawsmith.arrays import Matrix
+from lawsmith.dynamics.course import course_of, index_of, start_of
 from lawsmith.dynamics.description import describe
 from lawsmith.dynamics.exporting import as_latex_system, export
 from lawsmith.dynamics.saving import to_dict
 from lawsmith.dynamics.series import Names
-from lawsmith.dynamics.simulation import band, course_of, simulated, start_of
-from lawsmith.dynamics.times import Clock
+from lawsmith.dynamics.simulation import band, simulated
 from lawsmith.expression.formula import Formula, size
 from lawsmith.inference.constants import Constant
 from lawsmith.law.description import DIGITS
 from lawsmith.law.saving import to_json
 from lawsmith.law.scatter import Noise
+from lawsmith.quantities.times import Clock
 from lawsmith.writing import write_new
 
 
@@ -60,6 +61,7 @@ class System:
     stretches: int  # Simulated from starts of their own. There are `runs`, if each was one.
     outliers: tuple[int, ...] = ()  # Rows with a value set aside: lines, or positions from 0.
     clock: Clock | None = None
+    units: Mapping[str, str] = field(default_factory=dict)  # Beside those in the names.
 
     @cached_property
     def free(self) -> dict[str, float]:
@@ -97,18 +99,19 @@ class System:
         """A column for each state, from `start` at the first of the times.
 
         At order 2, the start and the result have the velocities too. Each of the `inputs` is a
-        number, a value for each time, or a function of the time.
+        number, a value for each time, or a function of the time. What has another unit than the
+        system, in its name or as a quantity of Pint's, is converted.
         """
         course = course_of(self, times, inputs)
-        path = simulated(self, start_of(self.names, start), course)
-        return pd.DataFrame(path, pd.Index(times, name=self.names.time), list(self.names.carried))
+        path = simulated(self, start_of(self, start), course)
+        return pd.DataFrame(path, index_of(self, times), list(self.names.carried))
 
     def simulate_interval(
         self, start: Any, times: Any, inputs: Mapping[str, Any] | None = None, level: float = 0.95
     ) -> pd.DataFrame:
         """`NAME_predicted`, and `NAME_lower` and `NAME_upper` for a new measurement."""
-        table = band(self, start_of(self.names, start), course_of(self, times, inputs), level)
-        return table.set_axis(pd.Index(times, name=self.names.time))
+        table = band(self, start_of(self, start), course_of(self, times, inputs), level)
+        return table.set_axis(index_of(self, times))
 
     def export(self, format: str) -> str:
         """The rates as "latex", or as a "numpy" or "c" function."""

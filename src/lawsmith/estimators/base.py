@@ -2,6 +2,8 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import fields, replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -15,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sympy import Expr
 
 from lawsmith.arrays import Vector
+from lawsmith.estimators.dates import checked_inputs, clocks_for, counted
 from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import nan_where_undefined, values
 from lawsmith.expression.symbolic import from_sympy, to_sympy
@@ -22,10 +25,10 @@ from lawsmith.expression.text import short_text
 from lawsmith.fitting.families import FAMILIES
 from lawsmith.inference.data import NOISES, Data
 from lawsmith.inference.knowledge import Knowledge
-from lawsmith.inference.units import unit_of
 from lawsmith.law.description import DIGITS
 from lawsmith.law.finding import found_law, picked
 from lawsmith.law.law import Law
+from lawsmith.quantities.units import unit_of
 from lawsmith.search.problem import Result
 
 MIN_ROWS = 3  # Any two rows lie on a line, so they are no evidence of a law.
@@ -57,8 +60,18 @@ def checked_data(
         raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
     if noise not in NOISES:
         raise ValueError(f"noise must be one of {NOISES}, not {noise!r}.")
+    if y is not None and np.asarray(y).dtype.kind in "mM":
+        raise ValueError(
+            "y holds dates or durations. Give it as numbers, in a unit of your choice."
+        )
+    estimator.clocks_ = clocks = clocks_for(X)
     inputs, target = validate_data(
-        estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=MIN_ROWS
+        estimator,
+        counted(X, clocks),
+        y,
+        dtype=np.float64,
+        y_numeric=True,
+        ensure_min_samples=MIN_ROWS,
     )
     target = check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
     if inputs.shape[1] > max_features:
@@ -84,13 +97,17 @@ def checked_data(
     data = Data.of(*rows, column_names(estimator), name, noise, np.flatnonzero(kept))
     units = dict(getattr(estimator, "units", None) or {})
     for column, text in units.items():
-        if column not in (*data.names, data.target_name):
+        if column not in (*data.names, data.target_name, *getattr(estimator, "apart_", ())):
             raise ValueError(
                 f"units names {column!r}, which is neither a column nor {data.target_name!r}."
             )
         if not unit_of(text):
-            raise ValueError(f"{text!r}, for {column!r}, is not a unit.")
-    return replace(data, stated_units=units)
+            raise ValueError(
+                f"{text!r}, for {column!r}, is not a unit, or could be several. Spell it out."
+            )
+    units |= {data.names[k]: "seconds" for k, clock in clocks.items() if not clock}
+    dated = {data.names[k]: clock for k, clock in clocks.items() if clock}
+    return replace(data, stated_units=units, clocks=dated)
 
 
 def knowledge_of(estimator: Any) -> Knowledge:
@@ -127,12 +144,20 @@ class Typeset(BaseEstimator):
 
 
 class Explained(RegressorMixin, Typeset, ABC):
+    """What is worked out from the training rows waits until it is asked for, or until a pickle is
+    made. A pickle is passed on, so it holds those views and never the rows.
+    """
+
     data_: Data
+    _views: dict[Hashable, Any]
+
+    @abstractmethod
+    def _analysed(self) -> Law: ...
 
     @property
-    @abstractmethod
     def law_(self) -> Law:
         """The `Law`: the equation with its errors and alternatives, to print, save or export."""
+        return self._view("law", self._analysed)
 
     @property
     def verdict_(self) -> str:
@@ -150,7 +175,38 @@ class Explained(RegressorMixin, Typeset, ABC):
 
     def pick(self, number: int) -> Law:
         """The alternative of this number as a `Law` of its own, with its own errors and verdict."""
-        return picked(self.law_, self.data_, number, knowledge_of(self))
+        law = self.law_
+        if all(each.number != number for each in law.alternatives):
+            return picked(law, self.data_, number, Knowledge())
+        return self._view(number, lambda: picked(law, self.data_, number, knowledge_of(self)))
+
+    @property
+    def _fingerprint(self) -> str:
+        return self._view("fingerprint", lambda: self.data_.fingerprint)
+
+    def _keep(self, data: Data, law: Law | None = None) -> None:
+        self.data_, self._views = data, {"law": law} if law else {}
+
+    def _view(self, key: Hashable, worked_out: Callable[[], Any]) -> Any:
+        check_is_fitted(self)
+        if key not in self._views:
+            if not len(self.data_.y):
+                raise ValueError(
+                    "That needs the training rows, which a pickle lacks. Fit it again."
+                )
+            self._views[key] = worked_out()
+        return self._views[key]
+
+    def __getstate__(self) -> dict[str, Any]:
+        if not hasattr(self, "data_"):
+            return super().__getstate__()
+        for name in ("_fingerprint", "front_", "law_"):
+            with suppress(ValueError):  # A fit that cannot be analysed still predicts.
+                getattr(self, name, None)
+        for each in self._views["law"].alternatives if "law" in self._views else ():
+            with suppress(ValueError):
+                self.pick(each.number)
+        return super().__getstate__() | {"data_": self.data_.take(np.arange(0))}
 
 
 class EquationRegressor(Explained):
@@ -179,18 +235,14 @@ class EquationRegressor(Explained):
         return self.adopt(data, self._search(data, deadline, **stage))
 
     def adopt(self, data: Data, result: Result) -> Self:
-        self.data_, self.result_ = data, result
-        self._law: Law | None = None
+        self._keep(data)
+        self.result_ = result
         return self
 
-    @property
-    def law_(self) -> Law:
-        """The analysis takes longer than many fits do, so it waits until it is asked for."""
-        check_is_fitted(self)
-        self._law = self._law or found_law(
+    def _analysed(self) -> Law:
+        return found_law(
             self.result_, self.data_, knowledge_of(self).limits(self.data_).constraints
         )
-        return self._law
 
     def sympy(self) -> Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
@@ -200,7 +252,7 @@ class EquationRegressor(Explained):
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
         check_is_fitted(self)
-        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        inputs = checked_inputs(self, X)
         columns = {f"x{feature}": x for feature, x in enumerate(inputs.T)}
         return nan_where_undefined(
             values(self.result_.formula(list(columns)), columns, len(inputs))

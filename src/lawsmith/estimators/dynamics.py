@@ -12,11 +12,12 @@ from sympy import Expr
 
 from lawsmith.dynamics.finding import find_system
 from lawsmith.dynamics.forms import GivenForm
-from lawsmith.dynamics.series import Names, series_of
+from lawsmith.dynamics.series import Names, check_names, series_of
 from lawsmith.dynamics.system import System
 from lawsmith.estimators.base import seed_of
 from lawsmith.fitting.budget import deadline_in, watched
 from lawsmith.inference.constants import Constant
+from lawsmith.inference.form import mentioned_columns
 from lawsmith.inference.searcher import Searcher
 from lawsmith.search.problem import Limits, function_codes
 
@@ -64,6 +65,7 @@ class Dynamics(BaseEstimator):
         limits, deadline = Limits(function_codes(self.functions)), deadline_in(self.time_limit)
         drives = _listed(self.inputs if inputs is None else inputs)
         table, names = _checked(frame, Names(str(time), _listed(states), drives, self.order, by))
+        check_names(names, mentioned_columns(_text_of(self.form), list(table)))
         searcher = Searcher(limits, seed_of(self.random_state), self.effort, 1, deadline)
         with watched():
             found = find_system(series_of(table, names), self.form, self.start or {}, searcher)
@@ -96,6 +98,13 @@ class Dynamics(BaseEstimator):
         return self.law_.simulate(start, times, inputs)
 
 
+def _text_of(form: GivenForm) -> str:
+    parts = (
+        [form] if isinstance(form, str) else form.values() if isinstance(form, Mapping) else form
+    )
+    return ";".join(map(str, parts or ()))
+
+
 def _listed(columns: Columns) -> tuple[str, ...]:
     given = [columns] if isinstance(columns, str) else () if columns is None else columns
     return tuple(dict.fromkeys(map(str, given)))
@@ -113,6 +122,8 @@ def _checked(frame: Any, names: Names) -> tuple[pd.DataFrame, Names]:
     others = [name for name in table if name not in roles]
     for name in {*(names.states or others), *names.inputs} - {names.time}:
         cells = table[name].dropna()
+        if cells.dtype.kind in "Mm" and name in (*names.states, *names.inputs):
+            raise ValueError(f'"{name}" holds dates or durations, which only the time may.')
         if cells.dtype.kind in "iufbMm" or cells.dtype == "category":
             continue
         is_text = pd.to_numeric(cells, errors="coerce").isna()

@@ -11,7 +11,7 @@ import pandas as pd
 import sympy
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from lawsmith.arrays import Vector
 from lawsmith.estimators.base import (
@@ -21,7 +21,14 @@ from lawsmith.estimators.base import (
     knowledge_of,
     seed_of,
 )
-from lawsmith.estimators.columns import Column, described_data, in_column_names, predictions
+from lawsmith.estimators.columns import (
+    Column,
+    TakesGroups,
+    described_data,
+    in_column_names,
+    predictions,
+)
+from lawsmith.estimators.dates import Clocks, checked_inputs, counted
 from lawsmith.estimators.ginnlp import GINNLP, PLAIN_NOISES
 from lawsmith.estimators.nested import NestedGINN, check_effort
 from lawsmith.expression.formula import name
@@ -39,7 +46,7 @@ from lawsmith.search.tuning import FIRST_STAGE_SHARE
 NATS_PER_NODE = 1.5  # For an equation from elsewhere, of which only the formula is known.
 
 
-class Ensemble(Explained):
+class Ensemble(TakesGroups, Explained):
     """Fit `GINNLP` and, unless that settles it, a secondary method; keep the better equation.
 
     The paper trusts any fit with whole exponents. Under noise a few Laurent terms imitate many
@@ -86,10 +93,10 @@ class Ensemble(Explained):
     x0*sin(x1)
     """
 
+    clocks_: Clocks
     laurent_: Any
     secondary_: Any
     selected_: Any
-    _law: Law | None
 
     def __init__(
         self,
@@ -146,8 +153,8 @@ class Ensemble(Explained):
             deadline = deadline_in(self.time_limit)
             data = described_data(self, X, y, sample_weight, by, sigma, sigma_of)
             search = self._prepared(self._nested("by, sigma and sigma_of"), None)
-            self._law = find_law(data, knowledge_of(search), search.searcher(data, deadline))
-        self.data_, self.laurent_, self.secondary_, self.selected_ = data, None, None, None
+            self._keep(data, find_law(data, knowledge_of(search), search.searcher(data, deadline)))
+        self.laurent_, self.secondary_, self.selected_ = None, None, None
         return self
 
     def _nested(self, needing: str) -> NestedGINN:
@@ -173,7 +180,7 @@ class Ensemble(Explained):
             raise ValueError(f'gate must be "evidence" or "exponents", not {self.gate!r}.')
         check_effort(self.effort)
         goes_on = self.warm_start and hasattr(self, "selected_")
-        if goes_on and data.fingerprint != self.data_.fingerprint:
+        if goes_on and data.fingerprint != self._fingerprint:
             raise ValueError(
                 "The earlier search had other rows, columns or noise, so it cannot go on."
             )
@@ -183,7 +190,8 @@ class Ensemble(Explained):
         by_exponents = self.gate == "exponents"
         # NestedGINN has the first stage's equation among its own candidates.
         builds_on = isinstance(given, NestedGINN) and not by_exponents
-        table = X if hasattr(self, "feature_names_in_") else np.asarray(X, dtype=float)
+        table = counted(X, self.clocks_)
+        table = table if hasattr(self, "feature_names_in_") else np.asarray(table, dtype=float)
         target: Any = y if isinstance(y, pd.Series) else np.ravel(np.asarray(y, dtype=float))
         if not hasattr(first, "result_"):
             first.fit_as_stage(table, target, weights, hasty=builds_on and self.first is None)
@@ -209,33 +217,25 @@ class Ensemble(Explained):
             rows = table, np.asarray(target, float), weights
             if builds_on or by_exponents or _length(secondary, *rows) < _length(first, *rows):
                 selected = secondary
-        self.data_, self.laurent_, self.secondary_, self.selected_ = (
-            data,
-            first,
-            secondary,
-            selected,
-        )
-        self._law = None
+        self._keep(data)
+        self.laurent_, self.secondary_, self.selected_ = first, secondary, selected
         return self
 
     def _knows_more(self, given: NestedGINN, data: Data) -> bool:
         shapes = (own.increasing or own.decreasing or own.positive for own in (self, given))
         return any(shapes) or any(data.units)
 
-    @property
-    def law_(self) -> Law:
-        check_is_fitted(self, "selected_")
+    def _analysed(self) -> Law:
         own, data = self.selected_, self.data_
-        if self._law is None and isinstance(own, EquationRegressor):
-            met = [*self.laurent_.result_.met, *own.result_.met]
-            self._law = found_law(
-                replace(own.result_, met=met),
-                replace(own.data_, stated_units={**data.stated_units, **own.data_.stated_units}),
-                knowledge_of(own).limits(data).constraints,
-            )
-        symbols = dict(zip(data.names, map(name, data.symbols), strict=False))
-        self._law = self._law or found_law(from_sympy(own.sympy()).substituted(symbols), data)
-        return self._law
+        if not isinstance(own, EquationRegressor):
+            symbols = dict(zip(data.names, map(name, data.symbols), strict=False))
+            return found_law(from_sympy(own.sympy()).substituted(symbols), data)
+        units = {**data.stated_units, **own.data_.stated_units}
+        return found_law(
+            replace(own.result_, met=[*self.laurent_.result_.met, *own.result_.met]),
+            replace(own.data_, stated_units=units, clocks=data.clocks),
+            knowledge_of(own).limits(data).constraints,
+        )
 
     def sympy(self) -> sympy.Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
@@ -247,8 +247,14 @@ class Ensemble(Explained):
         check_is_fitted(self, "selected_")
         if self.selected_ is None:
             return predictions(self, self.law_, X, by)
-        inputs = validate_data(self, X, dtype=np.float64, reset=False)
-        return self.selected_.predict(X if hasattr(self, "feature_names_in_") else inputs)
+        if by is not None:
+            raise ValueError("The model was fitted without groups, so predict takes no by=.")
+        inputs = checked_inputs(self, X)
+        is_named = hasattr(self, "feature_names_in_")
+        return self.selected_.predict(counted(X, self.clocks_) if is_named else inputs)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "selected_")
 
     def _prepared(self, given: Any, seconds: float | None) -> Any:
         stage = clone(given, safe=False)

@@ -7,11 +7,16 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from lawsmith.arrays import Vector
 from lawsmith.estimators.base import Explained, knowledge_of, seed_of
-from lawsmith.estimators.columns import Column, described_data, in_column_names, predictions
+from lawsmith.estimators.columns import (
+    Column,
+    TakesGroups,
+    described_data,
+    in_column_names,
+    predictions,
+)
 from lawsmith.estimators.nested import check_effort
 from lawsmith.fitting.budget import deadline_in
 from lawsmith.inference.data import NOISES
@@ -20,7 +25,7 @@ from lawsmith.law.finding import find_law
 from lawsmith.law.law import Law
 
 
-class FormRegressor(Explained):
+class FormRegressor(TakesGroups, Explained):
     """Fit the constants of a given formula. They are never snapped.
 
     Parameters
@@ -100,14 +105,11 @@ class FormRegressor(Explained):
             knowledge_of(self),
         )
         settings = seed_of(self.random_state), self.effort, 1, deadline_in(self.time_limit)
-        self._law = find_law(data, known, Searcher(known.limits(data), *settings))
-        self.data_ = data
+        self._keep(data, find_law(data, known, Searcher(known.limits(data), *settings)))
         return self
 
-    @property
-    def law_(self) -> Law:
-        check_is_fitted(self)
-        return self._law
+    def _analysed(self) -> Law:
+        return self._views["law"]
 
     def sympy(self) -> sympy.Expr:
         """The equation, solved for the target."""
@@ -117,7 +119,7 @@ class FormRegressor(Explained):
         return predictions(self, self.law_, X, by)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_law")
+        return hasattr(self, "data_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from lawsmith.estimators.base import EquationRegressor, knowledge_of, seed_of
 from lawsmith.expression.symbolic import complexity, to_sympy
@@ -133,7 +132,9 @@ class NestedGINN(EquationRegressor):
 
     @property
     def front_(self) -> pd.DataFrame:
-        check_is_fitted(self)
+        return self._view("front", self._front).copy()
+
+    def _front(self) -> pd.DataFrame:
         with quiet_arithmetic():
             rows = self.data_.at_most(FRONT_ROWS).for_search()
             rows = rows.with_origins(tuple(self.result_.frame.origins.values()))

@@ -53,10 +53,10 @@ def _reciprocal(name: str, of: str, slope: str) -> Operator:
     return Operator(name, numpy, (slope,), c, spreadsheet, torch)
 
 
-def _extreme(name: str, first_wins: str) -> Operator:
+def _extreme(name: str, first_wins: str, in_c: str) -> Operator:
     slopes = f"1.0*({first_wins})", f"1.0 - ({first_wins})"
     both = "({u}, {v})"
-    codes = f"f{name}{both}", name.upper() + both, f"torch.{name}imum{both}"
+    codes = in_c + both, name.upper() + both, f"torch.{name}imum{both}"
     return Operator(name, f"np.{name}imum{both}", slopes, *codes, sympy=name.title())
 
 
@@ -95,17 +95,17 @@ FUNCTIONS = (
     _standard("atanh", "1/(1 - {u}*{u})", inverse="tanh"),
     _standard("log10", "1/({u}*np.log(10))", sympy="log", sympy_extra=(10,), shown="lg"),
     _standard("abs", "np.sign({u})", c="fabs({u})", sympy="Abs"),
-    _standard("sign", "0.0", c="((double)(({u}) > 0) - (({u}) < 0))"),
+    _standard("sign", "0.0", c="sign_of({u})"),
     _standard("erf", "2/np.sqrt(np.pi)*np.exp(-{u}*{u})", numpy="scipy.special.erf({u})"),
-    _extreme("max", "{u} >= {v}"),
-    _extreme("min", "{u} <= {v}"),
+    _extreme("max", "{u} >= {v}", "larger"),
+    _extreme("min", "{u} <= {v}", "smaller"),
     Operator(
         "step",
         "np.heaviside({u}, 1.0)",
         ("0.0",),
-        "(({u}) >= 0 ? 1.0 : 0.0)",
+        "step_of({u})",
         "IF({u}>=0,1,0)",
-        "({u} >= 0).double()",
+        "torch.where(torch.isnan({u}), {u}, ({u} >= 0).double())",
         sympy="Heaviside",
         sympy_extra=(1,),
         aliases=("heaviside",),

@@ -8,7 +8,7 @@ from lawsmith.arrays import Vector
 from lawsmith.expression.formula import Formula, Stated, constant, without_sign
 from lawsmith.expression.text import short_text
 from lawsmith.fitting.dimensions import pure_groups
-from lawsmith.inference.units import ABSOLUTE_ZEROS, PURE, Unit, dimensions_of, unit_of, written
+from lawsmith.quantities.units import ABSOLUTE_ZEROS, PURE, Unit, dimensions_of, unit_of, written
 
 TOLERANCE = 1e-6
 KEEPING = ("minus", "abs")  # Their value has their argument's unit.

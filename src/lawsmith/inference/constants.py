@@ -16,7 +16,7 @@ from lawsmith.fitting.objective import SELECTION_ROWS, norm
 from lawsmith.fitting.patterns import repeats_of
 from lawsmith.inference.curve import Curve, inverse_root
 from lawsmith.inference.grouped import GroupCurve
-from lawsmith.inference.units import ABSOLUTE_ZEROS
+from lawsmith.quantities.units import ABSOLUTE_ZEROS
 
 ONE_SIDED, TWO_SIDED = 1.645, 1.96  # Standard errors, for 95%.
 

@@ -16,7 +16,8 @@ from lawsmith.fitting.families import FAMILIES, Family
 from lawsmith.fitting.objective import Objective, as_given, make_objective
 from lawsmith.fitting.reweighting import EXPECTED_OUTLIERS, POSSIBLE_OUTLIERS
 from lawsmith.grouping import Grouping
-from lawsmith.inference.units import ABSOLUTE_ZEROS, Unit, dimensions_of, stated_unit, unit_of
+from lawsmith.quantities.times import Clock
+from lawsmith.quantities.units import ABSOLUTE_ZEROS, Unit, dimensions_of, stated_unit, unit_of
 
 NOISES = ("auto", "absolute", "relative", "robust", "poisson", "binomial")
 STEP = 1e-6  # Relative, of a finite difference.
@@ -36,6 +37,7 @@ class Data:
     groups: Grouping | None = None
     input_sigmas: Mapping[int, Vector] = field(default_factory=dict)  # By feature.
     stated_units: Mapping[str, str] = field(default_factory=dict)  # Beside those in the names.
+    clocks: Mapping[str, Clock] = field(default_factory=dict)  # Of the features that are dates.
 
     @classmethod
     def of(
@@ -70,11 +72,15 @@ class Data:
         return self.noise == "sigma" or self.family is not None
 
     @cached_property
-    def units(self) -> list[Unit | None]:
+    def unit_texts(self) -> list[str | None]:
         """The features', then the target's."""
         names = [*self.names, self.target_name]
-        texts = (self.stated_units.get(name, stated_unit(name, names)) for name in names)
-        return [None if text is None else unit_of(text) for text in texts]
+        stated = {**self.stated_units, **{n: f"{c.unit}s" for n, c in self.clocks.items()}}
+        return [stated.get(name, stated_unit(name, names)) for name in names]
+
+    @cached_property
+    def units(self) -> list[Unit | None]:
+        return [None if text is None else unit_of(text) for text in self.unit_texts]
 
     @cached_property
     def symbols(self) -> list[str]:

@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from lawsmith.arrays import Vector
 from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, quotient, total
+from lawsmith.expression.names import identifiers
 from lawsmith.expression.operators import BY_NAME
 from lawsmith.expression.parse import read
 
 MAX_LENGTH, MAX_DEPTH, MAX_CONSTANTS, MAX_HOLES = 2000, 40, 50, 4
+_QUOTED = re.compile(r"""(["'`]).*?\1""")
 _HOLE = re.compile(r"\?\s*(?:\(([^()]*)\))?")
 
 
@@ -63,7 +65,19 @@ def read_form(
 
 
 def has_holes(text: str) -> bool:
-    return "?" in re.sub(r"""(["'`]).*?\1""", "", text)
+    return "?" in _QUOTED.sub("", text)
+
+
+def has_open_hole(text: str) -> bool:
+    """Whether a ? names no columns, and so may use them all."""
+    return any(not (hole[1] or "").strip() for hole in _HOLE.finditer(_QUOTED.sub("x", text)))
+
+
+def mentioned_columns(text: str, columns: Collection[str]) -> list[str]:
+    """Those that the text names: in quotes, or by their symbols."""
+    symbol_of = dict(zip(columns, identifiers(columns), strict=True))
+    words = re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!\s*\()", with_symbols(text, symbol_of))
+    return [column for column, symbol in symbol_of.items() if symbol in words]
 
 
 def _with_holes(text: str, symbols: Sequence[str]) -> tuple[str, dict[str, tuple[str, ...]]]:

@@ -1,6 +1,7 @@
 """What a user knows of a law before it is fitted."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -59,6 +60,11 @@ class Knowledge:
     def form_for(self, data: Data) -> Form:
         bodies = {each.name: each.body for each in self.definitions}
         form = read_form(str(self.form), [*data.names, data.target], data.symbols, bodies)
+        for each in () if form.holes else self.definitions:
+            if not re.search(rf"\b{each.name}\s*\(", str(self.form)):
+                raise ValueError(
+                    f"{each.name} is defined, but the form neither calls it nor has a ?."
+                )
         named = {
             "start names": self.start,
             "bounds name": self.bounds,

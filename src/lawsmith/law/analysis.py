@@ -23,10 +23,11 @@ from lawsmith.inference.curve import Curve
 from lawsmith.inference.data import Data
 from lawsmith.inference.grouped import GroupCurve
 from lawsmith.inference.verdict import Evidence, excess_scatter, judge, step_places
+from lawsmith.law.column import columns_of
 from lawsmith.law.description import SHORT_DIGITS, listed
 from lawsmith.law.faithful import checked, digits_for
 from lawsmith.law.groups import Groups
-from lawsmith.law.law import Alternative, Law, columns_of
+from lawsmith.law.law import Alternative, Law
 from lawsmith.law.scatter import Noise
 from lawsmith.law.settling import Settled
 

@@ -73,15 +73,18 @@ def facts(law: Law) -> list[tuple[str, str]]:
             f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
         )
     errors = f"R² = {near_one(law.r2)}, RMSE = {law.rmse:.3g}"
+    dates = [("Time", f'"{c.name}" is {c.clock}') for c in law.mentioned if c.clock]
     if own := law.surrogate:
         fidelity = f"R² = {own.fidelity:.4f}; a plane has {own.linear_fidelity:.4f}"
         return [
+            *dates,
             ("Verdict", verdict),
             ("Black box", own.black_box),
             ("Fidelity", f"{fidelity}, against the black box on held-out rows"),
             ("Held out", f"{errors}, against {in_own_names(law, law.target.symbol)}"),
         ]
     return [
+        *dates,
         ("Verdict", verdict),
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", str(noise))] * (law.verdict != "exact"),

@@ -1,6 +1,6 @@
 """The groups of a law whose constants may differ from one to the next."""
 
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Indices, Matrix
-from lawsmith.grouping import label_text, label_texts
+from lawsmith.grouping import are_plain_numbers, label_key, label_text, label_texts
 from lawsmith.law.description import listed
 
 NEW = -1
+_PADDED = re.compile(r"\.\d*[1-9]0+$")
 
 
 class NewGroupWarning(UserWarning):
@@ -32,11 +33,17 @@ class Groups:
         they tell two groups apart.
         """
         places, texts = pd.factorize(label_texts(labels))
-        return np.array([*map(self.code, texts), NEW])[places]
+        # Beside 1.9, 1.10 is a plot of its own, and no way to write 1.1.
+        are_names = not are_plain_numbers([text for text in texts if re.fullmatch(r"[\d.]+", text)])
+        codes = [
+            self._exact.get(text, NEW) if are_names and _PADDED.search(text) else self.code(text)
+            for text in texts
+        ]
+        return np.array([*codes, NEW])[places]
 
     def code(self, label: Any) -> int:
         text = label_text(label)
-        return self._exact[text] if text in self._exact else self._loose.get(_folded(text), NEW)
+        return self._exact[text] if text in self._exact else self._loose.get(label_key(text), NEW)
 
     def newcomers(self, labels: Any) -> str:
         """What is said of rows whose group was not fitted; empty if there are none."""
@@ -55,13 +62,6 @@ class Groups:
     @cached_property
     def _loose(self) -> dict[str, int]:
         found: dict[str, int] = {}
-        for k, key in enumerate(map(_folded, self.labels)):
+        for k, key in enumerate(map(label_key, self.labels)):
             found[key] = NEW if key in found else k
         return found
-
-
-def _folded(label: str) -> str:
-    with suppress(ValueError):
-        if abs(number := float(label)) < 2**53:
-            return repr(number)
-    return " ".join(label.split()).casefold()

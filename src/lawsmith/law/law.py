@@ -15,33 +15,19 @@ from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import Formula, nan_where_undefined, values
 from lawsmith.grouping import members
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.data import Data
 from lawsmith.inference.form import target_values
+from lawsmith.law.column import Column
 from lawsmith.law.description import describe, digits_of, listed
-from lawsmith.law.exporting import export
+from lawsmith.law.exporting import bounded, export
 from lawsmith.law.groups import NEW, Groups, NewGroupWarning
 from lawsmith.law.intervals import among_groups, interval
 from lawsmith.law.saving import to_dict, to_json
 from lawsmith.law.scatter import Noise
 from lawsmith.law.suggestion import Suggestion, suggest
+from lawsmith.quantities.frames import as_fitted, key_for
 from lawsmith.writing import write_new
 
 BLOCK_ROWS = 10_000
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str  # As the user has it.
-    symbol: str  # As it stands in the equation: an identifier.
-    position: int  # In the user's table, from 0.
-    low: float
-    high: float
-
-
-def columns_of(data: Data) -> list[Column]:
-    """The features', then the target's."""
-    described = enumerate(zip([*data.names, data.target], data.columns.items(), strict=True))
-    return [Column(name, s, k, float(x.min()), float(x.max())) for k, (name, (s, x)) in described]
 
 
 def _blocks(
@@ -190,11 +176,20 @@ class Law:
         return [each.formula for each in own if each.formula.names <= {*symbols, *each.by_group}]
 
     @property
+    def mentioned(self) -> tuple[Column, ...]:
+        """The features that the equation or an alternative needs."""
+        names = {word for each in self.alternatives for word in each.formula.names}
+        return tuple(c for c in self.features if c in self.used or c.symbol in names)
+
+    @property
     def labels(self) -> dict[str, str]:
         return {column.symbol: column.name for column in (*self.features, self.target)}
 
     def predict(self, X: Any) -> Vector:
-        """A frame's columns are matched by name. NaN, with one warning, where it is undefined."""
+        """NaN, with one warning, where it is undefined.
+
+        A frame's columns are matched by name, and converted if the name has another unit.
+        """
         columns, rows = self._columns(X)
         predicted = np.empty(rows)
         for law, own in self._parts(X, rows):
@@ -237,7 +232,7 @@ class Law:
 
         if self.by_group:
             raise ValueError("Its constants differ by group. Take one: law.group(label).torch().")
-        return EquationModule(self.formula, [column.symbol for column in self.features])
+        return EquationModule(bounded(self), [column.symbol for column in self.features])
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints and `save` writes."""
@@ -276,16 +271,27 @@ class Law:
                 yield self if code == NEW else self.group(labels[code]), own
 
     def _columns(self, X: Any) -> tuple[dict[str, Vector], int]:
-        if isinstance(X, Mapping):
-            X = pd.DataFrame(X)
-        if self.groups and not isinstance(X, pd.DataFrame):
+        """In the units that they were fitted in."""
+        if self.groups and not isinstance(X, pd.DataFrame | Mapping):
             raise ValueError(f"X must be a frame, with each row's group in {self.groups.column!r}.")
-        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X):
-            if missing := [column.name for column in self.used if column.name not in X]:
+        if isinstance(X, pd.DataFrame | Mapping) and all(isinstance(name, str) for name in X):
+            keys = {c: key_for(X, c.name, c.unit) for c in self.used}
+            if missing := [column.name for column, key in keys.items() if key is None]:
                 raise ValueError(f"X has no column {', '.join(map(repr, missing))}.")
-            return {c.symbol: X[c.name].to_numpy(dtype=float) for c in self.used}, len(X)
-        table = np.asarray(X, dtype=float)
-        if table.ndim != 2 or table.shape[1] != len(self.features):
-            names = ", ".join(column.name for column in self.features)
-            raise ValueError(f"X must be a frame, or an array with the columns {names}.")
-        return {c.symbol: x for c, x in zip(self.features, table.T, strict=True)}, len(table)
+            rows = len(X) if isinstance(X, pd.DataFrame) else _length(X)
+            given = {c: (X[key], str(key)) for c, key in keys.items()}
+        else:
+            table = pd.DataFrame(X) if np.ndim(X) == 2 or isinstance(X, Mapping) else None
+            if table is None or table.shape[1] != len(self.features):
+                names = ", ".join(column.name for column in self.features)
+                raise ValueError(f"X must be a frame, or an array with the columns {names}.")
+            rows = len(table)
+            given = {c: (table.iloc[:, self.features.index(c)], c.name) for c in self.used}
+        return {
+            c.symbol: np.broadcast_to(as_fitted(*own, c.name, c.unit, c.clock), rows)
+            for c, own in given.items()
+        }, rows
+
+
+def _length(columns: Mapping[str, Any]) -> int:
+    return np.broadcast_shapes((1,), *map(np.shape, columns.values()))[0]

@@ -13,9 +13,13 @@ from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.form import solved_for
 from lawsmith.inference.verdict import MEANINGS
+from lawsmith.law.column import Column
 from lawsmith.law.groups import Groups
-from lawsmith.law.law import Alternative, Column, Law, Surrogate
+from lawsmith.law.law import Alternative, Law, Surrogate
 from lawsmith.law.scatter import KINDS, Noise
+from lawsmith.quantities.time_text import STAMPS
+from lawsmith.quantities.times import UNITS, Clock
+from lawsmith.quantities.zones import require_zone
 
 MAX_FORMULA = 10_000_000
 MAX_COUNT = 10**12  # Of rows, columns, digits and nodes.
@@ -26,7 +30,8 @@ PROBES, AGREEMENT = 200, 1e-6
 def from_dict(stored: dict[str, Any]) -> Law:
     if stored["format_version"] == 1:
         stored = stored | {"outliers": [], "covers_rivals": False}
-    target, *features = map(_column, [stored["target"], *stored["features"]])
+    absent = {"unit": None, "clock": None, "per_cell": 1.0} if stored["format_version"] < 3 else {}
+    target, *features = (_column(absent | own) for own in [stored["target"], *stored["features"]])
     constants = tuple(map(read_constant, stored["constants"]))
     free = [*dict.fromkeys(constant.name for constant in constants if constant.snapped_to is None)]
     differing = [*dict.fromkeys(each.name for each in constants if each.group is not None)]
@@ -190,7 +195,22 @@ def _column(stored: dict[str, Any]) -> Column:
         read_finite(stored["low"]),
         read_finite(stored["high"]),
     )
-    return Column(str(stored["name"]), stored["symbol"], *numbers)
+    unit, clock = stored["unit"] and str(stored["unit"]), read_clock(stored["clock"])
+    per_cell = read_finite(stored["per_cell"])
+    return Column(str(stored["name"]), stored["symbol"], *numbers, unit, clock, per_cell)
+
+
+def read_clock(stored: dict[str, Any] | None) -> Clock | None:
+    if not stored:
+        return None
+    if stored["unit"] not in UNITS or stored["digits"] not in (None, *STAMPS):
+        raise ValueError("its dates are not counted in a known way")
+    if stored["zone"] is not None:
+        require_zone(stored["zone"])
+    origin, is_dated = read_finite(stored["origin"]), bool(stored["is_dated"])
+    clock = Clock(stored["unit"], origin, is_dated, stored["zone"], stored["digits"])
+    clock.at(0)  # An origin outside the calendar raises here, and not when it is printed.
+    return clock
 
 
 def read_number(stored: float | None, missing: float = math.nan) -> float:

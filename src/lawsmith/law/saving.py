@@ -12,9 +12,10 @@ from lawsmith.expression.text import portable_text
 
 if TYPE_CHECKING:
     from lawsmith.inference.constants import Constant
+    from lawsmith.law.column import Column
     from lawsmith.law.law import Alternative, Law
 
-FORMAT, FORMAT_VERSION = "lawsmith-model", 2
+FORMAT, FORMAT_VERSION = "lawsmith-model", 3
 
 
 class Saved(Protocol):
@@ -37,8 +38,8 @@ def to_dict(law: Law) -> dict[str, Any]:
         "rows": law.rows,
         "outliers": law.outliers,
         "covers_rivals": law.covers_rivals,
-        "target": asdict(law.target),
-        "features": [asdict(column) for column in law.features],
+        "target": _column(law.target),
+        "features": [_column(column) for column in law.features],
         "left": law.left_side,
         "form": law.right_side,
         "covariance_root": law.covariance_root.tolist(),
@@ -64,6 +65,10 @@ def to_dict(law: Law) -> dict[str, Any]:
 
 def to_json(model: Saved) -> str:
     return json.dumps(model.to_dict(), indent=2, allow_nan=False) + "\n"
+
+
+def _column(own: Column) -> dict[str, Any]:
+    return asdict(own) | {"clock": own.clock and own.clock._asdict()}
 
 
 def _alternative(own: Alternative) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from lawsmith.expression.names import printable
 from lawsmith.law.intervals import centre_and_doubt, side_of
 
 if TYPE_CHECKING:
-    from lawsmith.law.law import Column, Law
+    from lawsmith.law.column import Column
+    from lawsmith.law.law import Law
 
 POINTS, STEPS, SWEEPS, GROUPS = 4000, 201, 2, 40
 CLOSEST_FIRST = 4  # A rival's weight goes as this power of how close it stays.
@@ -58,7 +59,9 @@ def suggest(law: Law, ranges: Mapping[str, tuple[float, float]]) -> Suggestion:
     symbols = {word for each in rivals for word in each.formula.names} | {
         c.symbol for c in law.used
     }
-    columns = [column for column in law.features if column.symbol in symbols]
+    columns = [
+        column for column in law.features if column.symbol in symbols or column.name in ranges
+    ]
     if unknown := set(ranges) - {column.name for column in law.features}:
         names = ", ".join(column.name for column in law.features)
         raise ValueError(f'"{min(unknown)}" is not among the inputs, which are {names}.')
@@ -120,7 +123,9 @@ def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggesti
         best = x[:, worth(x).argmax()]
     gaps, predicted = (each[:, 0] for each in signals(best[:, None]))
     strength = gaps.max()
-    inputs: dict[str, float | str] = {c.name: float(x) for c, x in zip(columns, best, strict=True)}
+    inputs: dict[str, float | str] = {
+        c.name: c.clock.at(x) if c.clock else x for c, x in zip(columns, best.tolist(), strict=True)
+    }
     if not np.isfinite(predicted[0] + strength):
         raise ValueError("The model or a rival is undefined all over that range.")
     own, *others = law.noise.within_range(predicted).tolist()

@@ -10,11 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from sympy import Add, Expr, Symbol
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.estimators.base import Typeset, checked_data, column_names
+from lawsmith.estimators.dates import checked_inputs
 from lawsmith.expression.symbolic import from_sympy
 from lawsmith.expression.text import short_text
 from lawsmith.fitting.budget import Budget, deadline_in
@@ -129,7 +130,7 @@ class SymbolicPursuit(RegressorMixin, Typeset):
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()`. Rows outside the training range get one warning."""
         check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = checked_inputs(self, X)
         self._warn_if_outside(rows)
         return self._values(rows)
 

@@ -120,7 +120,7 @@ def _stacked(system: System, height: float) -> tuple[Figure, list[Axes]]:
     panels = list(figure.subplots(len(states), sharex=True, squeeze=False)[:, 0])
     for axes, state in zip(panels, states, strict=True):
         axes.set_ylabel(printable(state)[:24], parse_math=False)
-    unit = f", in {system.clock.unit}s {system.clock.since}" if system.clock else ""
+    unit = f", in {system.clock.unit}s from {system.clock.at(0)}" if system.clock else ""
     panels[-1].set_xlabel(printable(system.names.time)[:40] + unit, parse_math=False)
     return figure, panels
 

@@ -32,9 +32,9 @@ def overview(law: Law, rows: Data) -> Figure:
             axes.plot(grid, curve, color=colours(k % colours.N), linewidth=1.2)
     if not single:
         axes.plot(*[[x.min(), x.max()]] * 2, color=plots.RIVAL, linewidth=1)
-    name = single.name if single else f"Fitted {law.target.name}"
+    name = single.title if single else f"Fitted {law.target.name}"
     axes.set_xlabel(printable(name)[:60], parse_math=False)
-    axes.set_ylabel(printable(law.target.name)[:40], parse_math=False)
+    axes.set_ylabel(printable(law.target.title)[:40], parse_math=False)
     axes.set_xscale("log" if single and plots.is_wide(x) else "linear")
     if len(labels) <= NAMED_GROUPS:
         legend = figure.legend(loc="outside right upper", title=printable(law.groups.column)[:24])

@@ -8,8 +8,9 @@ from lawsmith.arrays import Vector
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
 from lawsmith.inference.data import Data
+from lawsmith.law.column import Column
 from lawsmith.law.description import shown
-from lawsmith.law.law import Column, Law
+from lawsmith.law.law import Law
 from lawsmith.report.style import OUR_COLOURS
 
 DATA, FIT = OUR_COLOURS[:2]
@@ -31,11 +32,11 @@ def data_and_fit(law: Law, rows: Data) -> Figure:
 def draw_fit(axes: Axes, law: Law, rows: Data) -> None:
     """With one feature the fit is a curve; otherwise it is an axis."""
     if single := only_column(law):
-        x, name = rows.columns[single.symbol], single.name
+        x, name = rows.columns[single.symbol], single.title
         grid = grid_over(
             x if np.ptp(x) and len(x) > FEW_ROWS else np.array([single.low, single.high])
         )
-        band = law.predict_interval({name: grid})
+        band = law.predict_interval({single.name: grid})
         axes.plot(grid, band["predicted"], color=FIT, label="Fit", zorder=3)
         if law.verdict != "exact":
             label = (
@@ -55,7 +56,7 @@ def draw_fit(axes: Axes, law: Law, rows: Data) -> None:
     across = rows.input_sigmas.get(law.features.index(single)) if single else None
     if down is not None or across is not None:
         axes.errorbar(x, rows.y, down, across, fmt="none", color=DATA, linewidth=0.8)
-    target = law.target.name + f" / {law.noise.trials}" * bool(law.noise.trials)
+    target = law.target.title + f" / {law.noise.trials}" * bool(law.noise.trials)
     _points(axes, x, rows.y, name, target, _set_aside(law, rows))
     if law.noise.kind == "binomial" and not law.noise.trials and len(x) >= 2 * ROWS_PER_BIN:
         edges = np.quantile(x, np.linspace(0, 1, min(len(x) // ROWS_PER_BIN, 20), endpoint=False))
@@ -78,7 +79,7 @@ def terms(law: Law, rows: Data) -> Figure:
     figure = Figure(figsize=(7.5, 3.6), layout="constrained")
     axes, column = figure.subplots(), law.used[0]
     grid = grid_over(x := rows.columns[column.symbol])
-    _points(axes, x, rows.y, column.name, law.target.name, _set_aside(law, rows))
+    _points(axes, x, rows.y, column.title, law.target.title, _set_aside(law, rows))
     for k, part in enumerate(law.formula.parts):
         text = printable(shown(law, part))
         label = text if len(text) <= 90 else f"Term {k + 1}"
@@ -110,7 +111,7 @@ def residuals(law: Law, rows: Data) -> Figure:
         misses, label = misses * rows.weights / law.noise.of(fitted), "Residual / σ"
     columns = [*law.used, *(column for column in law.features if column not in law.used)]
     panels = [(f"Fitted {law.target.name}", fitted)]
-    panels += [(column.name, rows.columns[column.symbol]) for column in columns]
+    panels += [(column.title, rows.columns[column.symbol]) for column in columns]
     panels = panels[:RESIDUAL_PANELS]
     across = 3 if len(panels) in (3, 5, 6) else 2
     down = -(-len(panels) // across)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import zip_longest
 
@@ -17,9 +18,14 @@ _GAPS = [form for gap in MISSING for form in (gap, gap.upper(), gap.title())]
 
 class BlockReader:
     def __init__(
-        self, rows: list[list[str]], width: int, separator: str, decimal: str | None
+        self,
+        rows: list[list[str]],
+        width: int,
+        separator: str,
+        decimal: str | None,
+        textual: Collection[int],
     ) -> None:
-        """`rows` show how each column is written."""
+        """`rows` show how each column is written. The `textual` ones are never made numbers."""
         columns = list(zip_longest(*rows, [""] * width, fillvalue=""))[:width]
         filled = [[cell.strip() for cell in column if not is_missing(cell)] for column in columns]
         cells = "\n".join(map("\n".join, filled))
@@ -32,7 +38,8 @@ class BlockReader:
             )
         ] or ["point"] * (separator == ",")
         self.mark = decimal or (shown[0] if len(shown) == 1 else None)
-        self.separator, self.types = separator, [self._type(column) for column in filled]
+        self.separator = separator
+        self.types = [pa.string() if k in textual else self._type(c) for k, c in enumerate(filled)]
 
     def _type(self, cells: list[str]) -> pa.DataType:
         # A label such as 007, or one too long for a float, stays as it is written.

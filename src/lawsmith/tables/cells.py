@@ -126,7 +126,7 @@ class Cells:
             )
         return self._read[mark]
 
-    def check(self, decimal: str | None, in_file: Collection[str], semicolons: bool) -> None:
+    def check(self, decimal: str | None, in_file: Collection[str], separator: str | None) -> None:
         if self.count("text"):
             unit = f" in {self.unit}, as the others are" * bool(self.unit)
             raise CellError(self.where("text"), f"is not a number{unit}")
@@ -135,7 +135,7 @@ class Cells:
         # A lone 1,234 among decimal points is as likely a slip as it is a thousand.
         doubtful = [f"{other} or thousands"] * (f"{mark} with thousands" not in in_file)
         if not self.count(mark, f"{mark} with thousands") and (
-            len(shown) == 2 or (not shown and (semicolons or self._suggests_thousands()))
+            len(shown) == 2 or (not shown and self._suggests_thousands(separator))
         ):
             doubtful = ["point or thousands", "comma or thousands"]
         if not decimal and len(cells := self.where(*doubtful)):
@@ -148,10 +148,13 @@ class Cells:
         if len(wrong := self.where(other, f"{other} with thousands")):
             raise CellError(wrong, f"has a decimal {other}, among numbers with a decimal {mark}")
 
-    def _suggests_thousands(self) -> bool:
-        """As 600 beside 1.350 does: whoever writes that last zero would also write 600.000."""
-        if not (self.count("whole") and self.count("point or thousands")):
-            return False
+    def _suggests_thousands(self, separator: str | None) -> bool:
+        """In a file that shows no decimal mark. Those who part cells by commas write points."""
+        if separator == ";" or not self.count("point or thousands"):
+            return separator == ";"
+        if not (self.where("whole").str.strip("+-0") != "").any():
+            return separator != "," and not self.stored.count()
+        # As 600 beside 1.350 does: whoever writes that last zero would also write 600.000.
         sizes = pd.Series(np.abs(self.numbers("point")), self.stored.index)
         whole, pointed = self.where("whole"), self.where("point or thousands")
         is_padded = self.bare[pointed.index].str.endswith("0").any()

@@ -3,8 +3,8 @@
 import numpy as np
 
 from lawsmith.arrays import Mask
-from lawsmith.tables.reader import Table
 from lawsmith.tables.selection import Selection
+from lawsmith.tables.table import Table
 
 
 def require_counts(table: Table, selection: Selection, noise: str) -> None:

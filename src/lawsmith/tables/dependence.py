@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
+from lawsmith.tables.notes import Quoting
 
 TOLERANCE = 2e-4  # Of a column's spread: a copy in other units is often rounded.
 SCREENED_ROWS = 2000
@@ -15,9 +16,9 @@ def without_copies(X: pd.DataFrame) -> tuple[list[str], list[str]]:
     A shifted copy is kept, since a law may be simple in kelvin and not in degrees Celsius.
     """
     constant = [name for name in X if X[name].min() == X[name].max()]
-    notes = [
-        f'"{name}" is {X[name].iloc[0]:g} in every row, so any effect of it is hidden in the '
-        "constants."
+    hidden = "in every row, so any effect of it is hidden in the constants."
+    notes: list[str] = [
+        Quoting(f'"{name}" is {X[name].iloc[0]:g} {hidden}', f'"{name}" is the same {hidden}')
         for name in constant
     ]
     names = [name for name in X if name not in constant]

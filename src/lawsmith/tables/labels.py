@@ -2,49 +2,73 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from lawsmith.grouping import label_texts
-from lawsmith.tables.layout import folded
-from lawsmith.tables.reader import Table
+from lawsmith.grouping import label_key, label_texts
+from lawsmith.tables.notation import FRACTIONS
+from lawsmith.tables.notes import Quoting
+from lawsmith.tables.number_formats import percent_text
+from lawsmith.tables.table import Table
 
-NO_LABEL = ("", "na", "n/a", "nan", "null", "#n/a", "<na>")  # "none" may well name a treatment.
-LARGEST_WHOLE = 2**53
-ROWS_PER_LABEL = 3
+ROWS_PER_LABEL, SUGGESTED_LABELS = 3, 2
+_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|<NA>")  # A program wrote these for the lack of a value.
 _LABEL_WORDS = re.compile(
     r"(?<![a-z])(id|run|subject|patient|group|batch|trial|rep|replicate|sample|site|plot|experiment"
     r"|animal|plant|tree|series|lot|plate|well|specimen|participant)(?![a-z])"
 )
+_NOT_AVAILABLE = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}
 
 
-def labels_in(table: Table, name: str) -> np.ndarray:
-    """None where a row has none."""
-    cells = table.columns[name]
-    numbers = table.unchecked(cells)
-    is_long = np.abs(np.nan_to_num(numbers)) >= LARGEST_WHOLE
-    if (lost := is_long & cells.stored.notna().to_numpy()).any():
-        raise ValueError(
-            f"{table.place(table.lines[lost.argmax()], name)}: this label has too many digits to "
-            "be read as a number. Put a letter before each."
-        )
-    labels = pd.Series(label_texts(numbers), table.lines, dtype=object)
-    is_written = cells.unit or is_long.any() or not cells.is_numeric
-    text = cells.text if is_written else cells.where("text", "missing")
-    labels[text.index] = text.astype(object).mask(text.str.lower().isin(NO_LABEL), None)
-    return label_texts(labels.to_numpy())
+def labels_in(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+    """None where a row has none; and notes. `read_table` must have been told of the column."""
+    cells, notes = table.columns[name], []
+    text = cells.text
+    if cells.is_numeric and table.mark(cells) == "comma" and not cells.count("text"):
+        text = text.str.replace(",", ".", regex=False)
+    stored = cells.stored.map(percent_text, "ignore") if cells.unit in FRACTIONS else cells.stored
+    labels = pd.Series(label_texts(stored), table.lines, dtype=object)
+    labels[text.index] = label_texts(text)
+    is_blank, words = labels.isna(), labels.dropna().unique()
+    # Na is sodium, and NA may be Namibia. Only among numbers does such a word mean no label.
+    is_among_numbers = cells.is_numeric and not cells.count("text")
+    gaps = [
+        word
+        for word in words
+        if _ERROR.fullmatch(word) or (is_among_numbers and word.upper() in ("NA", "N/A", "NAN"))
+    ]
+    notes += [
+        f'"{word}" in "{name}" is taken for a group. If it means no label, empty those cells.'
+        for word in words
+        if word in _NOT_AVAILABLE and word not in gaps
+    ]
+    is_repeat = labels.notna() & (labels == labels.shift())
+    if 2 * is_blank.sum() >= len(labels) and not (is_blank.iloc[0] or is_repeat.any()):
+        labels = labels.ffill()
+        notes.append(f'Each label in "{name}" is written once, and holds until the next.')
+    return labels.mask(labels.isin(gaps)).to_numpy(object, na_value=None), notes
 
 
 def spelling_notes(name: str, labels: Iterable[str]) -> list[str]:
     first: dict[str, str] = {}
     for label in labels:
-        if (other := first.setdefault(folded(label), label)) != label:
+        if (other := first.setdefault(label_key(label), label)) != label:
             return [f'In "{name}", "{other}" and "{label}" are taken for different groups.']
     return []
 
 
-def looks_like_labels(table: Table, name: str) -> bool:
+def label_hints(table: Table, names: Iterable[str]) -> list[str]:
+    hint = "looks like a label. For one law with constants for each of its groups, give --by"
+    places = {name: table.positions[name] + 1 for name in names if _looks_like_labels(table, name)}
+    return [
+        Quoting(f'"{name}" {hint} "{name}".', f"Column {place} {hint} {place}.")
+        for name, place in islice(places.items(), SUGGESTED_LABELS)
+    ]
+
+
+def _looks_like_labels(table: Table, name: str) -> bool:
     """Few values, each repeated: words, or whole numbers named or laid out as labels are."""
     cells = table.columns[name]
     own = cells.where("text").to_numpy() if not cells.is_numeric else table.unchecked(cells)

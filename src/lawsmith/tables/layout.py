@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from pathlib import Path
 
+from lawsmith.quantities.time_text import looks_timed
 from lawsmith.tables.lines import SPACES, Line
 from lawsmith.tables.notation import UNIT, is_missing, is_number
+from lawsmith.tables.notes import with_excerpt
 
 _UNIT = re.compile(rf"[\[(].*[\])]|.*[/°^²³%].*|-?|1|{UNIT}")
+_SLIP = re.compile(r"(?!1$|1 ?/|10+(?![.,\d]))[<>≤≥~]? ?[-+.]?\d|(?i:n\.?d\.?|bdl|<?lo[dq])$")
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,18 @@ def folded(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
+def is_called(word: str, name: str, position: int) -> bool:
+    """Whether a user's word may mean this column."""
+    return folded(word) in (folded(name), str(position + 1), f"column{position + 1}")
+
+
 def find_layout(
     path: Path, head: Sequence[Line], separator: str | None, expected: Collection[str]
 ) -> Layout:
     """`expected` are names that the user gave: they tell a header from a title or from units."""
     body = [line.cells for line in head if not line.comment and any(map(is_number, line.cells))]
     if not body:
-        raise ValueError(f"{path} has no rows of numbers.")
+        return _without_numbers(path, head, expected)
     # A line of settings has one number, and there may be more such lines than rows.
     several = [cells for cells in body if sum(map(is_number, cells)) > 1]
     is_table = len(several) > 2 and (several[-1] is body[-1] or len(several) > 4)
@@ -63,14 +71,33 @@ def find_layout(
     notes = _skipped([line for line in above if line.number < used[0]], "the header")
     notes += [f"Read lines {used[0]} and {used[1]} as one header." for _ in used[1:]]
     below = [line for line in above if line.number > used[-1] and not line.comment]
+    if slips := [line for line in below if _has_slip(line, numeric)]:
+        start, below = above.index(slips[0]), below[: below.index(slips[0])]
     notes += [
-        f"Took line {line.number}, under the header, as units: {line.excerpt}" for line in below
+        with_excerpt(f"Took line {line.number}, under the header, as units", line.excerpt)
+        for line in below
     ]
     units = max((line.cells for line in below), key=_units_among, default=[])
     original = next(line for line in head if line.number == header.number)
     return Layout(
         [" ".join(name.split()) for name in names], original, start, numeric, notes, units
     )
+
+
+def _without_numbers(path: Path, head: Sequence[Line], expected: Collection[str]) -> Layout:
+    """A table of dates to predict for."""
+    wanted = set(map(folded, expected))
+    for k, (line, row) in enumerate(pairwise(head)):
+        if wanted & set(map(folded, line.cells)) and any(map(looks_timed, row.cells)):
+            names = [" ".join(name.split()) for name in line.cells]
+            return Layout(names, line, k + 1, [], _skipped(head[:k], "the header"))
+    raise ValueError(f"{path} has no rows of numbers.")
+
+
+def _has_slip(line: Line, numeric: list[int]) -> bool:
+    """A cell such as 29o.5 or <0.17 is a number gone wrong, and no unit."""
+    cells = [line.cells[k].strip() for k in numeric if k < len(line.cells)]
+    return any(_SLIP.match(cell) for cell in cells)
 
 
 def _units_among(cells: list[str]) -> int:
@@ -221,4 +248,4 @@ def _is_column_number(name: str) -> bool:
 
 def _skipped(lines: Sequence[Line], below: str) -> list[str]:
     count = f"{len(lines)} line{'s' * (len(lines) > 1)}"
-    return [f"Skipped {count} above {below}: {lines[0].excerpt}"] if lines else []
+    return [with_excerpt(f"Skipped {count} above {below}", lines[0].excerpt)] if lines else []

@@ -20,4 +20,7 @@ def require_shape(path: Path, rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise ValueError(f"{path} has over {limit:,} {what}, the limit. Take a part of it.")
+            hint = ", or transpose it if it lies on its side" * (what == "columns")
+            raise ValueError(
+                f"{path} has over {limit:,} {what}, the limit. Take a part of it{hint}."
+            )

@@ -1,7 +1,7 @@
 """What a file is cut into, before anything is known about its table."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Line(NamedTuple):
     comment: bool = False  # Then the cells are what follows the #.
     text: str = ""
     stored: Sequence[float] = ()  # A workbook's own numbers; NaN in its other cells.
+    units: Sequence[tuple[int, str]] = ()  # What those show beside their digits, by column.
 
     @property
     def excerpt(self) -> str:
@@ -39,7 +40,8 @@ class Block(NamedTuple):
 @dataclass(frozen=True)
 class Source:
     head: list[Line]
-    rest: Callable[[int], Iterable[Line | Block]]  # Given the table's width.
+    # Given the table's width, and the columns that must stay text.
+    rest: Callable[[int, Collection[int]], Iterable[Line | Block]]
     separator: str | None = None  # None for a workbook.
     notes: list[str] = field(default_factory=list)
 

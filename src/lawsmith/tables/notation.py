@@ -12,7 +12,8 @@ SIGNS = {"point": ".", "comma": ","}
 _EXPONENT = r"(?:[eE][-+]?[0-9]+|[dD][-+][0-9]+)?"
 _FIRST_GROUP = r"[-+]?[1-9][0-9]{0,2}"
 _GAP = "[ \u00a0\u202f\u2009]"
-SPACED = rf"{_FIRST_GROUP}(?:(?:{_GAP}|['’])[0-9]{{3}})+(?:[.,][0-9]+)?"  # noqa: RUF001
+GROUP_GAP = f"{_GAP}|['’]"  # noqa: RUF001
+SPACED = rf"{_FIRST_GROUP}(?:(?:{GROUP_GAP})[0-9]{{3}})+(?:[.,][0-9]+)?"
 # The first that matches is a cell's kind. "1.234" and "1,234" read either way.
 KINDS = {
     "whole": rf"[-+]?[0-9]+{_EXPONENT}",
@@ -25,12 +26,16 @@ KINDS = {
 }
 _BARE = "|".join([*KINDS.values(), SPACED])
 CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|kr\.?|zł"
-UNIT = r"[kMGmcµμun]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|L|l|mol|eV)|min|h|deg|rad"
+SECONDS = "seconds"  # The unit of a workbook's and a Parquet file's durations.
+UNIT = (
+    r"[kMGmcdµμunp]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|L|l|mol|M|eV|bar|Wh|Ω)|min|hr?|d|deg|rad|hPa|atm"
+    rf"|psi|lbs?|oz|ft|in|mi|mph|rpm|ppm|ppb|k?cal|days?|hours?|minutes?|sec|{SECONDS}"
+)
 FRACTIONS = {"%": 100, "‰": 1000}
 # A unit needs a space before it, as 2A is more often a label.
 AFFIXED = (
     rf"(?P<sign>[-+(]?)(?P<before>{CURRENCY}|){_GAP}*(?P<bare>{_BARE})"
-    rf"(?P<after>{_GAP}*(?:[%‰]|°[CF]?|{CURRENCY})|{_GAP}+(?:{UNIT})(?:[/·](?:{UNIT}))*[²³]?|)(?P<close>\)?)"
+    rf"(?P<after>{_GAP}*(?:[%‰℃℉]|°[CF]?|{CURRENCY})|{_GAP}+(?:{UNIT})(?:[/·](?:{UNIT}))*[²³]?|)(?P<close>\)?)"
 )
 PLUS_MINUS = rf"{_GAP}*(?:±|\+/?-){_GAP}*"
 _AFFIXED, _USUAL = re.compile(AFFIXED), re.compile(r"-?[0-9]+(\.[0-9]+)?")

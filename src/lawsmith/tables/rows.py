@@ -3,8 +3,10 @@
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,21 +15,28 @@ import pyarrow.compute as pc
 
 from lawsmith.arrays import Vector
 from lawsmith.tables.cells import Cells, as_series
-from lawsmith.tables.layout import Layout, find_layout, is_data, is_header
+from lawsmith.tables.layout import Layout, find_layout, is_called, is_data, is_header
 from lawsmith.tables.limits import require_shape
 from lawsmith.tables.lines import FOOTER_LINES, SPACES, Block, Line, Source, with_hash_labels
-from lawsmith.tables.notation import is_missing, is_number
+from lawsmith.tables.notation import KINDS, is_missing, is_number
+from lawsmith.tables.notes import with_excerpt
 
 BLOCK_CELLS = 200_000
 _END = re.compile(r"\W*end([ _]?(of )?data)?\W*", re.IGNORECASE)
-# These are summaries even where they no longer add up. Others are told by their arithmetic.
-_TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average|avg|median|std|stdev|sd):?", re.I)
+
+
+class Gathered(NamedTuple):
+    names: list[str]
+    columns: list[Cells]
+    notes: list[str]
+    units: Sequence[str] = ()  # The cells of a row of units.
+    footer: tuple[int, ...] = ()  # As in `Table`.
 
 
 def gather(
-    path: Path, source: Source, expected: Iterable[str]
-) -> tuple[list[str], list[Cells], list[str], Sequence[str]]:
-    """Names, cells, notes, and any row of units."""
+    path: Path, source: Source, expected: Iterable[str], by: str | None, is_verbatim: bool
+) -> Gathered:
+    """The arguments are as for `read_table`."""
     head = [line for line in with_hash_labels(source.head, source.head) if isinstance(line, Line)]
     require_shape(path, 0, max((sum(map(bool, line.cells)) for line in head), default=0))
     layout = find_layout(path, head, source.separator, list(expected))
@@ -35,25 +44,42 @@ def gather(
     while len(names) - 1 > max(layout.numeric, default=0) and not names[-1] and layout.header:
         names.pop()
     width, count = len(names), 0
-    lines = chain(head[layout.start :], with_hash_labels(source.head, source.rest(width)))
+    labelled = {k for k, name in enumerate(names) if by and is_called(by, name, k)}
+    rest = source.rest(width, range(width) if is_verbatim else labelled)
+    lines = chain(head[layout.start :], with_hash_labels(source.head, rest))
     blocks: list[Block] = []
-    stored = []
-    for kind, run in groupby(_data(lines, layout, notes), type):
+    stored: list[list[float]] = []
+    units: list[set[str]] = [set() for _ in names]
+    footer: list[int] | None = [] if is_verbatim else None
+    for kind, run in groupby(_data(lines, layout, notes, footer), type):
         while batch := list(islice(run, 1 if kind is Block else BLOCK_CELLS // width)):
             own = [line for line in batch if isinstance(line, Line)]
             rows = [_fitted(path, line, layout, width, source.separator) for line in own]
             stored += [[*line.stored, *[np.nan] * width][:width] for line in own if line.stored]
+            for k, unit in (pair for line in own for pair in line.units if pair[0] < width):
+                units[k].add(unit)
             columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
             first, numbers = batch[0], np.array([line.number for line in own])
             blocks.append(first if isinstance(first, Block) else Block(numbers, columns))
             require_shape(path, count := count + len(blocks[-1].numbers), width)
+    if not blocks:
+        raise ValueError(f"{path} has no rows of numbers.")
     index = pd.Index(np.concatenate([block.numbers for block in blocks]))
     typed = np.array(stored, float).T if stored else [None] * width
-    return names, [_column(blocks, k, index, typed[k]) for k in range(width)], notes, layout.units
+    # Cells that show different units are read as their text, which names the odd one.
+    cells = [
+        _column(blocks, k, index, None)
+        if k in labelled or len(units[k]) > 1
+        else _column(blocks, k, index, typed[k], *units[k])
+        for k in range(width)
+    ]
+    return Gathered(names, cells, notes, layout.units, tuple(footer or ()))
 
 
-def _column(blocks: list[Block], k: int, lines: pd.Index, typed: Vector | None) -> Cells:
-    """`typed` are a workbook's own numbers."""
+def _column(
+    blocks: list[Block], k: int, lines: pd.Index, typed: Vector | None, unit: str = ""
+) -> Cells:
+    """`typed` are a workbook's own numbers, and `unit` is what their format shows."""
     stored, assumed, start = np.full(len(lines), np.nan) if typed is None else typed, None, 0
     for block in blocks:
         column, start = block.columns[k], start + len(block.numbers)
@@ -63,14 +89,21 @@ def _column(blocks: list[Block], k: int, lines: pd.Index, typed: Vector | None) 
     written = [block for block in blocks if block.columns[k].type == pa.string()]
     places = pd.Index(np.concatenate([block.numbers for block in written]))
     text = as_series(pa.chunked_array(block.columns[k] for block in written), places)
-    text = text if typed is None else text[np.isnan(typed)]
-    return Cells.of(pd.Series(stored, lines, copy=False), text, assumed)
+    if typed is None:
+        return Cells.of(pd.Series(stored, lines, copy=False), text, assumed)
+    cells = Cells.of(pd.Series(stored, lines, copy=False), text[np.isnan(typed)])
+    if unit and cells.count(*KINDS, "text"):  # Numbers that were typed as text must show it too.
+        return Cells.of(pd.Series(np.nan, lines), text)
+    return replace(cells, unit=unit) if unit else cells
 
 
 def _data(
-    lines: Iterable[Line | Block], layout: Layout, notes: list[str]
+    lines: Iterable[Line | Block], layout: Layout, notes: list[str], footer: list[int] | None
 ) -> Iterator[Line | Block]:
-    """Without comments, empty rows, repeats of the header, and words under the table."""
+    """Without comments, empty rows, repeats of the header, and words under the table.
+
+    With a `footer`, words that go on from the table in its shape stay, and are listed there.
+    """
     waiting: deque[Line] = deque()
     skipped: Counter[str] = Counter()
     header = layout.header.cells if layout.header else None
@@ -92,8 +125,18 @@ def _data(
     ]
     last = list(waiting)
     end = _end(last, layout)
-    notes += [f"Skipped line {line.number}, under the table: {line.excerpt}" for line in last[end:]]
+    while footer is not None and end < len(last) and _goes_on(last[end - 1], last[end]):
+        footer.append(last[end].number)
+        end += 1
+    notes += [
+        with_excerpt(f"Skipped line {line.number}, under the table", line.excerpt)
+        for line in last[end:]
+    ]
     yield from last[:end]
+
+
+def _goes_on(row: Line, line: Line) -> bool:
+    return line.number == row.number + 1 and len(line.cells) == len(row.cells)
 
 
 def _without(block: Block, cells: list[str]) -> Block:
@@ -138,7 +181,7 @@ def _is_remark(line: Line, layout: Layout) -> bool:
     )
     if is_setting and numbers < min(len(layout.numeric), 2):
         return True
-    return not (numbers or re.match(r"[-+.]?\d", filled[0])) or bool(_TOTAL.fullmatch(filled[0]))
+    return not (numbers or re.match(r"[-+.<>]?\d", filled[0]))
 
 
 def _fitted(path: Path, line: Line, layout: Layout, width: int, separator: str | None) -> list[str]:

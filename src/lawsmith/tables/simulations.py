@@ -1,4 +1,4 @@
-"""A user's table with a system's simulation beside it: what `lawsmith predict` does."""
+"""A user's table with a system's simulation: what `lawsmith predict` does."""
 
 from collections.abc import Mapping
 
@@ -6,55 +6,58 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
+from lawsmith.dynamics.course import course_at, needed_inputs
 from lawsmith.dynamics.series import Names, through_gaps
-from lawsmith.dynamics.simulation import band, course_at, needed_inputs
+from lawsmith.dynamics.simulation import band
 from lawsmith.dynamics.starting import measured_start
 from lawsmith.dynamics.system import System
-from lawsmith.dynamics.times import TimeError, as_times
+from lawsmith.grouping import distinct_labels
 from lawsmith.law.scatter import ENDINGS
 from lawsmith.tables.labels import labels_in
-from lawsmith.tables.layout import folded
-from lawsmith.tables.predictions import beside, require_unused
-from lawsmith.tables.reader import Table
-from lawsmith.tables.series import times_in
+from lawsmith.tables.matching import as_fitted, counterpart, required, unit_notes, without_remarks
+from lawsmith.tables.table import Table
 
 
-def with_simulation(
-    system: System, table: Table, level: float, start: Mapping[str, float]
+def simulation(
+    system: System, whole: Table, level: float, start: Mapping[str, float]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each run begins at `start`, or at its own first measurements. Also gives notes."""
-    names, given, notes = system.names, _given(system.names, start), list(table.notes)
-    added = [f"{name}_{ending}" for name in names.states for ending in ENDINGS]
-    require_unused(table, added)
-    present, time = set(map(folded, table.columns)), table.find(names.time)
-    try:
-        times = as_times(times_in(table, time), system.clock, system.clock is not None)[0]
-    except TimeError as error:
-        raise ValueError(f"{table.place(error.line, time)}: {error}") from None
-    used = [*(name for name in names.carried if folded(name) in present), *needed_inputs(system)]
-    rows = pd.DataFrame({name: table.values(table.find(name)) for name in used}, table.lines)
-    notes += [note for name in (time, *used) for note in table.notes_on(table.find(name))]
+    names, unit, given = system.names, system.units.get, _given(system.names, start)
+    measured = [name for name in names.carried if counterpart(whole, name, unit(name))]
+    used = [names.time, *measured, *needed_inputs(system)]
+    table = without_remarks(whole, [required(whole, name, unit(name)) for name in used])
+    rows, notes = pd.DataFrame(index=table.lines), list(table.notes)
+    by, runs = names.by and counterpart(table, names.by, None), np.zeros(len(table.lines))
+    if by:
+        labels, said = labels_in(table, by)
+        runs, notes = distinct_labels(labels), notes + said
+    for name in used:
+        clock = system.clock if name == names.time else None
+        rows[name], said = as_fitted(table, name, unit(name), clock, runs, is_log=True)
+        notes += said
     rows = rows.reindex(columns=[*dict.fromkeys([*names.carried, *used])])
-    rows[names.time] = times
-    has_runs = names.by and folded(names.by) in present
-    runs = labels_in(table, table.find(str(names.by))) if has_runs else np.zeros(len(rows))
-    predicted = pd.DataFrame(np.nan, table.lines, added)
-    for label, run in rows.groupby(pd.Series(runs, rows.index)[np.isfinite(times)], sort=False):
+    added = [f"{name}_{ending}" for name in names.states for ending in ENDINGS]
+    predicted = pd.DataFrame(np.nan, whole.lines, added)
+    is_timed = rows[names.time].notna()
+    for label, run in rows.groupby(pd.Series(runs, rows.index)[is_timed], sort=False):
         try:
             predicted.loc[run.index] = _simulated(system, run, given, level)
         except ValueError as error:
-            where = f', run "{label}"' * bool(has_runs)
+            where = f', run "{label}"' * bool(by)
             raise ValueError(f"{table.path}{where}: {error}") from None
-    if lost := int((~np.isfinite(times) | pd.isna(runs)).sum()):
-        notes.append(f"{lost:,} of {len(rows):,} rows have no time or no run, and no prediction.")
+    if lost := len(predicted) - int((is_timed & ~pd.isna(runs)).sum()):
+        notes.append(
+            f"{lost:,} of {len(predicted):,} rows have no time or no run, and no prediction."
+        )
     for name, state in zip(names.states, system.states, strict=True):
+        notes += unit_notes(table, name, unit(name))
         path, margin = predicted[f"{name}_predicted"], 0.1 * (state.high - state.low)
         if (path < state.low - margin).any() or (path > state.high + margin).any():
             notes.append(
                 f'"{name}" leaves the fitted range, {state.low:g} to {state.high:g}. The band '
                 "assumes the form holds there."
             )
-    return beside(table, predicted), notes
+    return predicted, notes
 
 
 def _given(names: Names, start: Mapping[str, float]) -> Vector:

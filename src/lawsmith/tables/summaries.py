@@ -14,6 +14,10 @@ from lawsmith.tables.statistics import SHOWN_ROWS, USUAL, Statistics, last_digit
 
 MAX_SUMMARIES = 20  # In one block.
 MAX_GROUPED_ROWS = 5000  # Each subtotal costs a pass over the rows.
+# Such a label makes a match likelier, but never takes its place: SD is also South Dakota.
+_STATISTIC = re.compile(r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|stdev|sd):?")
+BY_CHANCE = "equals a statistic of the rows above, which may be chance"
+MISNAMED = "is labelled as a statistic, but is none of the rows above"
 
 
 @dataclass(frozen=True)
@@ -44,23 +48,26 @@ class Rows:
         ]
 
 
-def find_summaries(rows: Rows, has_labels: bool) -> tuple[dict[int, str], bool]:
-    """What each summary is, by its line; and whether the last row may be one, though it is kept."""
+def find_summaries(rows: Rows, has_labels: bool) -> tuple[dict[int, str], str]:
+    """What each summary is, by its line; and any doubt about the last row, though it is kept."""
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         if among := _subtotals(rows) if has_labels and len(rows) <= MAX_GROUPED_ROWS else {}:
             rows = rows[~np.isin(rows.lines, list(among))]
-        below, is_doubtful = _at_the_end(rows)
+        below, doubt = _at_the_end(rows)
         above = {} if below else _at_the_end(rows[::-1])[0]
         # A first row is often a reference, and the least of each column.
-        return among | below | (above if {"sum", "mean"} & {*above.values()} else {}), is_doubtful
+        return among | below | (above if {"sum", "mean"} & {*above.values()} else {}), doubt
 
 
-def _at_the_end(rows: Rows) -> tuple[dict[int, str], bool]:
+def _at_the_end(rows: Rows) -> tuple[dict[int, str], str]:
     first, is_doubtful = max(len(rows) - MAX_SUMMARIES, 3), False
     if first >= len(rows):
-        return {}, False
+        return {}, ""
     start = max(first - SHOWN_ROWS, 0)
     tail, shapes, steps = rows[first:].matrix, rows[start:].shapes(), np.diff(rows.lines[start:])
+    is_named = np.any(
+        [[bool(_STATISTIC.fullmatch(s)) and own.count(s) == 1 for s in own] for own in shapes], 0
+    )[first - start :]
     # For each place where the data may end, so that a million rows are summed only once.
     known = [~np.isnan(column[:first]) for column in rows.numbers]
     totals = [
@@ -76,21 +83,24 @@ def _at_the_end(rows: Rows) -> tuple[dict[int, str], bool]:
             and _is_near(tail[k:], sums[k], means[k], 1e-4 if start else 0.01).any()
         )
         # A blank's row of zeros changes no sum, so it would pass for part of the block under it.
-        if not (labelled[0] or has_gap or is_near) or (tail[k] == 0).all():
+        if not (labelled[0] or is_named[k] or has_gap or is_near) or (tail[k] == 0).all():
             continue
         statistics = Statistics(rows[:cut].matrix)
-        names, sure = zip(*map(statistics.judge, tail[k:], labelled | has_gap), strict=True)
+        is_apart = labelled | is_named[k:] | has_gap
+        names, sure = zip(*map(statistics.judge, tail[k:], is_apart), strict=True)
+        is_match = np.array(names, bool)
         has_extremes = labelled.all() and {"minimum", "maximum"} <= set(names)
-        if (any(sure) or has_extremes) and (labelled | np.array(names, bool)).all():
+        is_sure = any(sure) or has_extremes or (is_named[k:] & is_match).any()
+        if is_sure and (labelled | is_match).all():
             named = zip(rows.lines[cut:].tolist(), names, strict=True)
-            return {line: name or "statistic" for line, name in named}, False
+            return {line: name or "statistic" for line, name in named}, ""
         is_exact = (
             names[0] in USUAL[:2]
             and tail.shape[1] > 1
             and any(np.allclose(tail[-1], own[k], 0.01, 0) for own in (sums, means))
         )
         is_doubtful = len(names) == 1 and bool(names[0] if labelled[0] else is_exact)
-    return {}, is_doubtful
+    return {}, BY_CHANCE if is_doubtful else MISNAMED if is_named[-1] else ""
 
 
 def _subtotals(rows: Rows) -> dict[int, str]:

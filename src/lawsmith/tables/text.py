@@ -5,13 +5,16 @@ import gzip
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from lawsmith.quantities.time_text import looks_timed
+from lawsmith.quantities.units import stem_of
 from lawsmith.tables.blocks import BlockReader
+from lawsmith.tables.layout import folded
 from lawsmith.tables.limits import MAX_BYTES, require_bytes
 from lawsmith.tables.lines import FOOTER_LINES, HEAD_LINES, SPACES, Block, Line, Source, is_comment
 from lawsmith.tables.notation import is_missing, is_number
@@ -39,19 +42,21 @@ def read_text(path: Path) -> str:
     return text
 
 
-def text_source(path: Path, decimal: str | None = None) -> Source:
+def text_source(path: Path, decimal: str | None, expected: Collection[str]) -> Source:
     text = read_text(path)
     first = list(islice(filter(str.strip, _Cursor(text)), HEAD_LINES))
     plain = [line for line in first if not is_comment(line)]
     is_hashed = sum(bool(re.search(r"\d", line)) for line in plain) < 3 < len(first) - len(plain)
     separator = _separator((first if is_hashed else plain)[-100:])
+    separator = _by_the_header(plain, expected, separator) or separator
     cursor = _Cursor(text)
     records = _records(path, cursor, separator)
     head = list(islice(records, HEAD_LINES))
 
-    def rest(width: int) -> Iterator[Line | Block]:
+    def rest(width: int, textual: Collection[int]) -> Iterator[Line | Block]:
         footer = len(text) - FOOTER_LINES * max(map(len, first[-100:]), default=0)
-        reader = BlockReader([line.cells for line in head[-200:]], width, separator, decimal)
+        shown = [line.cells for line in head[-200:]]
+        reader = BlockReader(shown, width, separator, decimal, textual)
         while cursor.place < footer:
             end = cursor.line_end(min(cursor.place + BLOCK_CHARACTERS, footer))
             if block := reader.read(text[cursor.place : end], cursor.number + 1):
@@ -103,6 +108,27 @@ def _cells(line: str, separator: str) -> list[str]:
     if '"' not in line:
         return line.rstrip("\r\n").split(separator)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _by_the_header(lines: list[str], expected: Collection[str], likeliest: str) -> str | None:
+    """Where a space or a comma stands inside the only values, as in "2 g", the names show it."""
+    stems, rows = {folded(stem_of(name)) for name in expected}, lines[len(lines) // 2 :][-100:]
+    if likeliest not in ", ":
+        return None
+
+    def is_named(cells: list[str]) -> bool:
+        return any(folded(stem_of(cell.strip())) in stems for cell in cells)
+
+    whole = [line.strip().strip('"') for line in rows]
+    is_values = all(is_number(cell) or is_missing(cell) or looks_timed(cell) for cell in whole)
+    if is_values and any(is_named([line.strip().strip('"')]) for line in lines[:FOOTER_LINES]):
+        return ";" if any(len(_cells(line, ",")) > 1 for line in rows) else ","
+    for separator in SEPARATORS.strip(" "):
+        widths = {len(_cells(line[:100_000], separator)) for line in rows}
+        heads = (_cells(line[:100_000], separator) for line in lines[:FOOTER_LINES])
+        if widths != {1} and any({len(cells)} == widths and is_named(cells) for cells in heads):
+            return separator
+    return None
 
 
 def _separator(lines: list[str]) -> str:

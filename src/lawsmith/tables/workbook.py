@@ -1,30 +1,32 @@
-"""The rows of an .xlsx workbook."""
+"""The rows of an .xlsx workbook, as it shows them."""
 
 import math
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from datetime import timedelta
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from lawsmith.tables.limits import require_bytes
 from lawsmith.tables.lines import HEAD_LINES, Line, Source, is_comment
 from lawsmith.tables.notation import UNCALCULATED, is_number
+from lawsmith.tables.notes import Quoting
+from lawsmith.tables.number_formats import Shown, shown
+from lawsmith.tables.table import HIDDEN_COLUMNS
 
-_MERGED = re.compile(rb"mergeCell ")
+_MERGED_OR_HIDDEN = re.compile(
+    rb"""mergeCell |\b(?:hidden=["'](?:1|true)|(?:ht|width)=["']0["'])"""
+)
 _NO_RESULT = re.compile(rb"(?:f>|<f [^>]*/>)\s*(?:<(?:\w+:)?v\s*(?:/>|>0?</)|</(?:\w+:)?c>)")
 _DOWN_A_COLUMN = re.compile(r"\b([A-Z]+)\$?\d+:\$?\1\$?\d+")
 
 
 def workbook_source(path: Path, sheet: str | None) -> Source:
     rows, notes = workbook_rows(path, sheet)
-    if any(type(value) is timedelta for row in rows for value in row):
-        notes.append("Read the durations as seconds.")
     lines = _lines(rows)
-    return Source(list(islice(lines, HEAD_LINES)), lambda _: lines, None, notes)
+    return Source(list(islice(lines, HEAD_LINES)), lambda *_: lines, None, notes)
 
 
 def workbook_rows(path: Path, sheet: str | None = None) -> tuple[list[list[Any]], list[str]]:
@@ -44,36 +46,65 @@ def workbook_rows(path: Path, sheet: str | None = None) -> tuple[list[list[Any]]
 def _sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[str]]:
     import openpyxl
 
-    has_merged = has_no_result = awaits_results = False
+    is_arranged = has_no_result = awaits_results = False
     with zipfile.ZipFile(path) as archive:
         require_bytes(path, sum(member.file_size for member in archive.infolist()))
         for xml in (archive.read(name) for name in archive.namelist() if name.endswith(".xml")):
-            has_merged |= bool(_MERGED.search(xml))
+            is_arranged |= bool(_MERGED_OR_HIDDEN.search(xml))
             has_no_result |= b"f>" in xml and bool(_NO_RESULT.search(xml))
             awaits_results |= b'fullCalcOnLoad="1"' in xml
 
     def sheets(file: Any, data_only: bool) -> dict[str, Any]:
-        # The lean, read-only mode does not know which cells are merged.
-        book = openpyxl.load_workbook(file, read_only=not has_merged, data_only=data_only)
-        for page in book.worksheets * (not has_merged):
+        # The lean, read-only mode does not know which cells are merged or hidden.
+        book = openpyxl.load_workbook(file, read_only=not is_arranged, data_only=data_only)
+        for page in book.worksheets * (not is_arranged):
             page.reset_dimensions()  # Some programs write them wrong, which would cut rows off.
         return {page.title: page for page in book.worksheets}
 
     with path.open("rb") as file:
         results = sheets(file, True)
         typed = sheets(file, False) if has_no_result else results
+        visible = [name for name, page in typed.items() if page.sheet_state == "visible"]
         if wanted is None:
-            names = [name for name, page in typed.items() if _has_numbers(page)] or list(typed)
+            names = [name for name in visible if _has_numbers(typed[name])] or visible
         elif not (names := [name for name in typed if name.lower() == wanted.lower()]):
             raise ValueError(f'{path} has no sheet "{wanted}". It has {", ".join(typed)}.')
         page = results[names[0]]
-        rows = [list(row) for row in page.values]
+        rows = [[shown(cell.value, cell.number_format) for cell in row] for row in page.rows]
         if has_no_result:
             _mark_uncalculated(rows, page, typed[names[0]], awaits_results)
-    for span in page.merged_cells.ranges if has_merged else ():
+    for span in page.merged_cells.ranges if is_arranged else ():
         for row in rows[span.min_row : span.max_row]:
             row[span.min_col - 1] = rows[span.min_row - 1][span.min_col - 1]
-    return rows, [f'Read the sheet "{names[0]}"; --sheet chooses another.'] * (len(typed) > 1)
+    notes: list[str] = _hide(rows, page) if is_arranged else []
+    if len(typed) > 1:
+        said = f'Read the sheet "{names[0]}"; --sheet chooses another.'
+        notes.insert(
+            0, Quoting(said, f"Read sheet {[*typed].index(names[0]) + 1} of {len(typed)}.")
+        )
+    return rows, notes
+
+
+def _hide(rows: list[list[Any]], page: Any) -> list[str]:
+    """Empty the rows and columns that are hidden or filtered out. Returns notes."""
+    from openpyxl.utils import get_column_letter
+
+    def is_filled(cells: Iterable[Any]) -> bool:
+        return any(cell is not None for cell in cells)
+
+    notes, width = [], max(map(len, rows), default=0)
+    gone = [k for k, own in page.row_dimensions.items() if own.hidden or own.height == 0]
+    if gone := [k for k in gone if k <= len(rows) and is_filled(rows[k - 1])]:
+        notes.append(f"Left out {len(gone):,} hidden row{'s' * (len(gone) > 1)}.")
+    for k in gone:
+        rows[k - 1] = [None] * width
+    spans = [own for own in page.column_dimensions.values() if own.hidden or own.width == 0]
+    gone = [k for own in spans for k in range(own.min - 1, min(own.max, width))]
+    if gone := [k for k in gone if is_filled(row[k] for row in rows)]:
+        notes.append(f"{HIDDEN_COLUMNS}: {', '.join(get_column_letter(k + 1) for k in gone)}.")
+    for row, k in product(rows, gone):
+        row[k] = None
+    return notes
 
 
 def _mark_uncalculated(rows: list[list[Any]], results: Any, typed: Any, awaited: bool) -> None:
@@ -99,10 +130,12 @@ def _has_numbers(page: Any) -> bool:
 
 def _lines(rows: list[list[Any]]) -> Iterator[Line]:
     for number, row in enumerate(rows, start=1):
-        row = [value.total_seconds() if type(value) is timedelta else value for value in row]
         cells = ["" if value is None else str(value) for value in row]
         if "".join(cells).strip():
             if comment := is_comment(cells[0]) and cells[0] != UNCALCULATED:
                 cells[0] = cells[0].lstrip("# ")
-            stored = [value if type(value) in (int, float) else math.nan for value in row]
-            yield Line(number, cells, comment, stored=stored)
+            numbers = [value.number if type(value) is Shown else value for value in row]
+            stored = [value if type(value) in (int, float) else math.nan for value in numbers]
+            # Zero is zero in any unit.
+            units = [(k, getattr(row[k], "unit", "")) for k, x in enumerate(stored) if abs(x) > 0]
+            yield Line(number, cells, comment, stored=stored, units=units)

@@ -1,4 +1,4 @@
-"""Formulas as a NumPy function, a C function and a spreadsheet formula."""
+"""Formulas as a NumPy function and a C function."""
 
 import keyword
 import math
@@ -6,14 +6,23 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from lawsmith.expression.export.lookup import Lookup
+from lawsmith.expression.export.lookup import RESERVED, Lookup
 from lawsmith.expression.formula import Formula, constant
 from lawsmith.expression.operators import BY_NAME, MODULES
 from lawsmith.expression.text import Language
+from lawsmith.quantities.time_text import STAMPS
+from lawsmith.quantities.times import Clock
 
-MAX_CELL_LENGTH = 8192  # Excel's limit.
-_PYTHON_NAMES = {*keyword.kwlist, "np", "scipy", "lawsmith", "predict", "__debug__"}
-_LOOKUP_NAMES = {"GROUPS", "GROUP", "strcmp", "each", "float", "str"}
+_PYTHON_NAMES = {
+    *keyword.kwlist,
+    "np",
+    "pd",
+    "scipy",
+    "lawsmith",
+    "predict",
+    "predicted",
+    "__debug__",
+}
 _RATE_NAMES = {"rates", "rate", "state"}
 # The keywords, and the macros of common headers and compilers.
 _C_NAMES = """
@@ -21,7 +30,7 @@ _C_NAMES = """
     int long register restrict return short signed sizeof static struct switch typedef union
     unsigned void volatile while alignas alignof constexpr nullptr asm bool true false typeof
     predict linux unix errno I complex NAN INFINITY NULL EOF MAXFLOAT DOMAIN OVERFLOW UNDERFLOW
-    math_errhandling
+    math_errhandling predicted isfinite isspace tolower
 """
 # ISO C has no Bessel function. The trapezoid rule converges exponentially on Bessel's integral.
 _BESSEL_J = """static double bessel_j(double order, double x)
@@ -35,37 +44,72 @@ _BESSEL_J = """static double bessel_j(double order, double x)
     return steps < 1e9 ? total / steps : NAN;
 }
 """
+# C's own fmax, fmin and comparisons would turn an undefined argument into a number.
+_C_HELPERS = {
+    "bessel_j": _BESSEL_J,
+    "larger": "static double larger(double u, double v) { return u >= v || u != u ? u : v; }\n",
+    "smaller": "static double smaller(double u, double v) { return u <= v || u != u ? u : v; }\n",
+    "step_of": "static double step_of(double u) { return u != u ? u : u >= 0; }\n",
+    "sign_of": "static double sign_of(double u) { return u != u ? u : (u > 0) - (u < 0); }\n",
+}
 
 
 def numpy_text(formula: Formula, name: Callable[[str], str]) -> str:
     # Python's own whole numbers would grow without limit in a tower of powers.
     is_tower = any(node.kind == "pow" and not node.names for node in formula.walk())
     number = (lambda x: repr(float(x))) if is_tower else repr
-    return Language(_from_table("numpy", "NumPy"), name, number, "np.pi").write(formula)
+    return Language(from_table("numpy", "NumPy"), name, number, "np.pi").write(formula)
 
 
-def as_numpy(formula: Formula, columns: Mapping[str, str], lookup: Lookup | None = None) -> str:
+def as_numpy(
+    formula: Formula,
+    columns: Mapping[str, str],
+    lookup: Lookup | None = None,
+    clocks: Mapping[str, Clock] = {},
+) -> str:
     """`columns` maps the symbols, in the order of the arguments, to the user's names."""
     names = _python_names(*_with_lookup(columns, lookup))
     above, inside = lookup.in_numpy(names) if lookup else ([], [])
     numbers = [names[s] for s in columns if not (lookup and s == lookup.symbol)]
+    dates = [line for symbol, clock in clocks.items() for line in _counted(names[symbol], clock)]
     body = numpy_text(formula, names.__getitem__)
-    lines = [*_imports(body), *above, f"def predict({', '.join(names[s] for s in columns)}):"]
-    lines += [f"    # {line}" for line in _legend(names, columns)]
-    lines += [f"    {name} = np.asarray({name}, dtype=np.float64)" for name in numbers]
-    return "\n".join([*lines, *inside, f"    return {body}"])
+    lines = [*_imports(" ".join([*above[:1], *dates, body])), *above]
+    lines += [f"def predict({', '.join(names[s] for s in columns)}):"]
+    lines += [f"    # {line}" for line in _legend(names, columns, clocks)]
+    lines += [*dates, *(f"    {name} = np.asarray({name}, dtype=np.float64)" for name in numbers)]
+    lines += [*inside, '    with np.errstate(all="ignore"):', f"        predicted = {body}"]
+    return "\n".join([*lines, "    return np.where(np.isfinite(predicted), predicted, np.nan)[()]"])
 
 
-def as_c(formula: Formula, columns: Mapping[str, str], lookup: Lookup | None = None) -> str:
+def _counted(name: str, clock: Clock) -> list[str]:
+    """Lines that turn dates into the numbers that the formula takes."""
+    if not clock.is_dated:
+        return []
+    dates, test = f"np.ravel({name})", f'np.asarray({name}).dtype.kind not in "iuf"'
+    if clock.digits:
+        dates += f'.astype("int64").astype(str), format="{STAMPS[clock.digits]}"'
+        test = f"np.min({name}) >= 1e{clock.digits - 1}"
+    elif clock.zone:
+        dates += ", utc=True"
+    origin = f'pd.Timestamp("{clock.start}"' + (f', tz="{clock.zone}")' if clock.zone else ")")
+    counts = f'(pd.to_datetime({dates}) - {origin}) / pd.Timedelta("1 {clock.unit}")'
+    return [f"    if {test}:", f"        {name} = np.reshape(np.array({counts}), np.shape({name}))"]
+
+
+def as_c(
+    formula: Formula,
+    columns: Mapping[str, str],
+    lookup: Lookup | None = None,
+    clocks: Mapping[str, Clock] = {},
+) -> str:
     names = _c_names(*_with_lookup(columns, lookup))
     above, inside = lookup.in_c(names) if lookup else ([], [])
     types, body = {lookup.symbol: lookup.c_type} if lookup else {}, _c_text(formula, names)
     arguments = ", ".join(types.get(s, "double ") + names[s] for s in columns) or "void"
-    lines = ["#include <math.h>", "", *above, *[_BESSEL_J] * ("bessel_j(" in body)]
-    lines += [f"/* {line} */" for line in _legend(names, columns)]
-    return "\n".join(
-        [*lines, f"double predict({arguments})", "{", *inside, f"    return {body};", "}"]
-    )
+    lines = ["#include <math.h>", "", *above, *_c_helpers(body)]
+    lines += [f"/* {line} */" for line in _legend(names, columns, clocks)]
+    lines += [f"double predict({arguments})", "{", *inside, f"    const double predicted = {body};"]
+    return "\n".join([*lines, "    return isfinite(predicted) ? predicted : NAN;", "}"])
 
 
 def rates_in_numpy(
@@ -91,7 +135,7 @@ def rates_in_c(
     used = {symbol for rate in rates.values() for symbol in rate.names}
     arguments = [f"double {names[time]}", "const double *state", "double *rate"]
     arguments += [f"double {names[s]}" for s in inputs]
-    lines = ["#include <math.h>", "", *[_BESSEL_J] * ("bessel_j(" in " ".join(bodies))]
+    lines = ["#include <math.h>", "", *_c_helpers(" ".join(bodies))]
     lines += [f"/* {line} */" for line in _legend(names, labels)]
     lines += [f"/* The state is {', '.join(names[s] for s in rates)}. */"]
     lines += [f"void rates({', '.join(arguments)})", "{"]
@@ -102,7 +146,7 @@ def rates_in_c(
 
 
 def _with_lookup(columns: Iterable[str], lookup: Lookup | None) -> tuple[list[str], set[str]]:
-    return ([*columns, *lookup.constants], _LOOKUP_NAMES) if lookup else ([*columns], set())
+    return ([*columns, *lookup.constants], RESERVED) if lookup else ([*columns], set())
 
 
 def _python_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:
@@ -111,8 +155,19 @@ def _python_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:
     return _distinct(wanted, _PYTHON_NAMES | reserved)
 
 
-def _imports(body: str) -> list[str]:
-    return ["import numpy as np", *(f"import {m}" for m in MODULES if f"{m}." in body), "", ""]
+def _imports(code: str) -> list[str]:
+    modules = {
+        "re.sub": "re",
+        "unicodedata.": "unicodedata",
+        "": "numpy as np",
+        "pd.T": "pandas as pd",
+    }
+    modules |= {f"{module}.": module for module in MODULES}
+    return [*(f"import {module}" for sign, module in modules.items() if sign in code), "", ""]
+
+
+def _c_helpers(code: str) -> list[str]:
+    return [source for word, source in _C_HELPERS.items() if re.search(rf"\b{word}\(", code)]
 
 
 def _c_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:
@@ -125,36 +180,11 @@ def _c_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:
 
 def _c_text(formula: Formula, names: Mapping[str, str]) -> str:
     return Language(
-        _from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
+        from_table("c", "C"), names.__getitem__, lambda x: repr(float(x)), repr(math.pi), None
     ).write(formula)
 
 
-def as_spreadsheet(
-    formula: Formula, positions: Mapping[str, int], lookup: Lookup | None = None
-) -> str:
-    """For row 2 of a sheet that has each column where the user's table has it."""
-    from openpyxl.utils import get_column_letter
-
-    cells = {symbol: f"{get_column_letter(k + 1)}2" for symbol, k in positions.items()}
-    cells |= (
-        {w: lookup.in_spreadsheet(w, cells[lookup.symbol]) for w in lookup.constants}
-        if lookup
-        else {}
-    )
-    language = Language(
-        _from_table("spreadsheet", "A spreadsheet"),
-        cells.__getitem__,
-        pi="PI()",
-        power="^",
-        sign_binds_first=True,
-    )
-    text = "=" + re.sub(r'("[^"]*")| ', r"\1", language.write(formula))
-    if len(text) > MAX_CELL_LENGTH:
-        raise ValueError(f"The formula is longer than a cell's {MAX_CELL_LENGTH:,} characters.")
-    return text
-
-
-def _from_table(field: str, language: str) -> Callable[[Formula, list[str]], str]:
+def from_table(field: str, language: str) -> Callable[[Formula, list[str]], str]:
     def write(node: Formula, texts: list[str]) -> str:
         op, order = BY_NAME[node.kind], node.parts[0]
         template = getattr(op, field)
@@ -184,10 +214,12 @@ def _distinct(wanted: Mapping[str, str], reserved: Collection[str]) -> dict[str,
     return names
 
 
-def _legend(names: Mapping[str, str], columns: Mapping[str, str]) -> list[str]:
+def _legend(
+    names: Mapping[str, str], columns: Mapping[str, str], clocks: Mapping[str, Clock] = {}
+) -> list[str]:
     """Fit for a comment: on one line, and unable to end it."""
     return [
         f"{name} is the column {columns[symbol]!r}".replace("*/", "* /").replace("/*", "/ *")
         for symbol, name in names.items()
         if name != columns.get(symbol, name)
-    ]
+    ] + [f"As a number, {names[symbol]} is {clock}" for symbol, clock in clocks.items()]

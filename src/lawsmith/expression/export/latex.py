@@ -45,10 +45,13 @@ def as_latex_table(lookup: Lookup, column: str) -> str:
     """Each group's constants."""
     rows = [[_name(column), *map(_name, lookup.constants)]]
     for label, own in lookup.rows:
-        text = "".join(map(_in_text, printable(label)))
-        rows.append([rf"\text{{{text}}}", *(as_latex(number(value), {}) for value in own)])
+        rows.append([as_latex_text(label), *(as_latex(number(value), {}) for value in own)])
     body = r" \\ ".join(" & ".join(row) for row in rows)
     return rf"\begin{{array}}{{{'l' * len(rows[0])}}} {body} \end{{array}}"
+
+
+def as_latex_text(text: str) -> str:
+    return rf"\text{{{''.join(map(_in_text, printable(text)))}}}"
 
 
 def _name(label: str) -> str:

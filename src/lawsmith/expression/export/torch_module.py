@@ -38,4 +38,5 @@ class EquationModule(torch.nn.Module):
         def apply(kind: str, parts: list[Any]) -> torch.Tensor:
             return as_function(BY_NAME[kind].torch)(*parts)
 
-        return folded(self.formula, leaf, apply).expand(X.shape[:-1])
+        predicted = folded(self.formula, leaf, apply).expand(X.shape[:-1])
+        return predicted.masked_fill(predicted.isinf(), torch.nan)

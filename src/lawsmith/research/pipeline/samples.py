@@ -1,7 +1,6 @@
 """The jobs on users' own tables: fit one, check it against a known law, and sum them up."""
 
 import math
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from lawsmith.cli.main import run
+from lawsmith.cli.parsing import missing_codes
 from lawsmith.dynamics.description import equations, left_sides
 from lawsmith.estimators.form import FormRegressor
 from lawsmith.expression.names import printable
@@ -24,7 +24,8 @@ from lawsmith.research.pipeline.damage import seal
 from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
 from lawsmith.research.pipeline.samples_plan import command_line, parsed_options
 from lawsmith.tables.labels import labels_in
-from lawsmith.tables.predictions import as_text
+from lawsmith.tables.matching import as_fitted
+from lawsmith.tables.output import as_text
 from lawsmith.tables.reader import read_table
 
 
@@ -45,12 +46,12 @@ def fit(
     """
     given = parsed_options({"file": file, "target": target, "options": options, "time": time})
     seed = (given["seed"] + part) % 2**32
-    ours = [f"--out={Path(outputs[0]).parent}", "--force", f"--jobs={threads}", f"--seed={seed}"]
+    ours = {"out": Path(outputs[0]).parent, "force": True, "jobs": threads, "seed": seed}
     if not time:
-        is_a_part = Path(outputs[0]).name == "search.json"
-        ours += [f"--only={given['only'] or 0}", *(f"--merge={state}" for state in inputs)]
-        ours += ["--pick=0"] * (given["pick"] is not None and is_a_part)
-    if status := run(command_line(file, target, f"{options} {shlex.join(ours)}", time)):
+        is_part = Path(outputs[0]).name == "search.json"
+        ours |= {"only": given["only"] or 0, "merge": [*map(Path, inputs)], "is_part": is_part}
+        ours["pick"] = None if is_part else given["pick"]
+    if status := run(command_line(file, target, options, time), ours):
         sys.exit(status)
     for output in outputs:
         seal(Path(output))
@@ -72,8 +73,9 @@ def check(fits: str, output: str, dataset: str, sample: dict[str, str], seconds:
     row |= {"r2": law.r2, "rmse": rmse, "complexity": law.complexity}
     row |= {"rows": law.rows, "law": None, "exact": None, "form": None}
     if sample["law"]:
-        truth = _known_law(law, sample)
-        ranges = {c.symbol: (c.low, c.high) for c in law.features}
+        rows = _rows(law, sample)
+        truth = _known_law(law, sample["law"], rows)
+        ranges = {c.symbol: (rows[c.name].min(), rows[c.name].max()) for c in law.features}
         verdicts = compare(truth, _first_group(law).equation, ranges, time_limit=seconds)
         row |= {"law": to_text(truth), "exact": verdicts.exact, "form": verdicts.form}
     write_frame(output, pd.DataFrame([row]))
@@ -97,16 +99,22 @@ def _first_group(law: Law) -> Law:
     return law.group(law.groups.labels[0]) if law.groups else law
 
 
-def _known_law(law: Law, sample: dict[str, str]) -> Any:
+def _rows(law: Law, sample: dict[str, str]) -> pd.DataFrame:
+    """The law's columns, the target last; and any groups as the index."""
+    options, columns = parsed_options(sample), [*law.features, law.target]
+    reading = [options[key] for key in ("decimal", "sheet", "dates", "zone")]
+    reading.append(missing_codes(options["missing"]))
+    names, by = [column.name for column in columns], law.groups.column if law.groups else None
+    table = read_table(Path(sample["file"]), names, *reading, by=by)
+    values = {c.name: as_fitted(table, c.name, c.unit, c.clock)[0] for c in columns}
+    return pd.DataFrame(values, labels_in(table, by)[0] if by else None).dropna()
+
+
+def _known_law(law: Law, text: str, rows: pd.DataFrame) -> Any:
     """With any named constants fitted to the table, or to its first group."""
     columns = [*law.features, law.target]
-    form = read_form(sample["law"], [c.name for c in columns], [c.symbol for c in columns])
+    form = read_form(text, [c.name for c in columns], [c.symbol for c in columns])
     if not form.constants:
         return to_sympy(solved_for(form.left, law.target.symbol, form.right))
-    options, names = parsed_options(sample), [column.name for column in columns]
-    table = read_table(Path(sample["file"]), names, options["decimal"], options["sheet"])
-    rows = pd.DataFrame({name: table.values(name) for name in names}).dropna()
-    if law.groups:
-        labels = labels_in(table, law.groups.column)
-        rows = rows[labels[rows.index] == law.groups.labels[0]]
-    return FormRegressor(sample["law"]).fit(rows[names[:-1]], rows[names[-1]]).law_.equation
+    rows = rows[law.groups.codes(rows.index) == 0] if law.groups else rows
+    return FormRegressor(text).fit(rows.iloc[:, :-1], rows.iloc[:, -1]).law_.equation

@@ -10,7 +10,7 @@ from lawsmith.research.pipeline.config_checks import ConfigError, require_known
 
 KEYS = ("name", "file", "target", "options", "law", "searches", "time")
 REMARKS = ("note", "notes", "remark", "comment", "description", "")
-_THE_WORKFLOWS = ("out", "json", "force", "resume", "merge", "only")
+_THE_WORKFLOWS = ("out", "json", "force", "resume", "merge", "only", "is_part")
 MAX_SEARCHES = 1000
 
 
@@ -91,7 +91,7 @@ def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
         raise ValueError(f"Snakemake takes the braces in {paths[0]} for a wildcard. Rename it.")
     options = parsed_options(sample)
     if ours := list(filter(options.get, _THE_WORKFLOWS)):
-        raise ValueError(f"The workflow sets --{ours[0]} itself.")
+        raise ValueError(f"The workflow sets --{ours[0].removeprefix('is_')} itself.")
     wanted = entry.get("searches")
     count = re.fullmatch(r"(\d{1,9})([.,]0*)?", "1" if wanted in (None, "") else str(wanted))
     if not (count and 1 <= int(count[1]) <= MAX_SEARCHES):

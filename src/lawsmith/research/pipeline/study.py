@@ -106,7 +106,7 @@ def _values(expression: sympy.Expr, columns: Sequence[str], X: Matrix) -> Vector
 def _read(name: str, source: dict[str, Any], seed: int) -> tuple[pd.DataFrame, Vector]:
     if "path" in source:
         own = read_table(Path(source["path"]), [source["target"]])
-        chosen = select(own, source["target"], ignore=source.get("ignore", []))
+        chosen = select(own, source["target"], ignore=source.get("ignore", []), is_plain=True)
         print(*chosen.notes, sep="\n")
         return chosen.X, chosen.y.to_numpy()
     if "pmlb" in source:

@@ -3,30 +3,28 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.arrays import Matrix
+from lawsmith.quantities.unit_names import registry
+from lawsmith.quantities.unit_text import unit_powers
 
 BASES = ("length", "mass", "time", "current", "temperature", "substance", "luminosity")
 ABSOLUTE_ZEROS = {"°C": -273.15, "°F": -459.67}
-MAX_LENGTH = 60
 _BRACKETED = re.compile(
     r"(?P<stem>[^(\[]{0,200}?\S)(?P<gap>\s*)(?:\((?P<round>.+)\)|\[(?P<square>.+)\])\s*"
 )
-_TEMPERATURE = re.compile(r"T(_?\w{0,4})?|.*(?i:temp).*")
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−º·⋅", "0123456789--°**")
-_EXPONENT = r"\*\*\(?-?\d{1,2}(?:\.\d+|/\d)?\)?(?!\s*\*\*)"
-# Pint knows these, but after a name they are likelier a label.
-_LABELS = {"a", "b", "c", "e", "k", "B", "am", "pt", "ct"}
+_TEMPERATURE = re.compile(r"[dΔ∆]?T(_?\w{0,4})?|.*(?i:temp|point).*")
+_LABELS = {"a", "y"}  # Either is a year, but after a name it is likelier a label.
 _SYMBOLS = {"a": "year", "l": "L", "ml": "mL", "dl": "dL", "µl": "µL"}  # As people write them.
-_NO_UNITS = {"a.u.", "a.u", "au", "ph", "db"}  # Arbitrary units, and logarithms.
 
 
 class Unit(NamedTuple):
     parts: tuple[tuple[str, float], ...]  # Symbols as they were written, with their exponents.
     vector: tuple[float, ...]  # The exponents of BASES, and then the logarithm of its size in SI.
+    powers: tuple[tuple[str, float], ...] = ()  # As `parts`, in Pint's names and with any radian.
 
     def __str__(self) -> str:
         return written(dict(self.parts))
@@ -40,46 +38,46 @@ def stated_unit(name: str, others: Sequence[str]) -> str | None:
     if not (found := _BRACKETED.fullmatch(name)):
         return None
     text = (found["round"] or found["square"]).strip()
-    stems = {other.split("(")[0].split("[")[0].strip() for other in others}
-    if found["round"] and (text in _LABELS or (not found["gap"] and text in stems)):
+    stems = {stem_of(other) for other in others}
+    is_argument = text in stems and (text == "t" or not found["gap"])
+    if found["round"] and (text in _LABELS or is_argument):
         return None
     # Beside "flow (out)", "flow (in)" is not in inches.
-    twins = (each for other in others if (each := _BRACKETED.fullmatch(other)))
+    twins = (each for other in others if other != name and (each := _BRACKETED.fullmatch(other)))
     if any(t["stem"] == found["stem"] and not unit_of(t["round"] or t["square"]) for t in twins):
         return None
-    return f"°{text}" if text in ("C", "F") and _TEMPERATURE.fullmatch(found["stem"]) else text
+    return as_meant(text, name)
+
+
+def unit_in_name(name: str, others: Sequence[str] = ()) -> Unit | None:
+    text = stated_unit(name, others)
+    return None if text is None else unit_of(text)
+
+
+def as_meant(unit: str, name: str) -> str:
+    """Of a temperature, C and F are neither coulombs nor farads."""
+    return f"°{unit}" if unit in ("C", "F") and _TEMPERATURE.fullmatch(stem_of(name)) else unit
+
+
+def stem_of(name: str) -> str:
+    """Without the brackets at its end."""
+    return found["stem"] if (found := _BRACKETED.fullmatch(name)) else name
 
 
 @cache
 def unit_of(text: str) -> Unit | None:
-    """None if it is no unit."""
-    if text.strip().lower() in ("", "-", "–", "1", "dimensionless", "unitless"):
+    """None if it is no unit, or could be several."""
+    if text.strip().lower() in ("", "-", "–", "1", "dimensionless", "unitless", "fraction"):
         return PURE
-    if text.lower() in _NO_UNITS:
+    if (powers := unit_powers(text)) is None:
         return None
-    text = re.sub(
-        r"(?i)\bdeg(rees?)?\.? ?([CF])\b|° ([CF])", r"°\2\3", text.translate(_SUPERSCRIPTS)
-    )
-    text = re.sub(r"(?<=[^\W\d_])(-?\d)(?![\w.])", r"**\1", text.replace("^", "**"))  # m s-2
-    text = re.sub(r"/\s*([^\s/()*]+(?: +[^\s/()*]+)+)$", r"/(\1)", text)  # J/mol K
-    # Pint would work out any arithmetic, however long that takes.
-    if len(text) > MAX_LENGTH or re.search(
-        r"\b\d|\*\*|[-+,;=]", re.sub(rf"{_EXPONENT}|^1/", "", text)
-    ):
-        return None
-    registry = _registry()
-    try:
-        names = dict((1 * registry.parse_units(text, as_delta=True)).unit_items())
-        size, base = registry.get_base_units(registry.parse_units(text, as_delta=True))
-    except Exception:  # Its parser raises whatever its tokeniser does.
-        return None
-    dimensions = [base.dimensionality.get(f"[{word}]", 0) for word in BASES]
-    parts = tuple(
-        (_SYMBOLS.get(symbol := registry.get_symbol(name), symbol), float(w))
-        for name, w in names.items()
-        if name != "radian"
-    )
-    return Unit(parts, (*map(float, dimensions), float(np.log(size or 1.0))))
+    parts, vector = [], np.zeros(len(PURE.vector))
+    for name, w in powers.items():
+        size, base = registry().get_base_units(name, check_nonmult=False)
+        vector += w * np.array([*(base.dimensionality[f"[{b}]"] for b in BASES), np.log(size)])
+        if name != "radian":
+            parts.append((_SYMBOLS.get(symbol := registry().get_symbol(name), symbol), w))
+    return Unit(tuple(parts), tuple(vector.tolist()), tuple(powers.items()))
 
 
 def dimensions_of(units: Sequence[Unit | None]) -> Matrix:
@@ -104,10 +102,3 @@ def written(parts: Mapping[str, float]) -> str:
     if not below:
         return above or "dimensionless"
     return f"{above or 1}/{below[0] if len(below) == 1 else '(' + '*'.join(below) + ')'}"
-
-
-@cache
-def _registry() -> Any:
-    import pint  # It takes half a second, which a table without units is spared.
-
-    return pint.UnitRegistry()

@@ -1,0 +1,114 @@
+"""A formula for a spreadsheet's cell."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from lawsmith.expression.export.code import from_table
+from lawsmith.expression.export.infinities import Guard
+from lawsmith.expression.export.lookup import Lookup
+from lawsmith.expression.formula import Formula
+from lawsmith.expression.text import Language
+from lawsmith.grouping import label_key
+from lawsmith.quantities.times import DAY, UNITS, Clock
+
+MAX_CELL_LENGTH = 8192  # Excel's limit.
+MAX_NESTED = 55  # A spreadsheet allows 64 levels of functions.
+FIRST_DATE = datetime(
+    1900, 3, 1
+)  # Excel has no earlier ones, but for two months that it miscounts.
+
+
+def as_spreadsheet(
+    formula: Formula,
+    positions: Mapping[str, int],
+    lookup: Lookup | None = None,
+    clocks: Mapping[str, Clock] = {},
+    factors: Mapping[str, float] = {},
+) -> str:
+    """For row 2 of a sheet that has each column where the user's table has it.
+
+    `factors` multiply what a cell holds, as 100 does for a column in %.
+    """
+    from openpyxl.utils import get_column_letter
+
+    cells = {symbol: f"{get_column_letter(k + 1)}2" for symbol, k in positions.items()}
+    cells |= {s: f"({cells[s]}*{factor!r})" for s, factor in factors.items() if factor != 1}
+    cells |= {symbol: _counted(cells[symbol], clock) for symbol, clock in clocks.items()}
+    if lookup:
+        cells |= {word: _looked_up(lookup, word, cells[lookup.symbol]) for word in lookup.constants}
+    language = Language(
+        from_table("spreadsheet", "A spreadsheet"),
+        lambda word: cells.get(word, word),
+        pi="PI()",
+        power="^",
+        sign_binds_first=True,
+    )
+    # Without its tests, a formula shows an error where a part overflows, and is right elsewhere.
+    for written in (Guard(language.write, positions)(formula)[0], formula):
+        text = "=" + re.sub(r'("[^"]*")| ', r"\1", language.write(written))
+        if len(text) <= MAX_CELL_LENGTH:
+            return text
+    raise ValueError(
+        f"The formula is over a cell's {MAX_CELL_LENGTH:,} characters. Export it as numpy or c."
+    )
+
+
+def _counted(cell: str, clock: Clock) -> str:
+    """A spreadsheet has dates and times in days."""
+    if clock.is_dated and (clock.start < FIRST_DATE or "/" in (clock.zone or "")):
+        raise ValueError(
+            "A spreadsheet has neither dates before March 1900 nor summer time. Export it as numpy."
+        )
+    if clock.digits:
+        fields = [f"MID({cell},{k},2)" if k < clock.digits else None for k in range(5, 14, 2)]
+        date, time = (own or "1" for own in fields[:2]), (own or "0" for own in fields[2:])
+        cell = f"DATE(LEFT({cell},4),{','.join(date)})" + f"+TIME({','.join(time)})" * bool(
+            fields[2]
+        )
+    origin = _serial(clock.start) if clock.is_dated else repr(clock.origin / DAY)
+    per_day = DAY / UNITS[clock.unit]
+    return f"({cell}-{origin})" if per_day == 1 else f"(({cell}-{origin})*{per_day:g})"
+
+
+def _serial(moment: datetime) -> str:
+    date = f"DATE({moment.year},{moment.month},{moment.day})"
+    seconds = (moment - datetime(moment.year, moment.month, moment.day)).total_seconds()
+    return f"({date}+{seconds!r}/86400)" if seconds else date
+
+
+def _looked_up(lookup: Lookup, word: str, cell: str) -> str:
+    if len(lookup.labels) > MAX_NESTED:
+        raise ValueError(
+            f"A spreadsheet formula can hold {MAX_NESTED} groups, and this law has "
+            f"{len(lookup.labels):,}. Export it as numpy or c."
+        )
+    text, keys = "NA()", [*map(label_key, lookup.labels)]
+    for label, value in reversed(list(zip(lookup.labels, lookup.constants[word], strict=True))):
+        text = f"IF({_holds(cell, label, keys.count(label_key(label)) > 1)},{value!r},{text})"
+    return text
+
+
+def _holds(cell: str, label: str, has_twin: bool) -> str:
+    """Whether the cell has the label: as text, or as what a spreadsheet makes of that text."""
+    quoted, key = '"' + label.replace('"', '""') + '"', label_key(label)
+    if has_twin:  # Its = ignores letter case, and the number 1.1 may have been typed as 1.10.
+        return f"AND(ISTEXT({cell}),EXACT(TRIM({cell}),{quoted}))"
+    as_text = f"TRIM({cell})={quoted}"
+    if key in ("true", "false"):
+        return f"OR({cell}={key.upper()},{as_text})"
+    if re.fullmatch(r"-?\d+\.\d+(e[-+]\d+)?|-?\de[-+]\d+", key):
+        return f"OR({cell}={key.removesuffix('.0')},{as_text})"
+    if moment := _moment(label):
+        return f"IF(ISNUMBER({cell}),ABS({cell}-{_serial(moment)})<1E-8,{as_text})"
+    if re.fullmatch(r"[\d.]+ ?%|\d+([-/:.]\d+)+( [\d:]+)?", label):
+        return f"IF(ISNUMBER({cell}),IFERROR(ABS({cell}-VALUE({quoted}))<1E-8,FALSE),{as_text})"
+    return as_text
+
+
+def _moment(label: str) -> datetime | None:
+    with suppress(ValueError):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?", label):
+            return datetime.fromisoformat(label)
+    return None
