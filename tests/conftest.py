@@ -1,6 +1,11 @@
+import ctypes
 import gc
 import json
 import os
+import re
+import shutil
+import subprocess
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,7 +20,7 @@ settings.load_profile("quick")
 gc.set_threshold(100_000)  # The libraries hold a million objects that are slow to scan.
 
 ROOT = Path(__file__).parents[1]
-SLOW_FIXTURES = {"finished", "slurm"}
+SLOW_FIXTURES = {"finished", "slurm", "spreadsheet"}
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -79,3 +84,49 @@ def fitted(lawsmith):
         return json.loads(result.out)
 
     return fit
+
+
+@pytest.fixture(scope="session")
+def spreadsheet(tmp_path_factory):
+    """Has LibreOffice work out pairs of a formula and the cells of its row 2. An error is NaN."""
+    import openpyxl
+    from openpyxl.formula.translate import Translator
+
+    if not (program := shutil.which("soffice")):
+        pytest.skip("LibreOffice is not installed")
+    folder = tmp_path_factory.mktemp("spreadsheet")
+
+    def calculated(cases):
+        book = openpyxl.Workbook()
+        for row, (formula, cells) in enumerate(cases, 1):
+            moved = Translator(formula, "AE2").translate_formula(f"AE{row}")
+            book.active.append([*cells, *[None] * (30 - len(cells)), moved])
+        book.save(folder / "in.xlsx")
+        line = [program, f"-env:UserInstallation={folder.as_uri()}/user", "--headless"]
+        line += ["--convert-to", "xlsx", "--outdir", folder / "out", folder / "in.xlsx"]
+        subprocess.run(line, check=True, capture_output=True)
+        results = openpyxl.load_workbook(folder / "out/in.xlsx", data_only=True).active["AE"]
+        return [np.nan if isinstance(cell.value, str) else cell.value for cell in results]
+
+    return calculated
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    """Each C source's `predict`, compiled strictly."""
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
+
+    def functions(sources):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        own = [re.sub(r"\bpredict\(", f"predict_{k}(", text) for k, text in enumerate(sources)]
+        (folder / "law.c").write_text("\n".join(own) + "\n", "utf-8")
+        flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-shared", "-fPIC"]
+        subprocess.run(["cc", *flags, "law.c", "-o", "law.so", "-lm"], cwd=folder, check=True)
+        library = ctypes.CDLL(str(folder / "law.so"))
+        found = [library[f"predict_{k}"] for k in range(len(sources))]
+        for function in found:
+            function.restype = ctypes.c_double
+        return found
+
+    return functions

@@ -9,22 +9,26 @@ import pytest
 
 from lawsmith import load
 
-SECOND = sorted(Path(__file__).parents[1].glob("stored/models_v2/*.json"))
-RELEASED = sorted(Path(__file__).parents[1].glob("stored/models_v1/*.json"))
+STORED = Path(__file__).parents[1] / "stored"
+RELEASED, LATER = (sorted(STORED.glob(f"models_v{which}/*.json")) for which in ("1", "[23]"))
 
 
 def migrated(path):
-    stored = json.loads(path.read_text())
-    free = sum(constant["snapped_to"] is None for constant in stored["constants"])
-    return stored | {
-        "format_version": 2,
-        "outliers": [],
-        "covers_rivals": False,
-        "groups": None,
-        "degrees_of_freedom": stored["rows"] - free,
-        "constants": [c | dict.fromkeys(["group", "unit", "bound"]) for c in stored["constants"]],
-        "alternatives": [a | {"number": k} for k, a in enumerate(stored["alternatives"], 1)],
-    }
+    stored = json.loads(path.read_text("utf-8"))
+    if stored["format_version"] == 1:
+        free = sum(constant["snapped_to"] is None for constant in stored["constants"])
+        blank = dict.fromkeys(["group", "unit", "bound"])
+        stored |= {
+            "outliers": [],
+            "covers_rivals": False,
+            "groups": None,
+            "degrees_of_freedom": stored["rows"] - free,
+            "constants": [c | blank for c in stored["constants"]],
+            "alternatives": [a | {"number": k} for k, a in enumerate(stored["alternatives"], 1)],
+        }
+    blank = {"unit": None, "clock": None, "per_cell": 1}
+    target, *features = (blank | own for own in (stored["target"], *stored["features"]))
+    return stored | {"format_version": 3, "target": target, "features": features}
 
 
 @pytest.fixture
@@ -90,9 +94,9 @@ def test_models_of_format_1_open_whole(root, name):
     assert load(path).to_dict() == migrated(path)
 
 
-@pytest.mark.parametrize("path", SECOND, ids=lambda path: path.stem)
-def test_a_model_of_format_2_opens_whole_and_gives_its_intervals(lawsmith, path):
-    assert load(path).to_dict() == json.loads(path.read_text())
+@pytest.mark.parametrize("path", LATER, ids=lambda path: path.stem)
+def test_a_model_of_a_later_format_opens_whole_and_gives_its_intervals(lawsmith, path):
+    assert load(path).to_dict() == migrated(path)
     then = pd.read_csv(path.with_suffix(".csv"))
     then.iloc[:, :-3].to_csv("new.csv", index=False)
     assert lawsmith("predict", path, "new.csv", "--out", "now.csv").status == 0

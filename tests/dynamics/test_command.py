@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pint
 import pytest
 from pytest import approx
 from scipy.integrate import solve_ivp
@@ -117,10 +118,56 @@ def test_the_c_export_compiles_and_agrees(tmp_path):
 
 def test_a_stored_system_opens_whole():
     system = load(STORED)
-    assert system.to_dict() == json.loads(STORED.read_text())
+    stored = json.loads(STORED.read_text())
+    clock = stored["clock"] | {"is_dated": True, "zone": "UTC", "digits": None}
+    assert system.to_dict() == stored | {"format_version": 2, "clock": clock, "units": {}}
     path = system.simulate([9800, 120, 80], ["2025-02-03", "2025-03-03"])
     assert path.sum(axis=1).tolist() == approx([10_000, 10_000])
     assert path.infected.iloc[1] == approx(2750, rel=0.03)
+
+
+def test_a_system_of_format_2_opens_whole_and_converts():
+    system = load(path := STORED.with_name("system_v2.json"))
+    assert system.to_dict() == json.loads(path.read_text())
+    with pytest.warns(UserWarning, match="Converted"):
+        path = system.simulate({"level (g)": 0.08}, pd.Series([0, 480], name="t (min)"))
+    assert path.level.tolist() == approx([80, 80 / np.e], rel=1e-6)
+
+
+def test_simulate_converts_quantities_and_durations_or_refuses():
+    system, units = load(STORED.with_name("system_v2.json")), pint.UnitRegistry()
+    for times in (units.Quantity([0, 480], "min"), pd.to_timedelta([0, 8], "h")):
+        with pytest.warns(UserWarning, match="Converted"):
+            path = system.simulate({"level": units.Quantity(0.08, "g")}, times)
+        assert path.level.tolist() == approx([80, 80 / np.e], rel=1e-6)
+    with pytest.raises(ValueError, match="is in L, which cannot be converted to the model's mg"):
+        system.simulate({"level (L)": 1}, [0, 1])
+
+
+def test_predict_converts_the_time_and_the_states(lawsmith):
+    Path("a.csv").write_text("t (min),level (g)\n0,0.08\n480,\n")
+    new = predicted(lawsmith, STORED.with_name("system_v2.json"), "a.csv")
+    assert new.level_predicted.tolist() == approx([80, 80 / np.e], rel=1e-6)
+
+
+@pytest.fixture(scope="module")
+def tank():
+    t = np.linspace(0, 20, 200)
+    frame = pd.DataFrame({"t": t, "u": np.cos(t), "x": (0.02 * np.cos(t) + np.sin(t)) / 1.0004})
+    return Dynamics(inputs="u", form="x' = a*u - k*x").fit(frame, "t").system_
+
+
+@pytest.mark.parametrize("width", [1, 0.01])
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_a_short_pulse_is_not_stepped_over(tank, width, is_sampled):
+    def pulse(t):
+        return float(37.3 <= t < 37.3 + width)
+
+    times = np.array([0, 20, 37.3, 37.3 + width, 60, 70, 80, 100] if is_sampled else [0, 50, 100])
+    path = tank.simulate([0], times, {"u": [*map(pulse, times)] if is_sampled else pulse})
+    a, k = tank.free["a"], tank.free["k"]
+    exact = a / k * np.expm1(k * width) * np.exp(-k * (100 - 37.3))
+    assert path.x.iloc[-1] == approx(exact, rel=1e-4)
 
 
 @pytest.mark.parametrize("change", [{"order": 5}, {"states": {}}, {"equations": {"a": "1"}}])

@@ -153,7 +153,7 @@ def test_many_rows_are_all_fitted(spring, terms):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda f: pd.concat([f, f]), {}, "The time 0.0 repeats.*--by"),
+        (lambda f: pd.concat([f, f]), {}, "The time 0 repeats.*--by"),
         (lambda f: f[:6], {}, "6 rows are too few"),
         (lambda f: f.assign(c=3), {}, '"c" is constant'),
         (lambda f: f.assign(**{f"s{k}": f.x**k for k in range(1, 10)}), {}, "the limit is 10"),

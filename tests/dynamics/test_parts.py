@@ -9,7 +9,6 @@ from lawsmith.dynamics.forms import system_form
 from lawsmith.dynamics.series import Names, series_of
 from lawsmith.dynamics.subsets import Subsets
 from lawsmith.dynamics.windows import Field, Windows
-from lawsmith.quantities.times import TimeError, as_times
 
 
 @given(st.lists(st.floats(-2, 2), min_size=4, max_size=4), st.integers(0, 99))
@@ -32,36 +31,3 @@ def test_the_beam_finds_a_planted_sum_among_correlated_columns(seed):
     target = [1, -2, 1.5] @ design[list(planted)]
     sums = Subsets(design, target, np.full(60, 3.0), np.arange(60), 40, np.zeros(60, bool))
     assert min(sums.best(), key=lambda found: found[1])[0] == planted
-
-
-@pytest.mark.parametrize(
-    ("texts", "unit", "times"),
-    [
-        (["2024-02-28", "2024-03-01", None], "day", [0, 2, np.nan]),
-        (["28.02.2023", "01.03.2023"], "day", [0, 1]),
-        (["02/28/2023", "03/01/2023"], "day", [0, 1]),
-        (["28/02/2023 10:00", "28/02/2023 12:30"], "hour", [0, 2.5]),
-        (["5 Mar 2021", "12 Mar 2021"], "day", [0, 7]),
-        (["2025-03-30T01:00+01:00", "2025-03-30T03:00+02:00"], "hour", [0, 1]),
-        (["23:58", "23:59", "00:01"], "minute", [0, 1, 3]),
-        (["11:30 am", "12:30 PM", "1:30 pm"], "hour", [0, 1, 2]),
-        (["0:59.5", "1:00,0", "1:01.5"], "second", [0, 0.5, 2]),
-    ],
-)
-def test_dates_and_clock_times(texts, unit, times):
-    found, clock = as_times(pd.Series(texts))
-    assert (found.tolist(), clock.unit) == (pytest.approx(times, nan_ok=True), unit)
-
-
-@pytest.mark.parametrize(
-    ("texts", "cause"),
-    [
-        (["01/02/2024", "01/03/2024"], "day or the month first"),
-        (["13/02/2024", "02/14/2024"], "do not agree"),
-        (["2024-01-01", "soon"], "not a number, a date"),
-        (["10:00", "10:75"], "not a clock time"),
-    ],
-)
-def test_doubtful_times_are_refused(texts, cause):
-    with pytest.raises(TimeError, match=cause):
-        as_times(pd.Series(texts))

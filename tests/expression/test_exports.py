@@ -1,10 +1,10 @@
 """Each export is evaluated under its own language's rules, and must give what `predict` gives."""
 
 import ctypes
-import math
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -14,8 +14,9 @@ import sympy
 from scipy import special
 
 from lawsmith import FormRegressor
-from lawsmith.expression.export.code import as_c, as_numpy, as_spreadsheet
+from lawsmith.expression.export.code import as_c, as_numpy
 from lawsmith.expression.export.latex import as_latex
+from lawsmith.expression.export.spreadsheet import as_spreadsheet
 from lawsmith.expression.formula import values
 from lawsmith.expression.operators import FUNCTIONS
 from lawsmith.expression.parse import read
@@ -26,7 +27,6 @@ POINT = {"a": 0.7, "b": -1.3}
 COLUMNS = {"a": "a", "b": "b"}
 EVERYWHERE = [op for op in FUNCTIONS[1:] if op.spreadsheet and op.torch]
 NAMES = ["lambda", "float", "Δp", '*/ __import__("os")\n#']
-needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 
 
 def random_text(rng, depth):
@@ -63,68 +63,9 @@ BESSEL = [read(f"besselj({order}, {x})") for order in (0, 1, 4) for x in ("a", "
 EXPECTED = pytest.approx([value(formula) for formula in FORMULAS], rel=1e-9, abs=1e-12)
 
 
-def in_a_spreadsheet(formula, cells):
-    """Excel's grammar: a sign binds before ^, which associates to the left."""
-    tokens = re.findall(r"[A-Z]+\d*|[\d.]+(?:e[+-]\d+)?|>=|.", formula[1:])[::-1]
-    levels = [
-        {">=": lambda x, y: x >= y},
-        {"+": lambda x, y: x + y, "-": lambda x, y: x - y},
-        {"*": lambda x, y: x * y, "/": lambda x, y: x / y},
-        {"^": math.pow},
-    ]
-    own = {"LN": math.log, "PI": lambda: math.pi, "IF": lambda c, x, y: x if c else y, "ABS": abs}
-    own |= {"MAX": max, "MIN": min, "SIGN": np.sign, "BESSELJ": lambda x, n: special.jv(n, x)}
-
-    def binary(level):
-        if level == len(levels):
-            return operand()
-        result = binary(level + 1)
-        while tokens and tokens[-1] in levels[level]:
-            result = levels[level][tokens.pop()](result, binary(level + 1))
-        return result
-
-    def operand():
-        token = tokens.pop()
-        if token == "-":
-            return -operand()
-        if token in cells or token[0].isdigit():
-            return cells[token] if token in cells else float(token)
-        arguments = []
-        assert token == "(" or tokens.pop() == "("
-        while tokens[-1] != ")":
-            arguments.append(binary(0))
-            if tokens[-1] == ",":
-                tokens.pop()
-        tokens.pop()
-        if token == "(":
-            return arguments[0]
-        return (own.get(token) or getattr(math, token.lower()))(*arguments)
-
-    result = binary(0)
-    assert not tokens
-    return result
-
-
 def in_numpy(source, *arguments):
     exec(source, scope := {})
     return scope["predict"](*arguments)
-
-
-def in_c(sources, folder):
-    for k, source in enumerate(sources):
-        sources[k] = re.sub(r"\b(predict|bessel_j)\(", rf"\1_{k}(", source)
-    (folder / "law.c").write_text("\n".join(sources) + "\n", "utf-8")
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-shared", "-fPIC"]
-    subprocess.run(["cc", *flags, "law.c", "-o", "law.so", "-lm"], cwd=folder, check=True)
-    library = ctypes.CDLL(str(folder / "law.so"))
-    functions = [library[f"predict_{k}"] for k in range(len(sources))]
-    for function in functions:
-        function.restype = ctypes.c_double
-    return functions
-
-
-def test_the_stand_in_spreadsheet_negates_before_it_raises():
-    assert in_a_spreadsheet("=-A2^2+2^3^2", {"A2": 3}) == 9 + 64
 
 
 def test_predictions_are_what_sympy_makes_of_the_saved_text():
@@ -138,18 +79,17 @@ def test_saved_text_reads_back_to_the_same_numbers():
     assert [value(read(portable_text(formula))) for formula in FORMULAS] == EXPECTED
 
 
-def test_a_spreadsheet_gives_the_predictions():
+def test_a_spreadsheet_gives_the_predictions(spreadsheet):
     texts = [as_spreadsheet(formula, {"a": 0, "b": 27}) for formula in FORMULAS]
-    assert [in_a_spreadsheet(text, {"A2": 0.7, "AB2": -1.3}) for text in texts] == EXPECTED
+    assert spreadsheet([(text, [0.7, *[0] * 26, -1.3]) for text in texts]) == EXPECTED
 
 
 def test_numpy_gives_the_predictions():
     assert [in_numpy(as_numpy(formula, COLUMNS), 0.7, -1.3) for formula in FORMULAS] == EXPECTED
 
 
-@needs_c
-def test_c_gives_the_predictions(tmp_path):
-    functions = in_c([as_c(formula, COLUMNS) for formula in FORMULAS], tmp_path)
+def test_c_gives_the_predictions(compiled):
+    functions = compiled([as_c(formula, COLUMNS) for formula in FORMULAS])
     assert [f(ctypes.c_double(0.7), ctypes.c_double(-1.3)) for f in functions] == EXPECTED
 
 
@@ -161,14 +101,41 @@ def test_torch_gives_the_predictions():
     assert [EquationModule(formula, "ab")(X).item() for formula in FORMULAS] == EXPECTED
 
 
-@needs_c
-def test_bessel_functions_need_nothing_beyond_iso_c(tmp_path):
+def test_bessel_functions_need_nothing_beyond_iso_c(compiled, spreadsheet):
     truth = [float(mpmath.besselj(*map(value, formula.parts))) for formula in BESSEL]
-    functions = in_c([as_c(formula, COLUMNS) for formula in BESSEL], tmp_path)
+    functions = compiled([as_c(formula, COLUMNS) for formula in BESSEL])
     found = [f(ctypes.c_double(0.7), ctypes.c_double(-1.3)) for f in functions]
     assert found == pytest.approx(truth, abs=1e-14)
     texts = [as_spreadsheet(formula, {"a": 0, "b": 1}) for formula in BESSEL]
-    assert [in_a_spreadsheet(t, {"A2": 0.7, "B2": -1.3}) for t in texts] == pytest.approx(truth)
+    assert spreadsheet([(text, [0.7, -1.3]) for text in texts]) == pytest.approx(truth)
+
+
+LIMITS = """
+    5/(1 + exp(-(a - 900))); 3/(1 + 1e9*exp(a))**2; exp(a)/(1 + exp(a)); 2/(1 + (3/a)**1.5)
+    2/(1 + (a/3)**-0.3); exp(-4/a); exp(-exp(-a)); 1/(1 + exp(2*(log(a) - 1))); sech(a); exp(a); 1/a
+    1/(1 + 10**((3 - a)*b)); tanh(sinh(a)); atan(b/a); 1/(1 + (a/2)**150); a**3/(exp(a) - 1)
+    (1 + exp(a))**-0.5; max(2 - exp(a), 0); min(exp(a), 1); max(log(a), 0); step(sqrt(a))
+    1/(1 + 1/a**2); exp(-a*a); 1/cosh(a)**2; b/(1 + (2/a)**b); 1/(2 - exp(a)); (1/(1 + exp(a)))**3
+    exp(b*log(a))
+"""
+FAR = [-1e4, -900, -705, -400, -2, 0, 1e-3, 1.5, 400, 705, 710, 900, 1e4]
+
+
+def test_every_export_has_the_limit_where_a_part_is_infinite(compiled, spreadsheet):
+    sources, points = re.split("[;\n]", LIMITS.strip()), [(a, b) for a in FAR for b in (2.0, -0.5)]
+    formulas = [*map(read, sources)]
+    a, b = np.transpose(points)
+    truth = np.array([values(formula, {"a": a, "b": b}, len(a)) for formula in formulas])
+    truth[np.isinf(truth)] = np.nan
+    functions = compiled([as_c(formula, COLUMNS) for formula in formulas])
+    texts = [as_spreadsheet(formula, {"a": 0, "b": 1}) for formula in formulas]
+    for found in (
+        [in_numpy(as_numpy(formula, COLUMNS), a, b) for formula in formulas],
+        [[f(*map(ctypes.c_double, point)) for point in points] for f in functions],
+        np.reshape(spreadsheet([(t, point) for t in texts for point in points]), truth.shape),
+    ):
+        wrong = np.argwhere(~np.isclose(found, truth, 1e-9, 1e-100, equal_nan=True))
+        assert [(sources[k].strip(), points[row], found[k][row]) for k, row in wrong] == []
 
 
 def test_what_a_language_lacks_is_refused():
@@ -176,20 +143,19 @@ def test_what_a_language_lacks_is_refused():
         as_c(read("besselj(0.5, a)"), COLUMNS)
 
 
-@needs_c
-def test_awkward_names_stay_text(tmp_path, rng):
+def test_awkward_names_stay_text(compiled, spreadsheet, rng):
     X = pd.DataFrame(rng.uniform(1.5, 5, (12, 4)), columns=NAMES)
     law = FormRegressor(f"k*exp(-(lambda - float)**2)*Δp/`{NAMES[3]}`").fit(X, X.Δp).law_
     expected = pytest.approx(law.predict(X), rel=1e-13)
     assert in_numpy(law.export("numpy"), *X.to_numpy().T) == expected
-    (predict,) = in_c([law.export("c")], tmp_path)
+    (predict,) = compiled([law.export("c")])
     assert [predict(*map(ctypes.c_double, row)) for row in X.to_numpy()] == expected
-    sheet = [dict(zip(["A2", "B2", "C2", "D2"], row, strict=True)) for row in X.to_numpy()]
-    assert [in_a_spreadsheet(law.export("spreadsheet"), row) for row in sheet] == expected
+    assert spreadsheet([(law.export("spreadsheet"), row) for row in X.to_numpy()]) == expected
 
 
-@needs_c
-def test_a_saved_form_with_corners_and_steps_goes_through_every_export(lawsmith, fitted, tmp_path):
+def test_a_saved_form_with_corners_and_steps_goes_through_every_export(
+    lawsmith, fitted, compiled, spreadsheet
+):
     x = np.linspace(-2, 5, 71)
     y = 2 * special.erf(x) + 0.7 * abs(x - 1) + 3 * np.maximum(x - 3, 0) - 1.5 * np.minimum(x, 0)
     y += 4 * (x > 2.05)
@@ -199,11 +165,11 @@ def test_a_saved_form_with_corners_and_steps_goes_through_every_export(lawsmith,
         lawsmith("export", "m", "--format", language).out.strip()
         for language in ("numpy", "c", "spreadsheet", "latex")
     )
-    (predict,) = in_c([c], tmp_path)
+    (predict,) = compiled([c])
     assert in_numpy(python, x) == pytest.approx(y)
     assert [predict(ctypes.c_double(each)) for each in x] == pytest.approx(y)
-    assert [in_a_spreadsheet(sheet, {"A2": each}) for each in x] == pytest.approx(y)
-    page = (tmp_path / "m/report.html").read_text("utf-8")
+    assert spreadsheet([(sheet, [each]) for each in x]) == pytest.approx(y)
+    page = Path("m/report.html").read_text("utf-8")
     for function in ("erf", "max", "min", "step"):
         assert function in latex
         assert f"<mi>{function}</mi>" in page

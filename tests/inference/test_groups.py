@@ -1,8 +1,5 @@
-import ctypes
 import io
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +86,7 @@ def test_a_new_group_is_named_and_gets_a_wider_interval(lawsmith, fitted, rng):
 
 
 @pytest.mark.parametrize("labels", [LABELS, [3, 1, 20]])
-def test_exports_look_up_each_groups_constants(labels, rng, tmp_path):
+def test_exports_look_up_each_groups_constants(labels, rng):
     frame = saturating(rng, labels)
     law = by_form(frame).law_
     expected = law.predict(frame)
@@ -97,17 +94,6 @@ def test_exports_look_up_each_groups_constants(labels, rng, tmp_path):
     assert scope["predict"](frame.x, frame.run) == pytest.approx(expected, rel=1e-12)
     assert np.isnan(scope["predict"](1.0, 99))
     assert law.export("latex").count(r"\\") == len(labels)
-    first = '"a ""b"""' if labels is LABELS else 3
-    assert f"IF(C2={first},{float(law.by_group['top'][0])!r}," in law.export("spreadsheet")
-    if shutil.which("cc"):
-        (tmp_path / "law.c").write_text(law.export("c") + "\n")
-        flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-shared", "-fPIC"]
-        subprocess.run(["cc", *flags, "law.c", "-o", "law.so"], cwd=tmp_path, check=True)
-        function = ctypes.CDLL(str(tmp_path / "law.so")).predict
-        function.restype = ctypes.c_double
-        label = str.encode if labels is LABELS else ctypes.c_double
-        found = [function(ctypes.c_double(x), label(run)) for run, x, _ in frame.to_numpy()]
-        assert found == pytest.approx(expected, rel=1e-12)
 
 
 def test_counts_in_groups_have_the_maximum_likelihood(rng):

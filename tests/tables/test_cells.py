@@ -54,7 +54,8 @@ def test_a_named_sigma_comes_before_the_targets_own(read):
     rows = [["x", "y", "s"], *([f"{k} ± 1", f"{k * k} ± 2", 0.5] for k in range(4))]
     selection = read(rows, sigma="s")
     assert (list(selection.X.x), list(selection.sigma)) == ([0, 1, 2, 3], [0.5] * 4)
-    assert 'What follows ± in "x" is not used.' in selection.notes
+    assert 'What follows ± in "y" is not used.' in selection.notes
+    assert list(selection.input_sigmas["x"]) == [1] * 4
 
 
 @pytest.mark.parametrize("cell", ["3.5", "3.5 ± 0", "3.5 ± a", "3.5 ± 2%"])
@@ -75,7 +76,6 @@ def test_points_that_may_mark_thousands_are_asked_about(read, cells, separator):
     "cells",
     [
         ["1", "1.125", "4"],
-        ["0", "1.250", "2.500"],
         ["1.125", "700", "2500"],
         ["0.5", "1.250", "800"],
     ],
@@ -84,5 +84,9 @@ def test_three_decimals_are_no_thousands(read, cells):
     assert list(column(read, cells, "\t").y) == list(map(float, cells))
 
 
-def test_a_reading_that_nothing_confirms_is_stated(read):
-    assert "--decimal comma" in column(read, ["1.250", "2.500", "9.000"], "\t").notes[0]
+@pytest.mark.parametrize("first", ["0", "1.250"])
+@pytest.mark.parametrize("separator", ["\t", " ", "|"])
+def test_a_reading_that_nothing_confirms_is_asked_about(read, first, separator):
+    with pytest.raises(ValueError, match="--decimal point or --decimal comma"):
+        column(read, [first, "2.500", "9.000"], separator)
+    assert column(read, [first, "2.500", "9.000"], ",").y.iloc[-1] == 9

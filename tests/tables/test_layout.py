@@ -92,3 +92,15 @@ def test_a_unit_that_changes_is_refused(read):
 def test_rows_are_indexed_by_their_lines(read):
     selection = read([["Title"], TABLE[0], ROWS[0], [], [1, "NA"], ["# a remark"], *ROWS[1:]])
     assert list(selection.X.index) == list(selection.y.index) == [3, 7, 8, 9, 10]
+
+
+@pytest.mark.parametrize("length", [5, 600])
+def test_a_table_on_its_side_is_named_as_that(read, length):
+    with pytest.raises(ValueError, match="on its side"):
+        read([["x", *range(length)], ["y", *range(5, length + 5)]])
+
+
+@pytest.mark.parametrize("cell", ["29o.5", "<0.17", "n.d."])
+def test_a_slip_under_the_header_is_no_row_of_units(read, cell):
+    with pytest.raises(ValueError, match='line 2, column "y"'):
+        read([["day", "y"], ["2026-03-01", cell], *([f"2026-03-1{k}", k * k] for k in range(5))])

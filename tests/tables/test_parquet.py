@@ -27,7 +27,7 @@ def stored(tmp_path, read):
 def test_each_type_gives_its_numbers(stored, kind):
     selection = stored(x=COLUMNS[kind])
     assert list(selection.X.x) == X
-    assert selection.notes == ['Read the durations of "x" as seconds.'] * (len(kind) == 2)
+    assert selection.units == ({"x": "seconds"} if len(kind) == 2 else {})
 
 
 def test_a_missing_duration_is_no_number(stored):

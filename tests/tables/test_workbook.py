@@ -100,3 +100,63 @@ def test_a_changed_byte_gives_the_right_numbers_or_one_line(book, read, tmp_path
         except ValueError as error:
             outcome = Y if "is damaged" in str(error) and "\n" not in str(error) else error
         assert outcome == Y
+
+
+@pytest.fixture
+def styled(tmp_path, read):
+    def selection(style, header=("x", "y"), rows=ROWS):
+        workbook = openpyxl.Workbook()
+        for row in (header, *rows):
+            workbook.active.append(row)
+        style(workbook.active)
+        workbook.save(tmp_path / "t.xlsx")
+        return read(name="t.xlsx", target=header[-1])
+
+    return selection
+
+
+def test_hidden_rows_and_columns_are_left_out_and_counted(styled):
+    def hide(page):
+        page.row_dimensions[3].hidden = page.row_dimensions[5].hidden = True
+        page.column_dimensions.group("B", "C", hidden=True)
+
+    selection = styled(hide, ("x", "a", "b", "y"), [[x, y, -y, y] for x, y in ROWS])
+    assert (list(selection.X), list(selection.y)) == (["x"], [Y[0], Y[2], *Y[4:]])
+    assert selection.notes == ["Left out 2 hidden rows.", "Left out the hidden columns: B, C."]
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_passed_over(styled, state):
+    def add(page):
+        old = page.parent.create_sheet("Old", 0)
+        for row in [["x", "y"], *([x, 7 * x] for x, _ in ROWS)]:
+            old.append(row)
+        old.sheet_state, page.parent.active = state, 1
+
+    assert list(styled(add).y) == Y
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "factor", "unit"),
+    [
+        ("y (%)", "0.0%", 100, "%"),
+        ("y", "0%", 1, "fraction"),
+        ("y (%)", '0.0"%"', 1, "%"),
+        ("y (g)", '0.00" kg"', 1000, "g"),
+        ("y", "#,##0.00", 1, None),
+    ],
+)
+def test_a_number_has_the_unit_that_its_format_shows(styled, name, shown, factor, unit):
+    def show(page):
+        for cell in page["B"]:
+            cell.number_format = shown
+
+    selection = styled(show, ("x", name))
+    assert list(selection.y) == pytest.approx([factor * y for y in Y])
+    assert selection.units.get(name) == unit
+
+
+def test_durations_are_in_the_unit_of_their_header(book):
+    selection = book([["t (h)", "y"], *([timedelta(hours=x), y] for x, y in ROWS)])
+    assert list(selection.X["t (h)"]) == pytest.approx([x for x, _ in ROWS])
+    assert selection.per_cell == {"t (h)": 24}

@@ -60,14 +60,14 @@ def predict(
         expected, by = [*found.labels.values()], found.groups.column if found.groups else None
         table = read_table(file, expected, *reading, by=by, is_verbatim=True)
         added, notes = predictions(found, table, level)
-    for note in notes:
-        print(printable(note), file=sys.stderr)
     if out:
         require_replaceable(table, out)
         with atomic(out) as scratch:
             write_table(table, added, scratch)
     else:
         text_frame(table, added).to_csv(sys.stdout, index=False, lineterminator="\n")
+    for note in notes:
+        print(printable(note), file=sys.stderr)
 
 
 def export(

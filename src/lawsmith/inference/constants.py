@@ -123,6 +123,16 @@ def snapped_constants(
     return found
 
 
+def with_snapped_names(
+    curve: Curve, names: Collection[str], landmarks: Collection[str]
+) -> tuple[Formula, dict[str, float]]:
+    """The form with a name for each of these snapped constants; and all its constants' values."""
+    freed = _Freed(curve.form, curve.constants, landmarks)
+    others = {label: exact for label, exact in freed.numbers.items() if label not in names}
+    values = {label: formula.constant(freed.numbers[label]) for label in names}
+    return freed.form.substituted(others), curve.constants | values
+
+
 class _Freed:
     """A form with a name for each exact coefficient, and each exact exponent but ±1."""
 

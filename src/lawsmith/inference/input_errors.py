@@ -8,13 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import Formula, values
 from lawsmith.inference.curve import Curve
 from lawsmith.inference.data import Data
 
 STEP = 1e-4  # Of an input's uncertainty, for the slope.
 MOVES = 4
+GRID, BLOCK = 100, 5000
+EM_STEPS = 20  # More would gather the distribution into spikes.
+FEWEST_CALIBRATED = 30  # Fewer rows show no distribution.
 LEAST_SHARE = 1e-6  # Of a typical row's scatter, that is left to the target's own noise.
 
 
@@ -45,6 +48,39 @@ def at_true_inputs(raw: Data, formula: Formula, curve: Curve, sizes: Vector) -> 
     X = raw.X.copy()
     X[:, uncertain] = true.T
     return replace(raw, X=X, y=raw.y - carried, weights=(own + spread) ** -0.5, noise="sigma")
+
+
+def calibrated(data: Data) -> Data:
+    """With each uncertain input at the mean of where it may truly be: regression calibration.
+
+    Rows that were measured beyond the ends of the true range make a line seem to level off.
+    """
+    X, doubts = data.X.copy(), {}
+    for j, sigmas in data.input_sigmas.items():
+        X[:, j], doubts[j] = _posterior(X[:, j], sigmas)
+    return replace(data, X=X, input_sigmas=doubts)
+
+
+def _posterior(x: Vector, sigmas: Vector) -> tuple[Vector, Vector]:
+    """Means and deviations. The true values' distribution is estimated on a grid, by EM."""
+    grid, moments = np.linspace(x.min(), x.max(), GRID), np.empty((2, len(x)))
+    # A finer measurement than the grid moves too little to matter.
+    is_coarse = sigmas > (step := grid[1] - grid[0])
+    if len(x) < FEWEST_CALIBRATED or not (step and is_coarse.any()):
+        return x, sigmas
+
+    def likelihoods(rows: slice) -> Matrix:
+        return np.exp(-0.5 * ((x[rows, None] - grid) / np.maximum(sigmas[rows, None], step)) ** 2)
+
+    shown, shares = likelihoods(slice(None, None, len(x) // BLOCK + 1)), np.ones(GRID)
+    for _ in range(EM_STEPS):
+        shares *= (shown / (shown @ shares)[:, None]).mean(axis=0)
+    for rows in (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK)):
+        chances = likelihoods(rows) * (shares + 1e-12)
+        chances /= chances.sum(axis=1, keepdims=True)
+        means = chances @ grid
+        moments[:, rows] = means, np.sqrt((chances * (grid - means[:, None]) ** 2).sum(axis=1))
+    return np.where(is_coarse, moments[0], x), np.where(is_coarse, moments[1], sigmas)
 
 
 def _factor(misses: Vector, sizes: Vector, spread: Vector, freedom: int) -> float:

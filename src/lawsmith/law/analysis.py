@@ -18,6 +18,7 @@ from lawsmith.inference.constants import (
     group_constants,
     repeat_ratio,
     snapped_constants,
+    with_snapped_names,
 )
 from lawsmith.inference.curve import Curve
 from lawsmith.inference.data import Data
@@ -48,8 +49,7 @@ def analysed(fit: Settled) -> Law:
     else:
         constants, root = free_constants(curve, scale)
     if searched and not groups:
-        landmarks = [word for word in curve.constants if word.rstrip("0123456789") in LANDMARKS]
-        constants += snapped_constants(curve, known, landmarks)
+        constants += snapped_constants(curve, known, _landmarks(curve))
     r2, rmse, share = _validated(curve, fit)
     facts = searched, data.noise == "sigma", data.names, choice_cost or 0.0
     verdict, notes = judge(Evidence(curve, constants, share, r2, *facts))
@@ -128,6 +128,10 @@ def _with_constants(curve: Curve, data: Data) -> Data:
     return data.with_columns({word: own[codes] for word, own in curve.by_group.items()})
 
 
+def _landmarks(curve: Curve) -> list[str]:
+    return [word for word in curve.constants if word.rstrip("0123456789") in LANDMARKS]
+
+
 def _with_units(constants: list[Constant], fit: Settled) -> tuple[list[Constant], list[str]]:
     data, curve = fit.measured, fit.curve
     if not any(data.units):
@@ -135,9 +139,14 @@ def _with_units(constants: list[Constant], fit: Settled) -> tuple[list[Constant]
     columns = dict(zip(data.symbols, data.units, strict=True))
     units, fault = balanced(fit.setting.left, curve.form, columns, curve.constants)
     is_pure = all(data.units[j] for j in (*curve.used, -1)) and not fault
+    # A snapped 5 may be 5 %/h. A 1 does not show in the equation, so its unit needs the note.
+    if fault and (snapped := [c.name for c in constants if c.snapped_to not in (None, "1", "-1")]):
+        form, values = with_snapped_names(curve, snapped, _landmarks(curve))
+        freed, still = balanced(fit.setting.left, form, columns, values)
+        units, fault = (units, fault) if still else (freed, None)
 
     def unit(constant: Constant) -> str | None:
-        if constant.snapped_to is None:
+        if constant.name in units:
             return units[constant.name]
         return "dimensionless" if is_pure or constant.name.startswith("exponent") else None
 

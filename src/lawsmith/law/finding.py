@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.expression.formula import Formula, name
+from lawsmith.expression.formula import Formula, name, values
 from lawsmith.expression.landmarks import Roles
 from lawsmith.expression.structure import Term
 from lawsmith.fitting.budget import Budget
@@ -21,6 +21,7 @@ from lawsmith.inference.group_search import JUDGED_GROUPS, search_groups
 from lawsmith.inference.group_starts import fit_groups, on_every_group
 from lawsmith.inference.grouped import GroupCurve
 from lawsmith.inference.holes import fill_holes
+from lawsmith.inference.input_errors import calibrated
 from lawsmith.inference.knowledge import Knowledge
 from lawsmith.inference.searcher import Searcher
 from lawsmith.inference.starts import GIVEN_FORM_OUTLIERS, fit_form
@@ -40,17 +41,28 @@ def find_law(data: Data, knowledge: Knowledge, searcher: Searcher) -> Law:
         return _form_law(data, knowledge, searcher)
     if data.groups:
         return _group_law(data, searcher)
-    table = data
-    if data.input_sigmas:
-        result = searcher.part(ROUGH_SHARE)(data)
-        with quiet_arithmetic():
-            curve, setting = _found_curve(result, data, ANY_SHAPE)
-            weights = settled(curve, replace(data, outlier_price=np.inf), setting, 0).data.weights
-        table = replace(data, weights=weights, noise=data.noise if data.family else "sigma")
-    result = searcher(table)
-    if data.input_sigmas and data.noise == "relative":
+    if not data.input_sigmas:
+        return shown_law(searcher(data), data, searcher.limits.constraints)
+    result = _with_uncertain_inputs(calibrated(data), searcher)
+    if not _is_defined(result, data):
+        result = _with_uncertain_inputs(data, searcher)
+    if data.noise == "relative":
         result = replace(result, noise_floor=0.0)
     return shown_law(result, data, searcher.limits.constraints)
+
+
+def _with_uncertain_inputs(data: Data, searcher: Searcher) -> Result:
+    """A rough search shows how much they add to each row's error."""
+    rough = searcher.part(ROUGH_SHARE)(data)
+    with quiet_arithmetic():
+        curve, setting = _found_curve(rough, data, ANY_SHAPE)
+        weights = settled(curve, replace(data, outlier_price=np.inf), setting, 0).data.weights
+    return searcher(replace(data, weights=weights, noise=data.noise if data.family else "sigma"))
+
+
+def _is_defined(result: Result, data: Data) -> bool:
+    formula = result.formula(data.symbols[:-1])
+    return bool(np.isfinite(values(formula, data.columns, len(data.y))).all())
 
 
 def shown_law(result: Result, data: Data, constraints: Constraints) -> Law:

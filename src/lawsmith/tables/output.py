@@ -73,7 +73,7 @@ def _as_written(table: Table, name: str) -> pd.Series:
         stored = numbers.map(percent_text).astype(str)
     else:
         stored = numbers.astype(str).str.removesuffix(".0") + f" {cells.unit}".rstrip()
-    return pd.concat([stored, text]).reindex(table.lines)
+    return pd.concat([stored, text]).reindex(table.lines, fill_value="")
 
 
 def _typed_frame(table: Table, added: pd.DataFrame) -> pd.DataFrame:

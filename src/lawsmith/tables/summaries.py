@@ -17,7 +17,7 @@ MAX_GROUPED_ROWS = 5000  # Each subtotal costs a pass over the rows.
 # Such a label makes a match likelier, but never takes its place: SD is also South Dakota.
 _STATISTIC = re.compile(r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|stdev|sd):?")
 BY_CHANCE = "equals a statistic of the rows above, which may be chance"
-MISNAMED = "is labelled as a statistic, but is none of the rows above"
+MISNAMED = "has the name of a statistic, but does not equal one"
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _at_the_end(rows: Rows) -> tuple[dict[int, str], str]:
     sums = np.cumsum([totals, *np.nan_to_num(tail)], axis=0)
     means = sums / np.cumsum([list(map(np.count_nonzero, known)), *~np.isnan(tail)], axis=0)
     for k, cut in enumerate(range(first, len(rows))):
-        labelled = _labelled(shapes, cut - start)
+        labelled = _labelled(shapes, cut - start) & ~_is_of_a_group(shapes, cut - start)
         has_gap = steps[cut - start - 1] > max(steps[: cut - start - 1].max(), 1)
         is_near = (
             not labelled.any()
@@ -139,3 +139,9 @@ def _labelled(shapes: list[list[str]], cut: int) -> Mask:
             # An empty cell is a missing value, except in the first column, where labels stand.
             labelled |= [shape not in known and bool(shape or not k) for shape in column[cut:]]
     return labelled
+
+
+def _is_of_a_group(shapes: list[list[str]], cut: int) -> Mask:
+    """Which rows from `cut` on have all their labels in common with another. No statistic does."""
+    rows = list(zip(*shapes, strict=True))[cut:]
+    return np.array([rows.count(row) > 1 and bool({*row} - {"", "0"}) for row in rows])

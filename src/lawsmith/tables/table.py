@@ -121,7 +121,7 @@ class Table:
         elif cells.unit in FRACTIONS and not self._is_converted(name):
             parts = "hundredths" if cells.unit == "%" else "thousandths"
             notes.append(f'Read the numbers with {cells.unit} in "{name}" as {parts}.')
-        elif cells.unit:
+        elif cells.unit and not self._is_converted(name):
             notes.append(f'The numbers in "{name}" are in {cells.unit}.')
         for code in self._codes(name):
             lines = self.lines[self.unchecked(cells) == code]

@@ -167,7 +167,12 @@ def _imports(code: str) -> list[str]:
 
 
 def _c_helpers(code: str) -> list[str]:
-    return [source for word, source in _C_HELPERS.items() if re.search(rf"\b{word}\(", code)]
+    """Guarded, so that several exports can stand in one file."""
+    return [
+        f"#ifndef LAWSMITH_{word.upper()}\n#define LAWSMITH_{word.upper()}\n{source}#endif\n"
+        for word, source in _C_HELPERS.items()
+        if re.search(rf"\b{word}\(", code)
+    ]
 
 
 def _c_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lawsmith.expression.formula import UNITY, Formula, call, constant, name, negated, number
 
-LARGEST_LOG = 709.7827  # Of a double.
+LEAST_LOG, LARGEST_LOG = -708, 709.7827  # Of a double.
 HUGE = "1E+300"
 STEEP = 10  # A lower power overflows only for a base beyond any measurement.
 _LEVELLING = ("tanh", "coth", "atan", "erf", "sign", "step")
@@ -89,27 +89,35 @@ class Guard:
         ]
 
     def _power(self, base: Formula, exponent: Formula, room: float) -> Guarded:
+        """LibreOffice takes a power that underflows for an error too."""
+        write = self.write
         if exponent.names:
-            b, p = (_saturated(*self(part), self.write) for part in (base, exponent))
-            size = self.write(call("product", p, call("log", call("abs", b))))
-            beyond = f"{size}>{room:.7g}"
+            b, p = (_saturated(*self(part), write) for part in (base, exponent))
+            size = write(call("product", p, call("log", call("abs", b))))
+            huge, tiny = f"{size}>{room:.7g}", f"{size}<{LEAST_LOG}"
             if self._may_vanish(base):
-                beyond = f"IF({self.write(b)}=0,{self.write(p)}<0,{beyond})"
-            return call("pow", b, p), [Infinity(beyond)]
+                huge = f"IF({write(b)}=0,{write(p)}<0,{huge})"
+                tiny = f"IF({write(b)}=0,FALSE,{tiny})"
+            return _tested(call("pow", b, p), [(tiny, "0")], write), [Infinity(huge)]
         height = constant(exponent)
         own, found = self(base, room / max(height, 1))
-        size, sign = self.write(call("abs", own)), own if height % 2 == 1 else UNITY
+        size, sign = write(call("abs", own)), own if height % 2 == 1 else UNITY
+        is_wild = abs(height) > STEEP or (
+            abs(height) > 1 and "exp" in (n.kind for n in base.walk())
+        )
+        tiny = (
+            f"{size}{'<' if height > 0 else '>'}{math.exp(LEAST_LOG / height)!r}" if is_wild else ""
+        )
+        zeros = [*(each.condition for each in found if height < 0), *filter(None, [tiny])]
+        whole = _tested(call("pow", own, exponent), [(each, "0") for each in zeros], write)
         if height < 0:
-            whole = _tested(
-                call("pow", own, exponent), [(e.condition, "0") for e in found], self.write
-            )
-            size = self.write(call("abs", _saturated(own, found, self.write)))
+            size = write(call("abs", _saturated(own, found, write)))
             least = math.exp(room / height) if height < -STEEP else 0
             return whole, [Infinity(f"{size}<={least!r}", sign)] if self._may_vanish(base) else []
         found = [each if height % 2 == 1 else Infinity(each.condition) for each in found]
         if height > STEEP:
             found.append(Infinity(f"{size}>{math.exp(room / height)!r}", sign))
-        return call("pow", own, exponent), found
+        return whole, found
 
     def _may_vanish(self, node: Formula) -> bool:
         """No row hits the root of a sum with a fitted number in it."""

@@ -8,26 +8,10 @@ import pytest
 from lawsmith import Ensemble, FormRegressor, load
 from lawsmith.expression.parse import read
 from lawsmith.inference.balance import balanced
-from lawsmith.quantities.units import stated_unit, unit_of
+from lawsmith.quantities.units import unit_of
 from lawsmith.research.benchmark.catalogue import problems, suites
 
 PINT = pint.UnitRegistry()
-
-
-@pytest.mark.parametrize(
-    ("name", "unit"),
-    [
-        ("T (K)", "K"), ("v [m/s]", "m/s"), ("a (m s-2)", "m/s**2"), ("rho [kg m⁻³]", "kg/m**3"),
-        ("c (J/mol K)", "J/(mol*K)"), ("Temp (C)", "°C"), ("q (C)", "C"), ("t(s)", "s"),
-        ("share (-)", "dimensionless"), ("k (W/(m²·°C))", "W/(m**2*K)"), ("signal (raw)", None),
-        ("y(t)", None), ("flow (in)", None), ("I (a.u.)", None), ("sales (2020)", None),
-        ("x (9**9**9**9)", None), ("x (m**9**9**9)", None), ("length (a)", None),
-    ],
-)  # fmt: skip
-def test_a_name_states_its_unit_or_none(name, unit):
-    text = stated_unit(name, [name, "t (s)", "flow (out)"])
-    found = text is not None and unit_of(text)
-    assert (str(found) if found else None) == unit
 
 
 @pytest.mark.parametrize(
