@@ -14,7 +14,8 @@ from lawsmith.quantities.unit_text import unit_powers
 BASES = ("length", "mass", "time", "current", "temperature", "substance", "luminosity")
 ABSOLUTE_ZEROS = {"°C": -273.15, "°F": -459.67}
 _BRACKETED = re.compile(
-    r"(?P<stem>[^(\[]{0,200}?\S)(?P<gap>\s*)(?:\((?P<round>.+)\)|\[(?P<square>.+)\])\s*"
+    r"(?P<stem>[^(\[\uff08]{0,200}?\S)(?P<gap>\s*)"
+    r"(?:[(\uff08](?P<round>.+)[)\uff09]|\[(?P<square>.+)\])\s*"
 )
 _TEMPERATURE = re.compile(r"[dΔ∆]?T(_?\w{0,4})?|.*(?i:temp|point).*")
 _LABELS = {"a", "y"}  # Either is a year, but after a name it is likelier a label.

@@ -13,7 +13,9 @@ from lawsmith.tables.notation import UNIT, is_missing, is_number
 from lawsmith.tables.notes import with_excerpt
 
 _UNIT = re.compile(rf"[\[(].*[\])]|.*[/°^²³%].*|-?|1|{UNIT}")
-_SLIP = re.compile(r"(?!1$|1 ?/|10+(?![.,\d]))[<>≤≥~]? ?[-+.]?\d|(?i:n\.?d\.?|bdl|<?lo[dq])$")
+_SLIP = re.compile(
+    r"(?!1$|1 ?/|10+(?![.,\d]))[<>≤≥~]? ?[-+.]?\d|(?i:n\.?d\.?|bdl|<?lo[dq]|[a-z.]+ -?[\d.,]+)$"
+)
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,9 @@ def _without_numbers(path: Path, head: Sequence[Line], expected: Collection[str]
 
 
 def _has_slip(line: Line, numeric: list[int]) -> bool:
-    """A cell such as 29o.5 or <0.17 is a number gone wrong, and no unit."""
+    """A cell such as 29o.5 or <0.17 is a number gone wrong, and no unit. Nor is a date."""
     cells = [line.cells[k].strip() for k in numeric if k < len(line.cells)]
-    return any(_SLIP.match(cell) for cell in cells)
+    return any(map(_SLIP.match, cells)) or any(map(looks_timed, line.cells))
 
 
 def _units_among(cells: list[str]) -> int:

@@ -54,6 +54,11 @@ def as_fitted(
         if times.clock:
             return times.values, [*notes, *times.notes]
         wanted = f"{clock.unit}s"
+        if not (stated or is_log or np.isnan(times.values).all()):  # Perhaps a spreadsheet's days.
+            raise ValueError(
+                f'{table.path}: "{own}" holds numbers, but the model was fitted to dates or times. '
+                f'Give those, or name the column "{name} ({wanted})" for {wanted} from {clock.at(0)}.'
+            )
         notes.append(f'The numbers in "{own}" are counted from {clock.at(0)}.')
     values = table.values(own)
     if own == name and not unit and stated == stated_unit(own, list(table.columns)) and not clock:

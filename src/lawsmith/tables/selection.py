@@ -97,6 +97,13 @@ def select(
     names = [name for name in allowed if name in values]
     if form is None or has_open_hole(form) or not names:
         notes += [left_out(table, name) for name in allowed if name not in names]
+    else:  # Its name may be what a constant was meant to be.
+        alike = mentioned_columns(form.lower(), [name.lower() for name in allowed])
+        notes += [
+            f'"{name}" is not in the form, which has that name only in another letter case.'
+            for name in allowed
+            if name.lower() in alike and name not in names
+        ]
     if not names:
         why = "".join(f" {note}" for note in notes if "saved value" in note)
         raise ValueError(f'{table.path} has no column of numbers to explain "{target}" with.{why}')
