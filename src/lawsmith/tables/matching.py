@@ -57,7 +57,7 @@ def as_fitted(
         if not (stated or is_log or np.isnan(times.values).all()):  # Perhaps a spreadsheet's days.
             raise ValueError(
                 f'{table.path}: "{own}" holds numbers, but the model was fitted to dates or times. '
-                f'Give those, or name the column "{name} ({wanted})" for {wanted} from {clock.at(0)}.'
+                f'Give those, or {wanted} from {clock.at(0)} under "{name} ({wanted})".'
             )
         notes.append(f'The numbers in "{own}" are counted from {clock.at(0)}.')
     values = table.values(own)
