@@ -5,7 +5,6 @@ python benchmarks/uncertain_inputs.py --seeds 100 112
 
 import argparse
 from collections import Counter
-from contextlib import nullcontext
 from unittest.mock import patch
 
 import numpy as np
@@ -40,9 +39,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=[100, 112])
     seeds = range(*parser.parse_args().seeds)
-    as_measured = patch.object(finding, "calibrated", lambda data: data)
-    for name, setting in {"calibrated": nullcontext(), "as measured": as_measured}.items():
-        with setting:
+    for name, step in {"calibrated": finding.calibrated, "as measured": lambda data: data}.items():
+        with patch.object(finding, "calibrated", step):
             found = Counter({law: sum(has_form(law, seed) for seed in seeds) for law in LAWS})
         print(f"{name}: {found.total()} of {len(LAWS) * len(seeds)}; {dict(found)}", flush=True)
 

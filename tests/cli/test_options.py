@@ -56,6 +56,7 @@ FIT, RATES = "fit t.csv --target y", "dynamics t.csv --time x"
         (f"{FIT} --ignore y", '"y" is under --ignore and another'),
         (f"{FIT} --functions none,exp", "not both"),
         (f"{FIT} --zone Mars/Olympus", "no time zone"),
+        (f"{FIT} --dates dmy", "none are in use"),
         (f"{FIT} --missing soon", "takes numbers or none"),
         (f"{FIT} --sigma-of x=z --sigma-of x=g", 'names "x" twice'),
         (f"{FIT} --form a*x --effort 3", "--effort is for a search"),

@@ -153,14 +153,15 @@ def test_exports_equal_predict_for_every_kind_of_label(lawsmith, compiled, sprea
     assert [function(label(g), ctypes.c_double(x)) for g, x, _ in rows] == expected
 
 
-@pytest.mark.parametrize("kind", ["dates", "numbers", "hours"])
+@pytest.mark.parametrize("kind", ["dates", "%Y%m%d", "%d%m%Y", "%y%m%d", "hours"])
 def test_exports_equal_predict_for_dates_and_percentages(lawsmith, spreadsheet, rng, kind):
     moments = pd.date_range("2026-01-31 06:00", periods=20, freq="5h") if kind == "hours" else DAYS
-    cells = moments.strftime("%Y%m%d").astype(int).tolist() if kind == "numbers" else list(moments)
+    cells = moments.strftime(kind).astype(int).tolist() if "%" in kind else list(moments)
     shares = rng.uniform(0, 1, 20)
     rows = [[when, x, 3 * x + k] for k, (when, x) in enumerate(zip(cells, shares, strict=True))]
     write_book([["date", "x (%)", "y"], *rows], {"B": "0.0%"})
-    lawsmith("fit", "t.xlsx", "--target", "y", "--form", "a*date + b*`x (%)`", "--out", "m")
+    options = ["--form", "a*date + b*`x (%)`", *["--dates", "ymd"] * (kind == "%y%m%d")]
+    lawsmith("fit", "t.xlsx", "--target", "y", *options, "--out", "m")
     law, expected = load("m"), approx([y for *_, y in rows])
     assert (law.free["b"], predicted(lawsmith, "t.xlsx")[0]) == (approx(0.03), expected)
     assert spreadsheet([(law.export("spreadsheet"), row) for row in rows]) == expected
@@ -171,3 +172,22 @@ def test_an_exported_count_stays_in_range_as_its_prediction_does(fitted, rng):
     frame = pd.DataFrame({"x": np.arange(2, 30), "y": rng.poisson(3 * np.arange(2, 30))})
     fitted(frame, "--form", "a*x + b", "--noise", "poisson", "--out", "m")
     assert in_numpy(law := load("m"), -50) == law.predict({"x": [-50]}) == 0
+
+
+def test_a_column_never_stands_for_two(lawsmith, fitted, rng):
+    frame = pd.DataFrame({"D (m)": rng.uniform(1, 5, 9), "d (m)": rng.uniform(1, 5, 9)})
+    fitted(frame.assign(y=frame.iloc[:, 0] / frame.iloc[:, 1]), "--out", "m")
+    Path("new.csv").write_text("D (m),d (cm)\n4,200\n3,500\n")
+    assert predicted(lawsmith, "new.csv")[0] == approx([2, 0.6])
+    Path("new.csv").write_text("D (m),id\n4,a\n")
+    assert '"d (m)" is not among the columns' in lawsmith("predict", "m", "new.csv").err
+
+
+def test_a_hidden_columns_name_is_no_constant(lawsmith):
+    book = openpyxl.Workbook()
+    for row in [["x", "z", "y"], *([k, k * k, 2 * k] for k in range(9))]:
+        book.active.append(row)
+    book.active.column_dimensions["B"].hidden = True
+    book.save("t.xlsx")
+    result = lawsmith("fit", "t.xlsx", "--target", "y", "--form", "a*x + b*z")
+    assert '"z" is a hidden column' in result.err

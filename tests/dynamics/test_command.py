@@ -119,7 +119,7 @@ def test_the_c_export_compiles_and_agrees(tmp_path):
 def test_a_stored_system_opens_whole():
     system = load(STORED)
     stored = json.loads(STORED.read_text())
-    clock = stored["clock"] | {"is_dated": True, "zone": "UTC", "digits": None}
+    clock = stored["clock"] | {"is_dated": True, "zone": "UTC", "written": None}
     assert system.to_dict() == stored | {"format_version": 2, "clock": clock, "units": {}}
     path = system.simulate([9800, 120, 80], ["2025-02-03", "2025-03-03"])
     assert path.sum(axis=1).tolist() == approx([10_000, 10_000])

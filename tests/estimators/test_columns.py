@@ -25,8 +25,16 @@ DAYS = pd.date_range("2026-03-02", periods=30)
 @each_model
 @pytest.mark.parametrize(
     "column",
-    [DAYS.as_unit("ns"), DAYS.as_unit("s"), DAYS.date, DAYS.to_period(), DAYS.tz_localize("UTC")],
-    ids=["ns", "s", "dates", "periods", "zoned"],
+    [
+        DAYS.as_unit("ns"),
+        DAYS.as_unit("s"),
+        DAYS.date,
+        DAYS.to_period(),
+        DAYS.tz_localize("UTC"),
+        pd.Categorical(DAYS),
+        pd.array(DAYS.date, "date32[pyarrow]"),
+    ],
+    ids=["ns", "s", "dates", "periods", "zoned", "categories", "arrow"],
 )
 def test_a_date_counts_days_from_the_first(model, column):
     X = pd.DataFrame({"x": column})
@@ -117,3 +125,10 @@ def test_a_column_that_the_form_does_not_use_never_blocks_it(noisy):
     wide = X.assign(note="text", gaps=np.nan, day=pd.Timestamp("2026"), spare=1.0)
     model = FormRegressor("a*x").fit(wide, 2 * X.x)
     assert model.predict(wide.assign(spare=np.nan)) == approx(2 * X.x)
+
+
+def test_lists_of_dates_and_durations_with_a_unit_are_not_ticks():
+    model = FormRegressor("a*x0").fit([[day] for day in DAYS.to_numpy()], 3 * np.arange(30))
+    assert model.law_.predict({"x0": DAYS[2]}) == approx([6])
+    X = pd.DataFrame({"t (h)": pd.to_timedelta(np.arange(9), "h")})
+    assert FormRegressor("a*t_h").fit(X, 2 * np.arange(9)).law_.free == {"a": approx(2)}

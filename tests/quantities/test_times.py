@@ -29,6 +29,10 @@ def read(cells, name="t", **options):
          "hours, from 2025-03-30 01:00:00 +01:00", [0, 1]),
         (["2025-11-02 01:00 EDT", "2025-11-02 01:00 EST"],
          "hours, from 2025-11-02 01:00:00 -04:00", [0, 1]),
+        (["2024-01-05 00", "2024-01-05T06"], "hours, from 2024-01-05", [0, 6]),
+        (["20240105 000000", "20240105T0030"], "minutes, from 2024-01-05", [0, 30]),
+        (["5 Jan 2024 at 12 AM", "5 Jan 2024 at 01h30"], "hours, from 2024-01-05", [0, 1.5]),
+        (["2024-01-05 00:00 IST", "2024-01-05 02:00 IST"], "hours, from 2024-01-05", [0, 2]),
         (["23:58", "23:59", "00:01"], "minutes, from 23:58:00", [0, 1, 3]),
         (["15:00", "16:00", "17:00", "08:00", "09:00"], "hours, from 15:00:00", [0, 1, 2, 17, 18]),
         (["11:00", "09:00", "12:00", "10:00"], "hours, from 9:00:00", [2, 0, 3, 1]),
@@ -53,7 +57,7 @@ def test_a_series_of_dates_is_read_rightly_or_asked_about(written, first, step, 
     try:
         found = read(dates.strftime(written))
     except TimeError as error:
-        order = "".join(letter for letter in written.lower() if letter in "dmy")
+        order = "".join(letter for letter in written.lower().replace("b", "m") if letter in "dmy")
         assert f"--dates {order}" in str(error) or "--dates dmy or --dates mdy" in str(error)
         found = read(dates.strftime(written), style=DateStyle(order))
     assert found.values.tolist() == (step * np.arange(count)).tolist()
@@ -66,6 +70,9 @@ def test_a_series_of_dates_is_read_rightly_or_asked_about(written, first, step, 
         (["01/02/2024", "01/03/2024"], "day or the month first"),
         (["26-03-01", "26-03-02", "26-03-03"], "day or the year first"),
         (["13/02/2024", "02/14/2024"], "written as the others are"),
+        (["24-Jan-05", "24-Jan-08", "24-Jan-11"], "day or the year first"),
+        (["2001-02", "2002-03"], "a week or a season"),
+        ([f"{k % 12 + 1:02}.01.{2022 + k // 12}" for k in range(24)], "day or the month first"),
         (["Mar-01", "Mar-02"], "a day with no year"),
         (["2024-01-01", "soon"], "not a number, a date"),
         (["10:00", "10:75"], "not a clock time"),
@@ -121,3 +128,17 @@ def test_a_new_table_is_read_on_the_fitted_clock():
         assert read([same], clock=clock).values.tolist() == [3]
     with pytest.raises(TimeError, match="fitted to dates"):
         read(["15:00"], clock=clock)
+
+
+def test_a_number_of_six_digits_is_a_date_only_under_such_a_name():
+    numbers = [260301, 260302, 260305]
+    assert read(numbers, "time_ms").clock is None
+    with pytest.raises(TimeError, match="--dates ymd or --dates dmy"):
+        read(numbers, "date")
+    assert read(numbers, "date", style=DateStyle("ymd")).values.tolist() == [0, 1, 4]
+
+
+def test_outside_a_log_a_clock_time_counts_from_zero():
+    clock = (found := read(["5:00.0", "5:30.5"], is_log=False)).clock
+    assert found.values.tolist() == [300, 330.5]
+    assert read(["1:00"], clock=clock).values.tolist() == [60]

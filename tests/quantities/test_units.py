@@ -67,7 +67,7 @@ def test_a_name_states_its_unit_or_none(name, unit):
     [
         ("m", "g", "kg", 0.05), ("T", "°F", "°C", 10), ("T", "℃", "K", 323.15),
         ("P", "MW", "mW", 5e10),
-        ("ΔT", "°F", "K", 250 / 9), ("temp rise", "°C", "K", 50), ("droplet T", "°C", "K", 323.15),
+        ("ΔT", "°F", "K", 250 / 9), ("T1-T2", "°C", "K", 50), ("droplet T", "°C", "K", 323.15),
         ("c", "mM", "mol/L", 0.05), ("rate", "°F/min", "K/h", 5000 / 3), ("t", "MS", "ms", 50),
         ("angle", "deg", "rad", np.radians(50)), ("share", "%", "-", 0.5), ("l", "in", "cm", 127),
     ],
@@ -76,10 +76,17 @@ def test_a_column_is_converted(name, stated, wanted, result):
     assert in_unit(np.array([50.0]), name, stated, wanted)[0] == pytest.approx([result])
 
 
-@pytest.mark.parametrize("units", [("m", "kg"), ("rpm", "Hz"), ("ppt", "ppm"), ("€", "$")])
-def test_what_cannot_be_converted_is_refused(units):
-    with pytest.raises(ValueError, match="cannot be converted"):
-        in_unit(np.ones(1), "x", *units)
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("x", "m", "kg"), ("f", "rpm", "Hz"), ("c", "ppt", "ppm"), ("p", "€", "$"),
+        ("c", "mm", "mM"),
+        ("A", "MU/L", "mU/L"), ("log c", "µM", "mM"), ("temp rise", "°F", "°C"),
+    ],
+)  # fmt: skip
+def test_what_cannot_be_converted_is_refused(column):
+    with pytest.raises(ValueError, match="Give it in"):
+        in_unit(np.ones(1), *column)
 
 
 @pytest.mark.parametrize(

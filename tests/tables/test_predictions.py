@@ -51,6 +51,7 @@ def test_a_long_file_keeps_every_row_and_its_labels(predicted, tmp_path, monkeyp
         ("id,t\na,\nb,2\nc,\nd,NA\n", [0, 1, 0, 0]),
         ("t,y\n1,2\n2,4\nTotal,6\n\nSource: the lab book\n", [1, 1, 0]),
         ("t\n5\n-999\n7\n999\n", [1, 0, 1, 1]),
+        ('t\n1\n""\n3\n', [1, 0, 1]),
         ("t\n2 min\n3 min\n", [1, 1]),
         ("t\n2,5 min\n3,25 min\n", [1, 1]),
     ],

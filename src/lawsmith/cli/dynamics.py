@@ -59,6 +59,7 @@ def dynamics(
 
     table = read_table(file, [time, *(states or [])], *reading, by=by)
     series = series_in(table, time, states or [], inputs or [], ignore or [], by, order, form or [])
+    parsing.require_dates(bool(series.clock), dates, zone)
     del table
 
     from lawsmith.cli.progress import live
@@ -78,5 +79,5 @@ def dynamics(
     if paths:
         from lawsmith.report.system_page import render
 
-        outputs.save(system, render(outputs.passed_on(system), shot, file.name), paths)
+        outputs.save(system, render(system, shot), paths)
     outputs.show(system, paths, json)

@@ -58,6 +58,7 @@ def explain(
     table = read_table(file, [explained, *(features or [])], *reading)
     roles, others = (features or [], ignore or []), [target] if predictions and target else []
     selection = independent(select(table, explained, *roles, other_targets=others, is_plain=True))
+    parsing.require_dates(bool(selection.clocks), dates, zone)
     kind = None if predictions else black_box or "mlp"
     del table
     data = data_of(selection, "absolute")
@@ -66,5 +67,5 @@ def explain(
             law, pursuit = explain_table(data, kind, max_terms, deadline, seed, pick)
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
-    outputs.write(law := in_file(law, selection), data, file, paths, pursuit.plot)
+    outputs.write(law := in_file(law, selection), data, paths, pursuit.plot)
     outputs.show(law, paths, json)

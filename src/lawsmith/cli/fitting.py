@@ -142,6 +142,7 @@ def fit(
     for own in wanted:
         others = [other for other in targets if other != own]
         selections.append(select(table, own, *roles, form, [*rising, *falling], others))
+        parsing.require_dates(bool(selections[-1].clocks), dates, zone)
         if (resume or merge or is_part) and selections[-1].input_sigmas:
             raise ValueError(
                 f"{file}: an input has ± in its cells, and such a search keeps no state to go on "
@@ -191,11 +192,11 @@ def fit(
                 raise ValueError(f"{file}: {error}" if form is not None else str(error)) from None
         law = picked(law, data, pick, knowledge) if pick else law
         laws.append(in_file(law.noted(*[INTERRUPTED] * bool(watcher.interrupted)), selection))
-        outputs.write(laws[-1], data, file, paths)
+        outputs.write(laws[-1], data, paths)
         if json and places[1:]:
             outputs.announce(laws[-1], paths, json)
         else:
             print(end="\n" * (len(laws) > 1))
             outputs.show(laws[-1], paths, json)
     if json and places[1:]:
-        print(dumps([outputs.passed_on(law).to_dict() for law in laws], indent=2))
+        print(dumps([law.to_dict() for law in laws], indent=2))

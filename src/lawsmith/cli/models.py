@@ -11,7 +11,7 @@ from typer import BadParameter, Context, Option
 from lawsmith.cli import options, outputs, parsing
 from lawsmith.writing import atomic
 
-TABLES = (".csv", ".tsv", ".tab", ".txt", ".gz", ".bz2", ".xz", ".zip", ".xlsx", ".parquet", ".pq")
+TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".parquet", ".pq", *outputs.PACKED)
 LANGUAGES = {".tex": "latex", ".py": "numpy", ".c": "c", ".h": "c"}
 Out = Annotated[
     Path | None, Option(metavar="FILE", help="Write here, in the format that the name says.")
@@ -51,12 +51,14 @@ def predict(
     if not isinstance(found := load(model), Law):
         from lawsmith.tables.simulations import simulation
 
+        parsing.require_dates(bool(found.clock), dates, zone)
         expected, by = [found.names.time, *found.names.variables], found.names.by
         table = read_table(file, expected, *reading, by=by, is_verbatim=True)
         added, notes = simulation(found, table, level, parsing.start_values(start))
     elif start:
         raise BadParameter("--start is for a system of rates, from `lawsmith dynamics`.")
     else:
+        parsing.require_dates(any(column.clock for column in found.used), dates, zone)
         expected, by = [*found.labels.values()], found.groups.column if found.groups else None
         table = read_table(file, expected, *reading, by=by, is_verbatim=True)
         added, notes = predictions(found, table, level)

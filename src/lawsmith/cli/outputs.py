@@ -4,13 +4,13 @@ import re
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from typer import BadParameter
 
 from lawsmith.expression.names import printable
+from lawsmith.notes import unquoted
 from lawsmith.writing import claimed, write_new
 
 if TYPE_CHECKING:
@@ -19,46 +19,39 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Law
 
 OVERWRITE = "Pass --force to replace it."
+PACKED = (".gz", ".bz2", ".xz", ".zip")
 FORMATS = {
     ".csv", ".tsv", ".tab", ".txt", ".gz", ".bz2", ".xz", ".zip", ".xlsx", ".xlsm", ".xls", ".xlsb",
     ".ods", ".parquet", ".pq", ".feather", ".h5", ".hdf5", ".nc", ".mat", ".npy", ".npz", ".pkl",
     ".pickle", ".sav", ".dta", ".rds", ".json", ".yaml", ".xml", ".html", ".pdf", ".doc", ".docx",
-    ".png", ".jpg", ".svg", ".ipynb", ".tex", ".py", ".c", ".h",
+    ".png", ".jpg", ".svg", ".ipynb", ".tex", ".py", ".c", ".h", ".zst", ".lz4", ".7z", ".tar",
 }  # fmt: skip
-Model = TypeVar("Model", "Law", "System")
 
 
-def passed_on(model: Model) -> Model:
-    """For what is saved, without the notes' quotations from the table."""
-    from lawsmith.tables.notes import unquoted
-
-    return replace(model, notes=unquoted(model.notes))
-
-
-def write(law: "Law", data: "Data", file: Path, paths: list[Path], terms: Any = None) -> None:
+def write(law: "Law", data: "Data", paths: list[Path], terms: Any = None) -> None:
     if paths:
         from lawsmith.report.page import render
 
-        save(law, render(passed_on(law), data, file.name, terms), paths)
+        save(law, render(law, data, terms), paths)
 
 
-def save(model: Model, page: str, paths: list[Path]) -> None:
+def save(model: "Law | System", page: str, paths: list[Path]) -> None:
     """The paths have been claimed."""
     from lawsmith.law.saving import to_json
 
-    write_new(dict(zip(paths, (to_json(passed_on(model)), page), strict=True)), True, "")
+    write_new(dict(zip(paths, (to_json(model), page), strict=True)), True, "")
 
 
-def show(model: Model, paths: list[Path], json: bool) -> None:
+def show(model: "Law | System", paths: list[Path], json: bool) -> None:
     from lawsmith.law.saving import to_json
 
-    print(to_json(passed_on(model)).rstrip() if json else model, flush=True)
+    print(to_json(model).rstrip() if json else model, flush=True)
     announce(model, paths, json)
 
 
-def announce(model: Model, paths: list[Path], json: bool) -> None:
+def announce(model: "Law | System", paths: list[Path], json: bool) -> None:
     """What the JSON does not quote is said beside it."""
-    kept = passed_on(model).notes
+    kept = unquoted(model.notes)
     for note in (note for note in model.notes if json and note not in kept):
         print(printable(note), file=sys.stderr)
     if paths:
@@ -97,8 +90,10 @@ def claim(paths: list[Path], force: bool) -> AbstractContextManager[None]:
 
 def require_format(out: Path, written: Collection[str], way_out: str) -> None:
     """A name that says a format gets that format, or nothing."""
-    if (ending := out.suffix.lower()) in FORMATS and ending not in written:
-        raise BadParameter(f"--out cannot be a {ending} file. {way_out}")
+    inner, ending = Path(out.stem).suffix.lower(), out.suffix.lower()
+    is_packed = ending in PACKED and inner in FORMATS - {".csv", ".tsv", ".tab", ".txt"}
+    if is_packed or (ending in FORMATS and ending not in written):
+        raise BadParameter(f"--out cannot be a {inner * is_packed}{ending} file. {way_out}")
 
 
 def _names_a_file(out: Path) -> bool:

@@ -54,6 +54,11 @@ def missing_codes(texts: Iterable[str] | None) -> tuple[float, ...] | None:
         raise BadParameter(f"--missing takes numbers or none, not {','.join(given)}.") from None
 
 
+def require_dates(has_dates: bool, dates: str | None, zone: str | None) -> None:
+    if (dates or zone) and not has_dates:
+        raise BadParameter(f"--{'dates' if dates else 'zone'} is for dates, and none are in use.")
+
+
 def require_search(has_search: bool, functions: Sequence[str] | None, effort: float) -> None:
     if not has_search and (functions or effort != 1):
         option = "--functions" if functions else "--effort"

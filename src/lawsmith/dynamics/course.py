@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -90,10 +91,9 @@ def start_of(system: System, start: Any) -> Vector:
         if missing := [name for name, key in keys.items() if key is None]:
             raise ValueError(f'The start has no "{missing[0]}". It takes {listed}.')
         start = [as_fitted(start[key], str(key), name, unit(name)) for name, key in keys.items()]
-    elif isinstance(start, list | tuple) and len(start) == len(names):
-        start = [
-            as_fitted(own, name, name, unit(name)) for name, own in zip(names, start, strict=True)
-        ]
+    elif isinstance(start, list | tuple) or hasattr(type(start), "magnitude"):
+        given = start if isinstance(start, list | tuple) or np.ndim(start) else [start]
+        start = [as_fitted(x, name, name, unit(name)) for name, x in zip(cycle(names), given)]
     numbers = np.asarray(start, float).ravel()
     if len(numbers) != len(names) or not np.isfinite(numbers).all():
         raise ValueError(f"The start takes a finite number for each of {listed}.")

@@ -60,7 +60,7 @@ def from_dict(stored: dict[str, Any]) -> System:
 def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
     """Version 1 kept no units, and had all dates in UTC."""
     if clock := stored["clock"]:
-        clock = clock | {"is_dated": not 0 <= clock["origin"] < DAY, "zone": "UTC", "digits": None}
+        clock = clock | {"is_dated": not 0 <= clock["origin"] < DAY, "zone": "UTC", "written": None}
     return stored | {"clock": clock, "units": {}}
 
 

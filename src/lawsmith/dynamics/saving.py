@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from lawsmith.law.saving import plain
+from lawsmith.notes import unquoted
 
 if TYPE_CHECKING:
     from lawsmith.dynamics.system import System
@@ -40,7 +41,7 @@ def to_dict(system: System) -> dict[str, Any]:
                 {"kind": own.kind, "equations": by_state(own.rates), "r2": own.r2}
                 for own in system.alternatives
             ],
-            "notes": system.notes,
+            "notes": unquoted(system.notes),
             "states": by_state(map(state, system.states)),
             "time": names.time,
             "clock": system.clock and system.clock._asdict(),

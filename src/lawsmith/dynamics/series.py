@@ -12,6 +12,7 @@ import pandas as pd
 from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.expression.names import identifiers
 from lawsmith.grouping import distinct_labels
+from lawsmith.notes import with_excerpt
 from lawsmith.quantities.time_text import TimeError
 from lawsmith.quantities.times import Clock, Times, as_times
 
@@ -154,7 +155,7 @@ def series_of(
     sizes = np.bincount(runs[kept], minlength=len(distinct))
     if (short := sizes < FEWEST_RUN_ROWS).any() and not short.all():
         listed = ", ".join(f'"{label}"' for label in distinct[short][:8])
-        notes.append(f"Left out runs of under {FEWEST_RUN_ROWS} rows: {listed}.")
+        notes.append(with_excerpt(f"Left out runs of under {FEWEST_RUN_ROWS} rows", f"{listed}."))
     kept[kept] = ~short[runs[kept]]
     order = np.flatnonzero(kept)[np.lexsort((times[kept], runs[kept]))]
     if len(order) < (fewest := FEWEST_ROWS * names.order):

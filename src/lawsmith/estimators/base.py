@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sympy import Expr
 
 from lawsmith.arrays import Vector
-from lawsmith.estimators.dates import checked_inputs, clocks_for, counted
+from lawsmith.estimators.dates import checked_inputs, clocks_for, counted, duration_unit
 from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import nan_where_undefined, values
 from lawsmith.expression.symbolic import from_sympy, to_sympy
@@ -105,7 +105,9 @@ def checked_data(
             raise ValueError(
                 f"{text!r}, for {column!r}, is not a unit, or could be several. Spell it out."
             )
-    units |= {data.names[k]: "seconds" for k, clock in clocks.items() if not clock}
+    units |= {
+        data.names[k]: duration_unit(data.names[k]) for k, clock in clocks.items() if not clock
+    }
     dated = {data.names[k]: clock for k, clock in clocks.items() if clock}
     return replace(data, stated_units=units, clocks=dated)
 

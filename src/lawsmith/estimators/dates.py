@@ -1,5 +1,6 @@
 """Columns of dates and durations, which an estimator fits as numbers."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from lawsmith.arrays import Matrix
-from lawsmith.quantities.frames import as_fitted, is_duration, is_timed
+from lawsmith.quantities.conversion import converted
+from lawsmith.quantities.frames import ConversionWarning, as_fitted, is_duration, is_timed
 from lawsmith.quantities.time_text import TimeError
 from lawsmith.quantities.times import Clock, as_times
+from lawsmith.quantities.units import stated_unit
 
-# By position. None is for durations, which count in seconds from zero.
+# By position. None is for durations, which count from zero.
 Clocks = dict[int, Clock | None]
 
 
@@ -31,9 +34,16 @@ def counted(X: Any, clocks: Clocks) -> Any:
         return X
     frame = pd.DataFrame(X).copy()
     for k in places & {*range(frame.shape[1])}:
-        name, unit = str(frame.columns[k]), "seconds" if k in clocks else None
-        frame.isetitem(k, as_fitted(frame.iloc[:, k], name, name, unit, clocks.get(k)))
+        name, column = str(frame.columns[k]), frame.iloc[:, k]
+        unit = duration_unit(name) if k in clocks else None
+        with warnings.catch_warnings(action="ignore", category=ConversionWarning):
+            frame.isetitem(k, as_fitted(column, name, name, unit, clocks.get(k)))
     return frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
+
+
+def duration_unit(name: str) -> str:
+    unit = stated_unit(name, [])
+    return unit if unit and converted(1.0, "seconds", unit) else "seconds"
 
 
 def checked_inputs(estimator: Any, X: Any) -> Matrix:
@@ -46,7 +56,8 @@ def checked_inputs(estimator: Any, X: Any) -> Matrix:
 
 
 def _timed_columns(X: Any) -> dict[int, pd.Series]:
-    is_array = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "mMO"
+    rows = np.asarray(X[:1]) if isinstance(X, list) else X
+    is_array = isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.dtype.kind in "mMO"
     frame = pd.DataFrame(X) if is_array else X
     if not isinstance(frame, pd.DataFrame):
         return {}

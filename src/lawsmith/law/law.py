@@ -281,12 +281,15 @@ class Law:
             rows = len(X) if isinstance(X, pd.DataFrame) else _length(X)
             given = {c: (X[key], str(key)) for c, key in keys.items()}
         else:
-            table = pd.DataFrame(X) if np.ndim(X) == 2 or isinstance(X, Mapping) else None
-            if table is None or table.shape[1] != len(self.features):
+            is_plain = not hasattr(type(X), "magnitude")  # A quantity of Pint's keeps its unit.
+            table = (
+                pd.DataFrame(X) if is_plain and (isinstance(X, Mapping) or np.ndim(X) == 2) else X
+            )
+            if np.shape(table)[1:] != (len(self.features),):
                 names = ", ".join(column.name for column in self.features)
                 raise ValueError(f"X must be a frame, or an array with the columns {names}.")
-            rows = len(table)
-            given = {c: (table.iloc[:, self.features.index(c)], c.name) for c in self.used}
+            rows, cells = len(table), table.iloc if is_plain else table
+            given = {c: (cells[:, self.features.index(c)], c.name) for c in self.used}
         return {
             c.symbol: np.broadcast_to(as_fitted(*own, c.name, c.unit, c.clock), rows)
             for c, own in given.items()

@@ -17,8 +17,8 @@ from lawsmith.law.column import Column
 from lawsmith.law.groups import Groups
 from lawsmith.law.law import Alternative, Law, Surrogate
 from lawsmith.law.scatter import KINDS, Noise
-from lawsmith.quantities.time_text import STAMPS
-from lawsmith.quantities.times import UNITS, Clock
+from lawsmith.quantities import stamps
+from lawsmith.quantities.times import MINUTES, UNITS, Clock
 from lawsmith.quantities.zones import require_zone
 
 MAX_FORMULA = 10_000_000
@@ -203,12 +203,12 @@ def _column(stored: dict[str, Any]) -> Column:
 def read_clock(stored: dict[str, Any] | None) -> Clock | None:
     if not stored:
         return None
-    if stored["unit"] not in UNITS or stored["digits"] not in (None, *STAMPS):
+    if stored["unit"] not in UNITS or stored["written"] not in (None, MINUTES, *stamps.FORMATS):
         raise ValueError("its dates are not counted in a known way")
     if stored["zone"] is not None:
         require_zone(stored["zone"])
     origin, is_dated = read_finite(stored["origin"]), bool(stored["is_dated"])
-    clock = Clock(stored["unit"], origin, is_dated, stored["zone"], stored["digits"])
+    clock = Clock(stored["unit"], origin, is_dated, stored["zone"], stored["written"])
     clock.at(0)  # An origin outside the calendar raises here, and not when it is printed.
     return clock
 

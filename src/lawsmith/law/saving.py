@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.text import portable_text
+from lawsmith.notes import unquoted
 
 if TYPE_CHECKING:
     from lawsmith.inference.constants import Constant
@@ -33,7 +34,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "complexity": law.complexity,
         "constants": [_constant(constant) for constant in law.constants],
         "alternatives": [_alternative(each) for each in law.alternatives],
-        "notes": law.notes,
+        "notes": unquoted(law.notes),
         "noise": {key: value for key, value in asdict(law.noise).items() if value is not None},
         "rows": law.rows,
         "outliers": law.outliers,

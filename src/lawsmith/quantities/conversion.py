@@ -1,7 +1,7 @@
 """Bring a column to the unit that a model was fitted in."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,12 @@ from lawsmith.quantities.units import PURE, Unit, stem_of, unit_of
 
 # A rise of 9 °F is one of 5 °C, though 9 °F is −12.8 °C.
 _DIFFERENCE = re.compile(
-    r"^(?:[Δ∆]|d_?T|d_?temp|[Dd]elta)"
-    r"|(?i:(?<![a-z])(?:delta|diff|difference|rise|drop|change|anomaly|increase)(?![a-z]))"
+    r"^(?:[Δ∆]|[dD]_?T\b|d_?temp|[Dd]elta|T\w* ?- ?T)|(?i:\bdiff(?:erence)?\b)"
 )
+_PERHAPS_DIFFERENCE = re.compile(
+    r"(?i)(?<![a-z])(?:diff|rise|drop|change|anomaly|increase|range|warming|superheat|error|sd)(?![a-z])"
+)
+_LOGARITHM = re.compile(r"(?i)(?:log\d*|ln|lg)(?![a-z])")
 
 
 def converted(values: Any, stated: str, wanted: str, is_difference: bool = False) -> Vector | None:
@@ -42,19 +45,31 @@ def in_unit(
         return values, [f'The model has no unit for "{name}", so its {stated} is not converted.']
     if stated is None:
         return values, [f'"{name}" has no unit, and is taken to be in {wanted}.']
-    is_temperature = "°" in f"{unit_of(stated)}{unit_of(wanted)}"
-    is_difference = is_temperature and bool(_DIFFERENCE.search(stem_of(name)))
-    if (result := converted(values, stated, wanted, is_difference)) is None:
-        if stated.casefold() == wanted.casefold():
-            return values, []
+    source, target, stem = unit_of(stated), unit_of(wanted), stem_of(name)
+    if source and source == target:
+        return values, []
+    # As when a whole header is in capitals. An mU and an MU, both unknown, may still differ.
+    if not source and stated.casefold() == wanted.casefold() and (target or _is_recased(name)):
+        return values, [f'Took the {stated} of "{name}" for {wanted}.']
+    is_difference = bool(_DIFFERENCE.search(stem))
+    has_zero = bool(converted(0.0, stated, wanted))
+    result = converted(values, stated, wanted, is_difference)
+    if result is None or _LOGARITHM.match(stem):
         raise ValueError(
             f'"{name}" is in {stated}, which cannot be converted to the model\'s {wanted}. '
             f"Give it in {wanted}."
         )
-    if unit_of(stated) == unit_of(wanted):
-        return values, []
-    how = ", as differences" if is_difference else ""
+    if has_zero and not is_difference and _PERHAPS_DIFFERENCE.search(stem):
+        raise ValueError(
+            f'"{name}" may be a temperature or a difference of two, which convert differently. '
+            f"Give it in the model's {wanted}."
+        )
+    how = ", as differences" if has_zero and is_difference else ""
     return result, [f'Converted "{name}" from {stated} to {wanted}{how}.']
+
+
+def _is_recased(name: str) -> bool:
+    return len(stem_of(name)) > 2 and (name.isupper() or name.islower())
 
 
 class Measured(NamedTuple):
@@ -86,14 +101,16 @@ def uncertainty_in_unit(uncertainty: Measured, measured: Measured) -> tuple[Vect
     return result, [f'Converted "{name}" from {stated} to {wanted}.']
 
 
-def namesake(name: str, unit: str | None, units: Mapping[str, str | None]) -> str | None:
+def namesake(
+    name: str, unit: str | None, units: Mapping[str, str | None], fold: Callable[[str], str] = str
+) -> str | None:
     """The column with the same name but for its unit. `units` has each column's, if it is known."""
     found = [
         own
         for own, stated in units.items()
         if unit is not None
         and stated is not None
-        and stem_of(own).casefold() == stem_of(name).casefold()
+        and fold(stem_of(own)) == fold(stem_of(name))
         and (unit_of(stated) or unit_of(unit))
     ]
     if found[1:]:

@@ -9,7 +9,7 @@ import pandas as pd
 from lawsmith.arrays import Vector
 from lawsmith.quantities.conversion import in_unit, namesake
 from lawsmith.quantities.time_text import TimeError
-from lawsmith.quantities.times import Clock, as_times
+from lawsmith.quantities.times import Clock, as_times, in_plain_type
 from lawsmith.quantities.units import stated_unit
 
 _TIMED = ("datetime64", "datetime", "date", "period", "time")
@@ -43,10 +43,8 @@ def as_fitted(
     """
     stated, wanted = _carried_unit(values), unit or stated_unit(name, [])
     values = values.magnitude if stated else values
-    if not np.ndim(values) or np.asarray(values).dtype.kind in "iufb":
-        column = np.asarray(values)
-    else:
-        column = pd.Series(values).infer_objects().rename(name)
+    if (column := np.asarray(values)).dtype.kind not in "iufb":
+        column = in_plain_type(pd.Series(values if column.ndim else [values])).rename(name)
     if column.dtype.kind == "m" and not (clock and not clock.is_dated):
         if not (clock or wanted):
             raise ValueError(f'"{key}" holds durations, but the model has no unit for it.')
@@ -70,11 +68,15 @@ def as_fitted(
 
 
 def is_timed(column: Any) -> bool:
-    return bool(np.ndim(column)) and pd.api.types.infer_dtype(column) in _TIMED
+    return _kind(column) in _TIMED
 
 
 def is_duration(column: Any) -> bool:
-    return pd.api.types.infer_dtype(column) in _DURATIONS
+    return _kind(column) in _DURATIONS
+
+
+def _kind(column: Any) -> str:
+    return pd.api.types.infer_dtype(in_plain_type(column)) if isinstance(column, pd.Series) else ""
 
 
 def _carried_unit(values: Any) -> str | None:

@@ -4,20 +4,19 @@ import calendar
 import datetime
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-ORDERS = ("dmy", "mdy", "ymd")
 # By the order of their fields, the usual reading first. Separators have become spaces.
 _FORMATS = {
     "%Y %m %d": "", "%d %m %Y": "dmy", "%m %d %Y": "mdy",
     "%d %m %y": "dmy", "%m %d %y": "mdy", "%y %m %d": "ymd",
-    "%d %b %Y": "", "%b %d %Y": "", "%Y %b %d": "", "%d %b %y": "", "%b %d %y": "",
+    "%d %b %Y": "", "%b %d %Y": "", "%Y %b %d": "",
+    "%d %b %y": "dmy", "%b %d %y": "", "%y %b %d": "ymd",
     "%Y %m": "", "%m %Y": "", "%b %Y": "", "%Y %b": "", "%b %y": "", "%m %y": "",
 }  # fmt: skip
-# Digits alone, by how many they are.
-STAMPS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MONTHS = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
 _MONTH = rf"(?<![A-Z])({_MONTHS})(?:[A-Z]*(?:ARY|BER)|CH|IL|E|Y|UST|T)?(?![A-Z])"
 _WEEKDAY = r"\b(?:MON|TUE|WED|THU|FRI|SAT|SUN)(?:[A-Z]*DAY)?\b|(?<=\d)(?:ST|ND|RD|TH)\b"
@@ -27,9 +26,18 @@ _CLOCK = (
 )
 _ZONE = rf"(?:(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b|(?!{_MONTHS})[A-Z]{{1,5}}\b)"
 _TIMED = rf"^(?P<before>.*?)T?{_CLOCK}(?: ?(?P<zone>{_ZONE}))?(?P<after>.*)$"
+_TIME_SPELLINGS = (
+    (r"^(\d{8})[T ](\d\d)(\d\d)(\d\d)\b", r"\1 \2:\3:\4"),
+    (r"^(\d{8})[T ](\d\d)(\d\d)Z?$", r"\1 \2:\3"),
+    (r"^(\d{8})T(\d\d)(\d\d)(\d\d)Z$", r"\1 \2:\3:\4Z"),
+    (r"^(\d{4}-\d\d-\d\d[T ]\d\d)$", r"\1:00"),
+    (r"(^|[ T])(\d\d?)H(\d\d)\b", r"\1\2:\3"),
+    (r"(^| )(\d\d?) ?([AP]M)$", r"\1\2:00 \3"),
+    (r" AT | \([A-Z ]+\)$", " "),
+)
 _LOOKS_TIMED = re.compile(
-    rf"\d:\d\d|^\d{{1,4}}([-/.])\d\d?\1\d{{2,4}}\b|^\d{{4}}([-/]\d\d?){{1,2}}$|^\d\d?/\d{{4}}$"
-    rf"|\d\W*{_MONTH}|{_MONTH}\W*\d|^\d{{4}}\W?Q[1-4]$|^Q[1-4]\W\d{{4}}$|^\d{{8}}T\d"
+    rf"\d:\d\d|^\d{{1,4}}([-/.])\d\d?\1\d{{2,4}}(\b|T)|^\d{{4}}([-/]\d\d?){{1,2}}$|^\d\d?/\d{{4}}$"
+    rf"|\d\W*{_MONTH}|{_MONTH}\W*\d|^\d{{4}}\W?Q[1-4]$|^Q[1-4]\W\d{{4}}$|^\d{{8}}[T ]\d{{4}}"
 )
 _WRITE_OUT = "Write the dates as 2026-03-04"
 
@@ -44,13 +52,20 @@ def looks_timed(cell: str) -> bool:
     return len(cell) < 60 and bool(_LOOKS_TIMED.search(cell.strip().upper()))
 
 
-def split_times(texts: pd.Series, are_minutes: bool) -> tuple[pd.Series, pd.Series, pd.Series]:
-    """Each cell's date as text, its seconds on the clock, and its zone; empty or NaN if absent.
+class Parts(NamedTuple):
+    """Of each cell; empty or NaN where it has none."""
 
-    `are_minutes` says that 1:05 is minutes and seconds. Otherwise only a fraction shows that.
-    """
+    dates: pd.Series  # As text.
+    seconds: pd.Series  # On the clock.
+    zones: pd.Series
+    are_minutes: bool
+
+
+def split_times(texts: pd.Series, are_minutes: bool) -> Parts:
+    """`are_minutes` says that 1:05 is minutes and seconds. Otherwise only a fraction shows that."""
     upper = texts.str.upper().str.replace(r"\s+", " ", regex=True)
-    upper = upper.str.replace(r"^(\d{8}T\d\d)(\d\d)(\d\d)", r"\1:\2:\3", regex=True)
+    for pattern, replacement in _TIME_SPELLINGS:
+        upper = upper.str.replace(pattern, replacement, regex=True)
     parts = upper.str.extract(_TIMED)
     dates = (parts.before + " " + parts.after).fillna(upper).str.strip()
     first, second, third = (parts[key].astype(float) for key in ("first", "second", "third"))
@@ -62,7 +77,7 @@ def split_times(texts: pd.Series, are_minutes: bool) -> tuple[pd.Series, pd.Seri
         raise TimeError(texts[is_wrong], "is not a clock time.")
     first = first.where(parts.half.isna(), first % 12 + 12 * (parts.half == "P"))
     seconds = (3600 * first + 60 * second + third.fillna(0)).mask(is_short, 60 * first + second)
-    return dates, seconds + fraction, parts.zone.fillna("")
+    return Parts(dates, seconds + fraction, parts.zone.fillna(""), bool(is_short.any()))
 
 
 def read_dates(
@@ -81,27 +96,40 @@ def read_dates(
             cause = "has no year"
         raise TimeError(cells[unread], f"{cause}. {_WRITE_OUT}.")
     whole = {
-        form: (_in_century(read, near) if "%y" in form else read).take(codes).set_axis(cells.index)
+        form: (in_century(read, near) if "%y" in form else read).take(codes).set_axis(cells.index)
         for form, read in readings.items()
         if read.notna().all()
     }
     (form, usual), *others = whole.items()
     if form in ("%b %y", "%m %y") and _rivals(usual, _as_days(plain, form).take(codes)):
         raise TimeError(cells, f"may be a month of a year, or a day with no year. {_WRITE_OUT}.")
+    is_season = len(plain) > 1 and ((usual.dt.year + 1) % 100 == usual.dt.month).all()
+    if form == "%Y %m" and (is_season or "week" in str(cells.name).lower()):
+        raise TimeError(cells, f"may be a week or a season, and no month. {_WRITE_OUT}.")
     for other_form, other in others:
         if _FORMATS[other_form] == "ymd":
             is_open = _rivals(usual, other)
-        else:  # Nobody writes the month first with points.
-            is_open = not (usual.equals(other) or re.match(r"\d+\.", distinct[0]))
+        elif re.match(r"\d+\.", distinct[0]):  # With points the month is seldom first.
+            is_open = _unevenness(usual) > 20 * _unevenness(other)
+        else:
+            is_open = not usual.equals(other)
         if is_open:
-            orders = _FORMATS[form], _FORMATS[other_form]
-            first, second = ({"d": "day", "m": "month", "y": "year"}[own[0]] for own in orders)
-            raise TimeError(
-                cells[usual != other],
-                f"may have the {first} or the {second} first. {_WRITE_OUT}, or give "
-                f"--dates {orders[0]} or --dates {orders[1]}.",
-            )
+            raise order_in_doubt(cells[usual != other], _FORMATS[form], _FORMATS[other_form])
     return usual
+
+
+def order_in_doubt(cells: pd.Series, *orders: str) -> TimeError:
+    first, second = ({"d": "day", "m": "month", "y": "year"}[own[0]] for own in orders[:2])
+    return TimeError(
+        cells,
+        f"may have the {first} or the {second} first. {_WRITE_OUT}, or give "
+        f"--dates {' or --dates '.join(orders)}.",
+    )
+
+
+def _unevenness(dates: pd.Series) -> float:
+    steps = dates.drop_duplicates().sort_values().diff()
+    return steps.max() / steps.median() if len(steps) > 1 else 1.0
 
 
 def _plain(dates: pd.Series) -> pd.Series:
@@ -135,7 +163,7 @@ def _rivals(usual: pd.Series, other: pd.Series) -> bool:
     return not (turns[0] < turns[1] and 4 * turns[0] <= len(usual))
 
 
-def _in_century(dates: pd.Series, near: int | None) -> pd.Series:
+def in_century(dates: pd.Series, near: int | None) -> pd.Series:
     """So that the years lie as close together as they can, and do not begin in the future."""
     years = np.unique(dates.dt.year % 100)
     first = int(years[np.diff(years, prepend=years[-1] - 100).argmax()])

@@ -9,15 +9,15 @@ import pandas as pd
 
 from lawsmith.arrays import Vector
 from lawsmith.quantities import zones
-from lawsmith.quantities.time_text import STAMPS, TimeError, read_dates, split_times
+from lawsmith.quantities.stamps import stamped_dates
+from lawsmith.quantities.time_text import TimeError, read_dates, split_times
 from lawsmith.quantities.units import unit_in_name
 
 UNITS = {"day": 86400.0, "hour": 3600.0, "minute": 60.0, "second": 1.0}
 DAY, EPOCH = UNITS["day"], datetime(1970, 1, 1)
 MIDNIGHT_STEP = 6 * UNITS["hour"]  # A clock that goes back by less has its rows out of order.
-STAMP_YEARS = 1800, 2200
-_MINUTES = re.compile(r"(?i)\bm+(in)?:s+(ec)?\b|[(\[]min[)\]]")
-_DATED_NAME = re.compile(r"(?i)dat[eu]|day|month|time|stamp|yyyy")
+MINUTES = "%M:%S"
+_MINUTES = re.compile(r"(?i)\bm+(in)?:s+(ec)?\b|[(\[](min|s|sec)[)\]]")
 
 
 class Clock(NamedTuple):
@@ -27,7 +27,7 @@ class Clock(NamedTuple):
     origin: float
     is_dated: bool = True
     zone: str | None = None  # With one, the origin is in UTC.
-    digits: int | None = None  # If the dates were numbers, such as 20260315.
+    written: str | None = None  # MINUTES, or one of `stamps.FORMATS` if the dates were numbers.
 
     @property
     def start(self) -> datetime:
@@ -51,7 +51,7 @@ class Clock(NamedTuple):
 class DateStyle(NamedTuple):
     """What a user says of dates that leave it open."""
 
-    order: str | None = None  # One of `time_text.ORDERS`.
+    order: str | None = None  # "dmy", "mdy" or "ymd".
     zone: str | None = None
 
 
@@ -72,12 +72,12 @@ def as_times(
 
     The rows of a log are in the order of time within each run, so its clock may pass midnight.
     """
-    column, is_given = column.infer_objects(), column.notna().to_numpy()
-    given, values, digits = column[is_given], np.full(len(column), np.nan), None
+    column, is_given = in_plain_type(column), column.notna().to_numpy()
+    given, values, written = column[is_given], np.full(len(column), np.nan), None
     if pd.api.types.is_numeric_dtype(column) or not len(given):
-        if (stamps := stamped_dates(given, clock)) is None:
+        if not (stamps := _stamps(given, clock, style.order)):
             return Times(pd.to_numeric(column).to_numpy(float, na_value=np.nan), None)
-        given, digits = stamps, len(str(int(given.iloc[0])))
+        given, written = stamps
     codes = np.zeros(len(given)) if runs is None else pd.factorize(runs[is_given])[0]
     try:
         seconds, own, notes = _seconds(
@@ -86,32 +86,27 @@ def as_times(
     except TimeError as error:
         error.line = given.index[error.line]
         raise
-    clock = clock or own._replace(unit=_unit_for(seconds, str(column.name)), digits=digits)
+    own = own._replace(unit=_unit_for(seconds, str(column.name)), written=written or own.written)
+    # Outside a log, a clock time may be a duration, and its zero matters.
+    clock = clock or (own if own.is_dated or is_log else own._replace(origin=0.0))
     values[is_given] = (seconds - clock.origin) / UNITS[clock.unit]
     return Times(values, clock, notes)
 
 
-def stamped_dates(numbers: pd.Series, clock: Clock | None = None) -> pd.Series | None:
-    """Numbers such as 20260315 as dates; None if they are not that."""
-    if not len(numbers) or (clock and not clock.is_dated) or not 1e5 < numbers.iloc[0] < 1e14:
-        return None
-    name, digits = str(numbers.name), len(str(int(numbers.iloc[0])))
-    years = numbers // 10 ** (digits - 4)
-    is_shaped = digits in STAMPS and years.between(*STAMP_YEARS).all() and not (numbers % 1).any()
-    if not is_shaped or unit_in_name(name):
-        return None
-    dates = pd.to_datetime(
-        numbers.astype("int64").astype(str), format=STAMPS[digits], errors="coerce"
-    )
-    is_expected = clock or _DATED_NAME.search(name)
-    if dates.isna().any():
-        if is_expected and dates.isna().mean() < 0.2:
-            raise TimeError(numbers[dates.isna()].astype("int64"), "is no date, as the others are.")
-        return None
-    # Any twelve numbers in a row may pass for months, but not across a new year.
+def in_plain_type(column: pd.Series) -> pd.Series:
+    """Without categories, or Arrow's own types."""
+    is_wrapped = isinstance(column.dtype, pd.CategoricalDtype | pd.ArrowDtype)
+    return (column.astype(object) if is_wrapped else column).infer_objects()
+
+
+def _stamps(
+    numbers: pd.Series, clock: Clock | None, order: str | None
+) -> tuple[pd.Series, str] | None:
+    if clock is None:
+        return stamped_dates(numbers, order)
     return (
-        dates
-        if is_expected or (dates if digits > 6 else years).nunique() > 1 + (digits > 6)
+        stamped_dates(numbers, order, clock.written or "", clock.start.year)
+        if clock.is_dated
         else None
     )
 
@@ -121,6 +116,7 @@ def _seconds(
 ) -> tuple[Vector, Clock, tuple[str, ...]]:
     """Since 1970 or midnight; with the clock that they suggest, and notes."""
     local, east, zone, notes = None, None, style.zone or (clock and clock.zone), tuple[str, ...]()
+    are_minutes = False
     if isinstance(given.dtype, pd.PeriodDtype):
         given = given.dt.start_time
     if pd.api.types.is_timedelta64_dtype(given):
@@ -132,7 +128,8 @@ def _seconds(
             zone = zone or (str(given.dt.tz) if str(given.dt.tz) in zones.zone_names() else None)
     else:
         texts = given.astype(str).str.strip()
-        dates, seconds, named = split_times(texts, bool(_MINUTES.search(str(given.name))))
+        is_said = _MINUTES.search(str(given.name)) or (clock and clock.written == MINUTES)
+        dates, seconds, named, are_minutes = split_times(texts, bool(is_said))
         if (dates == "").mean() >= 0.5:
             if (is_other := (dates != "") | (named != named[0])).any():
                 raise TimeError(texts[is_other], "is not a clock time, as the others are.")
@@ -148,7 +145,8 @@ def _seconds(
         kind = "dates" if clock.is_dated else "clock times without dates"
         raise TimeError(given, f"cannot be placed: the model was fitted to {kind}. Give those.")
     if local is None:
-        return seconds.to_numpy(), Clock("second", float(seconds.min()), False), notes
+        own = Clock("second", float(seconds.min()), False, None, MINUTES if are_minutes else None)
+        return seconds.to_numpy(), own, notes
     if east is None and zone:
         local = zones.in_utc(local, given, zone, runs)
     elif east is None and (is_log or not pd.api.types.is_datetime64_any_dtype(given)):

@@ -27,9 +27,9 @@ _SPELLINGS = {
     "Δ°F": "delta_degF",
     "degree_Rankine": "degR °R",
     "K": "°K degK",
-    "second": "sec secs",
+    "second": "sec secs Sec",
     "millisecond": "msec",
-    "minute": "mins",
+    "minute": "mins Min",
     "hour": "hr hrs",
     "week": "wk wks",
     "month": "mo",
@@ -55,13 +55,15 @@ def pint_name(word: str) -> str | None:
     """None unless the word can be only one unit."""
     from pint import PintError
 
-    symbol = re.sub("^u", "µ", word)
+    symbol = re.sub("Ohms?$|ohms$", "ohm", re.sub("^u", "µ", word))
     try:
         if word in _MEANT or _SYMBOL.fullmatch(symbol):
             return registry().get_name(_MEANT.get(word, symbol))
         spelt = re.sub(r"(met|lit)re", r"\1er", word if "_" in word else word.lower())
         name = registry().get_name(spelt)
     except PintError:
+        return None
+    if word.startswith("Calorie"):  # In food, that is a kilocalorie.
         return None
     return name if name in (spelt, spelt.removesuffix("s")) and name not in _DOUBTFUL else None
 

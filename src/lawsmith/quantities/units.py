@@ -14,10 +14,11 @@ from lawsmith.quantities.unit_text import unit_powers
 BASES = ("length", "mass", "time", "current", "temperature", "substance", "luminosity")
 ABSOLUTE_ZEROS = {"°C": -273.15, "°F": -459.67}
 _BRACKETED = re.compile(
-    r"(?P<stem>[^(\[\uff08]{0,200}?\S)(?P<gap>\s*)"
-    r"(?:[(\uff08](?P<round>.+)[)\uff09]|\[(?P<square>.+)\])\s*"
+    r"(?P<stem>.{0,200}?\S)(?P<gap>\s*)"
+    r"(?:[(\uff08](?P<round>(?:[^()]|\([^()]*\)){1,80})[)\uff09]|\[(?P<square>[^\[\]]+)\])\s*"
 )
-_TEMPERATURE = re.compile(r"[dΔ∆]?T(_?\w{0,4})?|.*(?i:temp|point).*")
+_TEMPERATURE = re.compile(r"[dΔ∆]?T(_?\w{0,4})?|.*(?i:temp|point|air|water|soil|ambient).*")
+_ELECTRIC = re.compile(r"[qQC](_?\w{0,2})?|.*(?i:charge|capac).*")
 _LABELS = {"a", "y"}  # Either is a year, but after a name it is likelier a label.
 _SYMBOLS = {"a": "year", "l": "L", "ml": "mL", "dl": "dL", "µl": "µL"}  # As people write them.
 
@@ -47,7 +48,9 @@ def stated_unit(name: str, others: Sequence[str]) -> str | None:
     twins = (each for other in others if other != name and (each := _BRACKETED.fullmatch(other)))
     if any(t["stem"] == found["stem"] and not unit_of(t["round"] or t["square"]) for t in twins):
         return None
-    return as_meant(text, name)
+    if (text := as_meant(text, name)) in ("C", "F") and not _ELECTRIC.fullmatch(found["stem"]):
+        return None
+    return text
 
 
 def unit_in_name(name: str, others: Sequence[str] = ()) -> Unit | None:

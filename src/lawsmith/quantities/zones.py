@@ -33,8 +33,11 @@ def offset_name(seconds: float) -> str:
     return f"{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}" if seconds else "UTC"
 
 
-def offsets(zones: pd.Series, cells: pd.Series, year: int) -> pd.Series:
-    """In seconds east of UTC, from such as +01:00, Z or CEST."""
+def offsets(zones: pd.Series, cells: pd.Series, year: int) -> pd.Series | None:
+    """In seconds east of UTC, from such as +01:00, Z or CEST.
+
+    None for a lone name such as IST, which several zones have.
+    """
     if (zones == "").any():
         raise TimeError(cells[zones == ""], "has no time zone, and other rows have one. Add it.")
     known = dict.fromkeys(["Z", "UTC", "GMT"], 0.0)
@@ -42,7 +45,10 @@ def offsets(zones: pd.Series, cells: pd.Series, year: int) -> pd.Series:
         if found := _OFFSET.fullmatch(zone):
             known[zone] = int(f"{found[1]}1") * (HOUR * int(found[2]) + 60 * int(found[3] or 0))
     if names := set(zones) - set(known):
-        known |= _abbreviated(names, year)
+        meanings = _abbreviated(names, year)
+        if len(meanings) > 1 and zones.nunique() == 1:
+            return None
+        known |= meanings[0] if meanings else {}
     if (unknown := ~zones.isin(known)).any():
         raise TimeError(
             cells[unknown], "has a time zone that is unknown or in doubt. Write +01:00."
@@ -50,15 +56,15 @@ def offsets(zones: pd.Series, cells: pd.Series, year: int) -> pd.Series:
     return zones.map(known)
 
 
-def _abbreviated(names: set[str], year: int) -> dict[str, float]:
-    """By the places that use them all. CST is in China too, but not beside CDT."""
+def _abbreviated(names: set[str], year: int) -> list[dict[str, float]]:
+    """By the places that use them all, the commonest first. China has CST, but no CDT."""
     found: Counter[tuple[float, ...]] = Counter()
     for zone in _zones():
         seasons = (datetime(year, month, 15, tzinfo=zone) for month in (1, 7))
         own = {moment.tzname(): _offset(moment) for moment in seasons}
         if names <= set(own):
             found[tuple(own[name] for name in sorted(names))] += 1
-    return dict(zip(sorted(names), found.most_common(1)[0][0], strict=True)) if found else {}
+    return [dict(zip(sorted(names), own, strict=True)) for own, _ in found.most_common()]
 
 
 def in_utc(local: pd.Series, cells: pd.Series, zone: str, runs: pd.Series) -> pd.Series:

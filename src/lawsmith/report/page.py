@@ -11,12 +11,13 @@ from lawsmith.expression.text import portable_text
 from lawsmith.inference.data import Data
 from lawsmith.law import description
 from lawsmith.law.law import Law
+from lawsmith.notes import unquoted
 from lawsmith.report import panels, plots
 from lawsmith.report.mathml import MATHML
 from lawsmith.report.template import filled
 
 
-def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None = None) -> str:
+def render(law: Law, data: Data, terms: Callable[[], Figure] | None = None) -> str:
     """`terms` draws Symbolic Pursuit's curves, for a formula that mimics a black box."""
     rows = data.at_most(plots.SHOWN_ROWS)
     drawings: dict[str, Callable[[], Figure]] = {
@@ -48,12 +49,12 @@ def render(law: Law, data: Data, source: str, terms: Callable[[], Figure] | None
         )
     return filled(
         drawings,
-        title=f"{law.target.name} in {source}",
+        title=f"The equation of {law.target.name}",
         nothing_found=description.is_the_mean(law) and description.nothing_found(law),
         is_long=law.surrogate or law.complexity > 18,
         statements=[(typeset(name(s)), typeset(e)) for s, e in description.statements(law)],
         facts=description.facts(law),
-        notes=law.notes,
+        notes=unquoted(law.notes),
         forms=[(typeset(law.left_side), typeset(law.right_side))] * description.has_form(law),
         constants=description.constant_rows(law),
         groups=description.group_rows(law, len(law.constants)),

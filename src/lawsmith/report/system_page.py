@@ -11,6 +11,7 @@ from lawsmith.dynamics.system import System
 from lawsmith.expression.formula import Formula, name
 from lawsmith.expression.text import portable_text
 from lawsmith.law.description import DIGITS, constant_rows
+from lawsmith.notes import unquoted
 from lawsmith.report import orbits
 from lawsmith.report.mathml import MATHML
 from lawsmith.report.template import filled
@@ -18,7 +19,7 @@ from lawsmith.report.template import filled
 DATA = "Data against simulation"
 
 
-def render(system: System, shot: Shot, source: str) -> str:
+def render(system: System, shot: Shot) -> str:
     names, shown = system.names, orbits.shown_runs(shot)
 
     def typeset(formula: Formula) -> Markup:
@@ -43,13 +44,13 @@ def render(system: System, shot: Shot, source: str) -> str:
     left_sides = description.left_sides(system)
     return filled(
         drawings,
-        title=f"Rates in {source}",
+        title=f"The rates of {', '.join(names.states)}",
         has_rates=True,
         nothing_found=description.is_still(system) and description.NOTHING_FOUND,
         is_long=max(map(len, description.equations(system, system.rates))) > 50,
         statements=statements(system.rates),
         facts=description.facts(system),
-        notes=system.notes,
+        notes=unquoted(system.notes),
         forms=statements(system.forms) * bool(system.free),
         constants=constant_rows(system),
         captions={DATA: caption},

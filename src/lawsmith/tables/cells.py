@@ -157,6 +157,7 @@ class Cells:
         # As 600 beside 1.350 does: whoever writes that last zero would also write 600.000.
         sizes = pd.Series(np.abs(self.numbers("point")), self.stored.index)
         whole, pointed = self.where("whole"), self.where("point or thousands")
+        whole = whole[~whole.str.fullmatch("-999?")]  # A code for a missing value.
         is_padded = self.bare[pointed.index].str.endswith("0").any()
         least = 0 if is_padded else max(sizes[pointed.index].min() * 20, 99)
         return bool(least < sizes[whole.index].max() < 1000)

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
+from lawsmith.notes import Quoting
 from lawsmith.tables.cells import NO_VALUE, RECALCULATE
 from lawsmith.tables.layout import folded
 from lawsmith.tables.notation import UNCALCULATED
-from lawsmith.tables.notes import Quoting
 from lawsmith.tables.table import Table
 from lawsmith.tables.times import holds_times
 

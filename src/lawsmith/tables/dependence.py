@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
-from lawsmith.tables.notes import Quoting
+from lawsmith.notes import Quoting
 
 TOLERANCE = 2e-4  # Of a column's spread: a copy in other units is often rounded.
 SCREENED_ROWS = 2000

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.grouping import label_key, label_texts
+from lawsmith.notes import Quoting
 from lawsmith.tables.notation import FRACTIONS
-from lawsmith.tables.notes import Quoting
 from lawsmith.tables.number_formats import percent_text
 from lawsmith.tables.table import Table
 

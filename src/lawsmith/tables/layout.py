@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise, zip_longest
 from pathlib import Path
 
+from lawsmith.notes import with_excerpt
 from lawsmith.quantities.time_text import looks_timed
 from lawsmith.tables.lines import SPACES, Line
 from lawsmith.tables.notation import UNIT, is_missing, is_number
-from lawsmith.tables.notes import with_excerpt
 
 _UNIT = re.compile(rf"[\[(].*[\])]|.*[/°^²³%].*|-?|1|{UNIT}")
 _SLIP = re.compile(

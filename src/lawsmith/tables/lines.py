@@ -44,6 +44,7 @@ class Source:
     rest: Callable[[int, Collection[int]], Iterable[Line | Block]]
     separator: str | None = None  # None for a workbook.
     notes: list[str] = field(default_factory=list)
+    hidden: Collection[int] = ()  # Columns.
 
 
 def is_comment(line: str) -> bool:

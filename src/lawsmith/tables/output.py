@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from lawsmith.grouping import are_plain_numbers
+from lawsmith.tables.cells import marks_shown
 from lawsmith.tables.notation import GROUP_GAP, KINDS, SIGNS
 from lawsmith.tables.number_formats import percent_text
 from lawsmith.tables.reader import PARQUETS, WORKBOOKS
@@ -67,6 +68,7 @@ def _as_written(table: Table, name: str) -> pd.Series:
         is_number = text.index.isin(cells.where(*KINDS).index)
         thousands = SIGNS["point" if table.mark(cells) == "comma" else "comma"]
         plain = text.str.replace(rf"(\d)(?:[{thousands}]|{GROUP_GAP})(\d)", r"\1\2", regex=True)
+        is_number &= len(marks_shown(table.kinds)) < 2  # Beside 1.5, "1,2" may be a label.
         text = text.mask(is_number, plain.str.replace(",", ".", regex=False))
     numbers = cells.stored.dropna()
     if cells.unit == "%":
@@ -87,7 +89,7 @@ def _typed(table: Table, name: str) -> pd.Series:
     if cells.is_numeric and not (cells.unit or cells.uncertainty or cells.count("text")):
         numbers = pd.Series(table.unchecked(cells), table.lines)
         texts = given[given.index.isin(cells.text.index)]
-        is_label = texts.str.match(r"0\d|-?\d{16,}$").any() or (
+        is_label = texts.str.match(r"0\d|-?\d{16,}$|\d+E\d+$").any() or (
             texts.nunique() > numbers[texts.index].nunique()
             and not are_plain_numbers(texts.unique())
         )

@@ -8,7 +8,7 @@ from lawsmith.law.groups import NewGroupWarning
 from lawsmith.law.law import Law
 from lawsmith.law.scatter import ENDINGS
 from lawsmith.tables.labels import labels_in
-from lawsmith.tables.matching import as_fitted, counterpart, required, unit_notes, without_remarks
+from lawsmith.tables.matching import Match
 from lawsmith.tables.table import Table
 
 ROUNDING = 1e-12  # Of a conversion, which must not put a row outside the fitted range.
@@ -16,13 +16,18 @@ ROUNDING = 1e-12  # Of a conversion, which must not put a row outside the fitted
 
 def predictions(law: Law, whole: Table, level: float) -> tuple[pd.DataFrame, list[str]]:
     """For every row; one that lacks a needed value gets none. Also gives notes."""
-    table = without_remarks(whole, [required(whole, c.name, c.unit) for c in law.used])
+    units = {column.name: column.unit for column in (*law.features, law.target)}
+    units |= dict.fromkeys(
+        filter(None, [law.groups.column if law.groups else None, law.noise.trials])
+    )
+    match = Match(whole, units).without_remarks(column.name for column in law.used)
+    table = match.table
     X, notes = pd.DataFrame(index=table.lines), list(table.notes)
     for column in law.used:
-        X[column.name], said = as_fitted(table, column.name, column.unit, column.clock)
+        X[column.name], said = match.values(column.name, column.clock)
         notes += said
     if law.groups:
-        X[law.groups.column], said = labels_in(table, table.find(law.groups.column))
+        X[law.groups.column], said = labels_in(table, match.required(law.groups.column))
         notes += said
     complete, rows = X.dropna(), len(whole.lines)
     if gaps := rows - len(complete):
@@ -36,12 +41,12 @@ def predictions(law: Law, whole: Table, level: float) -> tuple[pd.DataFrame, lis
                 f"{column.shown(column.low)} to {column.shown(column.high)}. The intervals assume "
                 "the form holds there."
             )
-    if law.noise.trials and (trials := counterpart(table, law.noise.trials, None)):
+    if law.noise.trials and (trials := match.find(law.noise.trials)):
         complete[law.noise.trials] = pd.Series(table.values(trials), table.lines)
     if law.groups and (new := law.groups.newcomers(complete[law.groups.column])):
         notes.append(new)
     with warnings.catch_warnings(action="ignore", category=NewGroupWarning):
         predicted = law.predict_interval(complete, level).reindex(whole.lines)
     added = [f"{law.target.name}_{ending}" for ending in ENDINGS]
-    notes += unit_notes(table, law.target.name, law.target.unit)
+    notes += match.notes_on_predicted(law.target.name)
     return predicted.set_axis(added, axis=1), notes

@@ -55,19 +55,21 @@ def read_table(
             source = text_source(path, decimal, expected)
         found, separator = gather(path, source, expected, by, is_verbatim), source.separator
         del source  # It holds the whole text.
-    names, columns, notes, row, footer = found
+    names, columns, notes, row, footer, hidden = found
     del found
     if not (columns and len(columns[0].stored)):
         raise ValueError(f"{path} has no rows of numbers.")
     if not is_verbatim:
         numbered = {str(k): cells for k, cells in enumerate(columns)}
         columns = _without_summaries(Table(path, numbered, {}, notes, decimal, separator), notes)
-    positions = _positions(path, names, columns, notes)
+    positions = _positions(path, names, columns, notes, is_verbatim)
     named = {name: columns[position] for name, position in positions.items()}
     texts = {name: row[k].strip() for name, k in positions.items() if k < len(row)}
     units = {n: as_meant(re.sub(r"^[\[(](.*)[\])]$", r"\1", t), n) for n, t in texts.items() if t}
-    style = DateStyle(dates, zone)
-    return Table(path, named, positions, notes, decimal, separator, units, style, missing, footer)
+    style, hidden = DateStyle(dates, zone), tuple(name for name in hidden if name not in named)
+    return Table(
+        path, named, positions, notes, decimal, separator, units, style, missing, footer, hidden
+    )
 
 
 def _without_summaries(table: Table, notes: list[str]) -> list[Cells]:
@@ -92,7 +94,7 @@ def _without_summaries(table: Table, notes: list[str]) -> list[Cells]:
 
 
 def _positions(
-    path: Path, names: list[str], columns: list[Cells], notes: list[str]
+    path: Path, names: list[str], columns: list[Cells], notes: list[str], keeps_index: bool
 ) -> dict[str, int]:
     """Of the columns that are kept, each under a name of its own."""
     positions: dict[str, int] = {}
@@ -102,7 +104,7 @@ def _positions(
             if not (cells.is_numeric or cells.count("text")):
                 continue
             is_whole = cells.count("whole") == len(cells.kinds) and not (cells.stored % 1).any()
-            if not positions and any(names) and is_whole:
+            if not positions and any(names) and is_whole and not keeps_index:
                 notes.append("Left out the unnamed first column, as an index.")
                 continue
         if name and not cells.is_numeric and (name in positions or name in numeric):

@@ -14,12 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lawsmith.arrays import Vector
+from lawsmith.notes import with_excerpt
 from lawsmith.tables.cells import Cells, as_series
 from lawsmith.tables.layout import Layout, find_layout, is_called, is_data, is_header
 from lawsmith.tables.limits import require_shape
 from lawsmith.tables.lines import FOOTER_LINES, SPACES, Block, Line, Source, with_hash_labels
 from lawsmith.tables.notation import KINDS, is_missing, is_number
-from lawsmith.tables.notes import with_excerpt
 
 BLOCK_CELLS = 200_000
 _END = re.compile(r"\W*end([ _]?(of )?data)?\W*", re.IGNORECASE)
@@ -30,7 +30,8 @@ class Gathered(NamedTuple):
     columns: list[Cells]
     notes: list[str]
     units: Sequence[str] = ()  # The cells of a row of units.
-    footer: tuple[int, ...] = ()  # As in `Table`.
+    footer: tuple[int, ...] = ()  # As in `Table`, as is the next.
+    hidden: tuple[str, ...] = ()
 
 
 def gather(
@@ -73,7 +74,10 @@ def gather(
         else _column(blocks, k, index, typed[k], *units[k])
         for k in range(width)
     ]
-    return Gathered(names, cells, notes, layout.units, tuple(footer or ()))
+    hidden = [names[k] for k in source.hidden if k < width and names[k]]
+    for k in (k for k in source.hidden if k < width):
+        names[k], cells[k] = "", Cells.of(pd.Series(np.nan, index))
+    return Gathered(names, cells, notes, layout.units, tuple(footer or ()), tuple(hidden))
 
 
 def _column(

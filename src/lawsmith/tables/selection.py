@@ -150,7 +150,7 @@ def _inputs(
 ) -> tuple[list[str], list[str]]:
     """The columns that the law may use, and the other columns of numbers."""
     numeric = [name for name in allowed if table.columns[name].is_numeric]
-    mentioned = [name for name in mentioned_columns(form or "", table.columns) if name != target]
+    mentioned = [name for name in table.mentioned_in(form or "") if name != target]
     if barred := [name for name in mentioned if name not in allowed]:
         raise ValueError(
             f'{table.path}: the form uses the column "{barred[0]}", which the options keep from '

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from lawsmith.dynamics.series import Names, Series, check_names, series_of
-from lawsmith.inference.form import mentioned_columns
 from lawsmith.tables.columns import left_out, named, require_one_unit, require_unignored
 from lawsmith.tables.labels import labels_in, spelling_notes
 from lawsmith.tables.table import Table
@@ -27,7 +26,7 @@ def series_in(
     chosen, drives, ignored = (named(table, words) for words in (states, inputs, ignore))
     require_unignored(table, [time, *chosen, *drives, *filter(None, [by])], ignored)
     others = [name for name in table.columns if name not in (time, by, *drives, *ignored)]
-    mentioned = mentioned_columns(";".join(form), table.columns)
+    mentioned = table.mentioned_in(";".join(form))
     if not chosen:
         chosen = [name for name in others if table.columns[name].is_numeric or name in mentioned]
         notes += [left_out(table, name) for name in others if name not in chosen]

@@ -14,7 +14,7 @@ from lawsmith.dynamics.system import System
 from lawsmith.grouping import distinct_labels
 from lawsmith.law.scatter import ENDINGS
 from lawsmith.tables.labels import labels_in
-from lawsmith.tables.matching import as_fitted, counterpart, required, unit_notes, without_remarks
+from lawsmith.tables.matching import Match
 from lawsmith.tables.table import Table
 
 
@@ -22,18 +22,19 @@ def simulation(
     system: System, whole: Table, level: float, start: Mapping[str, float]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each run begins at `start`, or at its own first measurements. Also gives notes."""
-    names, unit, given = system.names, system.units.get, _given(system.names, start)
-    measured = [name for name in names.carried if counterpart(whole, name, unit(name))]
-    used = [names.time, *measured, *needed_inputs(system)]
-    table = without_remarks(whole, [required(whole, name, unit(name)) for name in used])
+    names, given = system.names, _given(system.names, start)
+    known = [names.time, *names.variables, *filter(None, [names.by])]
+    match = Match(whole, {name: system.units.get(name) for name in known})
+    used = [names.time, *filter(match.find, names.carried), *needed_inputs(system)]
+    table = (match := match.without_remarks(used)).table
     rows, notes = pd.DataFrame(index=table.lines), list(table.notes)
-    by, runs = names.by and counterpart(table, names.by, None), np.zeros(len(table.lines))
+    by, runs = names.by and match.find(names.by), np.zeros(len(table.lines))
     if by:
         labels, said = labels_in(table, by)
         runs, notes = distinct_labels(labels), notes + said
     for name in used:
         clock = system.clock if name == names.time else None
-        rows[name], said = as_fitted(table, name, unit(name), clock, runs, is_log=True)
+        rows[name], said = match.values(name, clock, runs, is_log=True)
         notes += said
     rows = rows.reindex(columns=[*dict.fromkeys([*names.carried, *used])])
     added = [f"{name}_{ending}" for name in names.states for ending in ENDINGS]
@@ -50,7 +51,7 @@ def simulation(
             f"{lost:,} of {len(predicted):,} rows have no time or no run, and no prediction."
         )
     for name, state in zip(names.states, system.states, strict=True):
-        notes += unit_notes(table, name, unit(name))
+        notes += match.notes_on_predicted(name)
         path, margin = predicted[f"{name}_predicted"], 0.1 * (state.high - state.low)
         if (path < state.low - margin).any() or (path > state.high + margin).any():
             notes.append(

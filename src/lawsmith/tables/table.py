@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
+from lawsmith.inference.form import mentioned_columns
 from lawsmith.quantities.conversion import converted
 from lawsmith.quantities.times import DAY, DateStyle
 from lawsmith.quantities.units import as_meant, stated_unit, unit_of
@@ -21,7 +22,6 @@ from lawsmith.tables.missing_codes import missing_codes
 from lawsmith.tables.notation import FRACTIONS, SECONDS
 
 _UNITS = re.compile(r"(.*[ _])?(units?|unité|unidade?|einheit)($| \(column)", re.IGNORECASE)
-HIDDEN_COLUMNS = "Left out the hidden columns"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,7 @@ class Table:
     date_style: DateStyle = field(default_factory=DateStyle)
     missing: tuple[float, ...] | None = None  # The codes for a missing value, if the user said.
     footer: tuple[int, ...] = ()  # Lines that are kept as rows, though they may be remarks.
+    hidden: tuple[str, ...] = ()  # The names of a workbook's hidden columns.
 
     @property
     def lines(self) -> pd.Index:
@@ -54,16 +55,25 @@ class Table:
             found = [own for own, position in self.positions.items() if position + 1 == int(name)]
         if len(found) == 1:
             return found[0]
+        if found:
+            listed = ", ".join(f'"{own}"' for own in found)
+            raise ValueError(f'{self.path}: "{name}" could be any of {listed}.')
+        raise self.lacks(name)
+
+    def lacks(self, name: str) -> ValueError:
         first = next(iter(self.columns.values())).text.iloc[:1000]
-        if not found and len(self.columns) > 2 and folded(name) in map(folded, first):
-            raise ValueError(
-                f'{self.path}: "{name}" names a row, so the table lies on its side. Transpose it, '
-                "to have each quantity in a column."
-            )
-        listed = ", ".join(f'"{own}"' for own in islice(found or self.columns, 30))
-        cause = "could be any of" if found else "is not among the columns, which are"
-        hidden = "".join(f" {note}" for note in self.notes if note.startswith(HIDDEN_COLUMNS))
-        raise ValueError(f'{self.path}: "{name}" {cause} {listed}.{hidden}')
+        if folded(name) in map(folded, self.hidden):
+            cause = "is a hidden column. Show it, to use it"
+        elif len(self.columns) > 2 and folded(name) in map(folded, first):
+            cause = "names a row, so the table lies on its side. Transpose it"
+        else:
+            listed = ", ".join(f'"{own}"' for own in islice(self.columns, 30))
+            cause = f"is not among the columns, which are {listed}"
+        return ValueError(f'{self.path}: "{name}" {cause}.')
+
+    def mentioned_in(self, form: str) -> list[str]:
+        """The columns that a form names."""
+        return [*map(self.find, mentioned_columns(form, [*self.columns, *self.hidden]))]
 
     def values(self, name: str, optional: bool = False) -> Vector:
         """In the column's `unit`, and NaN where one is missing.

@@ -96,7 +96,8 @@ def _records(path: Path, cursor: _Cursor, separator: str) -> Iterator[Line]:
                 raise ValueError(f"{path}, line {number}: a quotation mark is never closed.")
             line += more
         try:
-            if "".join(cells := _cells(line, separator)).strip():
+            # In a table of one column, "" is how a missing value is written.
+            if "".join(cells := _cells(line, separator)).strip() or line.strip() == '""':
                 yield Line(number, cells, comment, line)
         except csv.Error as error:
             raise ValueError(f"{path}, line {number}: {error}.") from None

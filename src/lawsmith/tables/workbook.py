@@ -5,16 +5,15 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from lawsmith.notes import Quoting
 from lawsmith.tables.limits import require_bytes
 from lawsmith.tables.lines import HEAD_LINES, Line, Source, is_comment
 from lawsmith.tables.notation import UNCALCULATED, is_number
-from lawsmith.tables.notes import Quoting
 from lawsmith.tables.number_formats import Shown, shown
-from lawsmith.tables.table import HIDDEN_COLUMNS
 
 _MERGED_OR_HIDDEN = re.compile(
     rb"""mergeCell |\b(?:hidden=["'](?:1|true)|(?:ht|width)=["']0["'])"""
@@ -23,14 +22,19 @@ _NO_RESULT = re.compile(rb"(?:f>|<f [^>]*/>)\s*(?:<(?:\w+:)?v\s*(?:/>|>0?</)|</(
 _DOWN_A_COLUMN = re.compile(r"\b([A-Z]+)\$?\d+:\$?\1\$?\d+")
 
 
+class Sheet(NamedTuple):
+    rows: list[list[Any]]  # Hidden ones are empty.
+    notes: list[str]
+    hidden: list[int]  # Columns.
+
+
 def workbook_source(path: Path, sheet: str | None) -> Source:
-    rows, notes = workbook_rows(path, sheet)
+    rows, notes, hidden = workbook_rows(path, sheet)
     lines = _lines(rows)
-    return Source(list(islice(lines, HEAD_LINES)), lambda *_: lines, None, notes)
+    return Source(list(islice(lines, HEAD_LINES)), lambda *_: lines, None, notes, hidden)
 
 
-def workbook_rows(path: Path, sheet: str | None = None) -> tuple[list[list[Any]], list[str]]:
-    """The values of a sheet, and notes."""
+def workbook_rows(path: Path, sheet: str | None = None) -> Sheet:
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles that openpyxl does not read.
             return _sheet(path, sheet)
@@ -43,7 +47,7 @@ def workbook_rows(path: Path, sheet: str | None = None) -> tuple[list[list[Any]]
         ) from None
 
 
-def _sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[str]]:
+def _sheet(path: Path, wanted: str | None) -> Sheet:
     import openpyxl
 
     is_arranged = has_no_result = awaits_results = False
@@ -76,17 +80,17 @@ def _sheet(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[str]]:
     for span in page.merged_cells.ranges if is_arranged else ():
         for row in rows[span.min_row : span.max_row]:
             row[span.min_col - 1] = rows[span.min_row - 1][span.min_col - 1]
-    notes: list[str] = _hide(rows, page) if is_arranged else []
+    notes, hidden = _hide(rows, page) if is_arranged else ([], [])
     if len(typed) > 1:
         said = f'Read the sheet "{names[0]}"; --sheet chooses another.'
         notes.insert(
             0, Quoting(said, f"Read sheet {[*typed].index(names[0]) + 1} of {len(typed)}.")
         )
-    return rows, notes
+    return Sheet(rows, notes, hidden)
 
 
-def _hide(rows: list[list[Any]], page: Any) -> list[str]:
-    """Empty the rows and columns that are hidden or filtered out. Returns notes."""
+def _hide(rows: list[list[Any]], page: Any) -> tuple[list[str], list[int]]:
+    """Empty the rows that are hidden or filtered out. Returns notes, and the hidden columns."""
     from openpyxl.utils import get_column_letter
 
     def is_filled(cells: Iterable[Any]) -> bool:
@@ -101,10 +105,9 @@ def _hide(rows: list[list[Any]], page: Any) -> list[str]:
     spans = [own for own in page.column_dimensions.values() if own.hidden or own.width == 0]
     gone = [k for own in spans for k in range(own.min - 1, min(own.max, width))]
     if gone := [k for k in gone if is_filled(row[k] for row in rows)]:
-        notes.append(f"{HIDDEN_COLUMNS}: {', '.join(get_column_letter(k + 1) for k in gone)}.")
-    for row, k in product(rows, gone):
-        row[k] = None
-    return notes
+        letters = ", ".join(get_column_letter(k + 1) for k in gone)
+        notes.append(f"Left out the hidden columns: {letters}.")
+    return notes, gone
 
 
 def _mark_uncalculated(rows: list[list[Any]], results: Any, typed: Any, awaited: bool) -> None:

@@ -10,7 +10,7 @@ from lawsmith.expression.export.lookup import RESERVED, Lookup
 from lawsmith.expression.formula import Formula, constant
 from lawsmith.expression.operators import BY_NAME, MODULES
 from lawsmith.expression.text import Language
-from lawsmith.quantities.time_text import STAMPS
+from lawsmith.quantities.stamps import digits_in
 from lawsmith.quantities.times import Clock
 
 _PYTHON_NAMES = {
@@ -86,9 +86,9 @@ def _counted(name: str, clock: Clock) -> list[str]:
     if not clock.is_dated:
         return []
     dates, test = f"np.ravel({name})", f'np.asarray({name}).dtype.kind not in "iuf"'
-    if clock.digits:
-        dates += f'.astype("int64").astype(str), format="{STAMPS[clock.digits]}"'
-        test = f"np.min({name}) >= 1e{clock.digits - 1}"
+    if clock.written:
+        dates = f'np.char.zfill({dates}.astype("int64").astype(str), {digits_in(clock.written)})'
+        dates, test = f'{dates}, format="{clock.written}"', f"np.min({name}) > 1e4"
     elif clock.zone:
         dates += ", utc=True"
     origin = f'pd.Timestamp("{clock.start}"' + (f', tz="{clock.zone}")' if clock.zone else ")")

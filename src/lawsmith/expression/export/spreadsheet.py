@@ -11,6 +11,7 @@ from lawsmith.expression.export.lookup import Lookup
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.text import Language
 from lawsmith.grouping import label_key
+from lawsmith.quantities.stamps import digits_in
 from lawsmith.quantities.times import DAY, UNITS, Clock
 
 MAX_CELL_LENGTH = 8192  # Excel's limit.
@@ -61,15 +62,23 @@ def _counted(cell: str, clock: Clock) -> str:
         raise ValueError(
             "A spreadsheet has neither dates before March 1900 nor summer time. Export it as numpy."
         )
-    if clock.digits:
-        fields = [f"MID({cell},{k},2)" if k < clock.digits else None for k in range(5, 14, 2)]
-        date, time = (own or "1" for own in fields[:2]), (own or "0" for own in fields[2:])
-        cell = f"DATE(LEFT({cell},4),{','.join(date)})" + f"+TIME({','.join(time)})" * bool(
-            fields[2]
-        )
+    if clock.is_dated and clock.written:
+        cell = _from_digits(cell, clock.written, clock.start.year)
     origin = _serial(clock.start) if clock.is_dated else repr(clock.origin / DAY)
     per_day = DAY / UNITS[clock.unit]
     return f"({cell}-{origin})" if per_day == 1 else f"(({cell}-{origin})*{per_day:g})"
+
+
+def _from_digits(cell: str, written: str, year: int) -> str:
+    """A number such as 20260315 as a date."""
+    fields, after = {"d": "1", "H": "0", "M": "0", "S": "0"}, digits_in(written)
+    for letter in written.split("%")[1:]:
+        after -= (width := 4 if letter == "Y" else 2)
+        fields[letter] = f"MOD(INT({cell}/1E{after}),1E{width})"
+    # A year of two digits is in the century that the origin's is.
+    full = fields.get("Y") or f"{year - 29}+MOD({fields['y']}-{year - 29},100)"
+    date = f"DATE({full},{fields['m']},{fields['d']})"
+    return f"{date}+TIME({fields['H']},{fields['M']},{fields['S']})" if "H" in written else date
 
 
 def _serial(moment: datetime) -> str:

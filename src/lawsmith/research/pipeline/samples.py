@@ -24,7 +24,7 @@ from lawsmith.research.pipeline.damage import seal
 from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
 from lawsmith.research.pipeline.samples_plan import command_line, parsed_options
 from lawsmith.tables.labels import labels_in
-from lawsmith.tables.matching import as_fitted
+from lawsmith.tables.matching import Match
 from lawsmith.tables.output import as_text
 from lawsmith.tables.reader import read_table
 
@@ -106,7 +106,8 @@ def _rows(law: Law, sample: dict[str, str]) -> pd.DataFrame:
     reading.append(missing_codes(options["missing"]))
     names, by = [column.name for column in columns], law.groups.column if law.groups else None
     table = read_table(Path(sample["file"]), names, *reading, by=by)
-    values = {c.name: as_fitted(table, c.name, c.unit, c.clock)[0] for c in columns}
+    match = Match(table, {c.name: c.unit for c in columns})
+    values = {c.name: match.values(c.name, c.clock)[0] for c in columns}
     return pd.DataFrame(values, labels_in(table, by)[0] if by else None).dropna()
 
 

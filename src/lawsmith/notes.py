@@ -9,6 +9,9 @@ class Quoting(str):
 
     unquoted: str
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self.unquoted,)  # A pickle is passed on too.
+
     def __new__(cls, text: str, unquoted: str = "") -> Self:
         note = super().__new__(cls, text)
         note.unquoted = unquoted
