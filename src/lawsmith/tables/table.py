@@ -21,6 +21,7 @@ from lawsmith.tables.layout import folded
 from lawsmith.tables.missing_codes import missing_codes
 from lawsmith.tables.notation import FRACTIONS, SECONDS
 
+LISTED_LINES = 12
 _UNITS = re.compile(r"(.*[ _])?(units?|unité|unidade?|einheit)($| \(column)", re.IGNORECASE)
 
 
@@ -135,10 +136,12 @@ class Table:
             notes.append(f'The numbers in "{name}" are in {cells.unit}.')
         for code in self._codes(name):
             lines = self.lines[self.unchecked(cells) == code]
+            places = ", ".join(map(str, lines[:LISTED_LINES]))
+            places += f" and {len(lines) - LISTED_LINES:,} more" * (len(lines) > LISTED_LINES)
             way_out = " If it is a measurement, give --missing none." * (self.missing is None)
             notes.append(
-                f'Took {code:.10g} in "{name}" for the code of a missing value, in {len(lines):,} '
-                f"row{'s' * (len(lines) > 1)} from line {lines[0]}.{way_out}"
+                f'Took {code:.10g} in "{name}" for the code of a missing value, on '
+                f"line{'s' * (len(lines) > 1)} {places}.{way_out}"
             )
         return notes
 
