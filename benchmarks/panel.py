@@ -19,7 +19,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
 from panel_cases import ROUTES, Case
 
 from lawsmith import Ensemble, FormRegressor
@@ -77,7 +76,7 @@ def by_estimator(case: Case) -> Result | None:
     )
     columns: Result = {"by": options.get("--by"), "sigma": options.get("--sigma")}
     columns["sigma_of"] = {"x": "sx"} if "--sigma-of" in options else None
-    table = pd.read_csv(io.StringIO(case.table.to_csv(index=False)), float_precision="round_trip")
+    table = case.table
     with warnings.catch_warnings(action="ignore"):
         return summary(model.fit(table.drop(columns="y"), table["y"], **columns).law_.to_dict())
 
