@@ -1,4 +1,4 @@
-"""Switch off each move, seed and rule of the search in turn.
+"""Switch off each proposer, move, seed and rule of the search in turn.
 
 A law takes part if the whole search finds it with one seed. The comparison then uses another seed,
 so the choice of laws does not favour the whole search.
@@ -19,11 +19,12 @@ from lawsmith.research.benchmark.sampling import add_noise, generate, stream
 from lawsmith.search.engine import search
 from lawsmith.search.laurent.instances import find_power_sum
 from lawsmith.search.moves import MOVES
+from lawsmith.search.playing import RULES
 from lawsmith.search.problem import Problem
-from lawsmith.search.rounds import RULES
+from lawsmith.search.proposers import PROPOSERS
 from lawsmith.search.seeds import LINKS
 
-SWITCHES = [*MOVES, *(link.name for link in LINKS), *RULES]
+SWITCHES = [*PROPOSERS, *MOVES, *(link.name for link in LINKS), *RULES]
 FIRST_FRESH_SEED = 2000  # Beyond those of the suites.
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lawsmith import compare
 from lawsmith.cli.surrogates import explain_table
-from lawsmith.inference.data import Data
+from lawsmith.fitting.data import Data
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.sampling import generate, stream
 

@@ -10,13 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.inference.data import Data
-from lawsmith.inference.searcher import Searcher
-from lawsmith.law.finding import found_law
+from lawsmith.discovery.discover import discover
+from lawsmith.fitting.data import Data
 from lawsmith.law.law import Law
-from lawsmith.search.engine import search
-from lawsmith.search.problem import Limits, Result
-from lawsmith.search.state import State
+from lawsmith.models.knowledge import Knowledge
+from lawsmith.search.problem import Result
+from lawsmith.search.searcher import Searcher
 
 LAWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "saturation": lambda x: 4.3 * x / (1.6 + x),
@@ -30,18 +29,13 @@ LOW, HIGH, ROWS, NOISE, MOST = 0.5, 4.0, 10, 0.06, 100
 
 
 def judged(x: np.ndarray, y: np.ndarray, earlier: Result | None = None) -> tuple[Result, Law]:
-    data, searcher = (
-        Data(x[:, None], y, np.ones(len(y)), ["x"], "y", "absolute"),
-        Searcher(Limits()),
-    )
-    if earlier is None:
-        result = searcher(data)
-    else:
-        problem = replace(searcher.problem(data), effort=0.0)
-        state = search(problem).state or State("", 0)
-        result = search(problem, replace(state, starts=(earlier.equation, *earlier.met)))
-        result = replace(result, met=[earlier.equation, *earlier.met])
-    return result, found_law(result, data, refit=True)
+    data, known = Data(x[:, None], y, np.ones(len(y)), ["x"], "y", "absolute"), Knowledge()
+    found = discover(data, known, Searcher(effort=0.0 if earlier else 1.0))
+    if earlier and found.state:
+        met = (earlier.equation, *earlier.met)
+        found = discover(data, known, Searcher(effort=0.0), replace(found.state, starts=met))
+    assert found.result
+    return found.result, found.law
 
 
 def has_rivals(law: Law) -> bool:

@@ -12,7 +12,7 @@ import pandas as pd
 import sympy
 
 from lawsmith import Ensemble, compare
-from lawsmith.law import finding
+from lawsmith.discovery import discover
 
 ROWS, NOISE = (60, 200, 1000), 0.5
 # With the uncertainty of x, which is drawn from 0 to 10.
@@ -39,8 +39,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=[100, 112])
     seeds = range(*parser.parse_args().seeds)
-    for name, step in {"calibrated": finding.calibrated, "as measured": lambda data: data}.items():
-        with patch.object(finding, "calibrated", step):
+    for name, step in {"calibrated": discover.calibrated, "as measured": lambda data: data}.items():
+        with patch.object(discover, "calibrated", step):
             found = Counter({law: sum(has_form(law, seed) for seed in seeds) for law in LAWS})
         print(f"{name}: {found.total()} of {len(LAWS) * len(seeds)}; {dict(found)}", flush=True)
 

@@ -7,12 +7,12 @@ from lawsmith.expression.constants import ONE
 from lawsmith.expression.parse import read
 from lawsmith.expression.program import of_formula
 from lawsmith.expression.structure import Power, Term
+from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.families import BINOMIAL, LOGNORMAL, NORMAL, POISSON
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.fitting.objective import as_given, make_objective
 from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.reweighting import POSSIBLE_OUTLIERS
-from lawsmith.fitting.surprises import has_surprise
 
 LINE = (Term(1.0), Term(1.0, (Power(0, ONE),)))
 X = np.linspace(0.2, 3, 40)
@@ -110,13 +110,13 @@ def test_yes_and_no_have_no_pattern_under_the_right_curve(rng):
 def test_a_part_that_serves_one_row_is_a_surprise(rng, extra, start):
     y = 2 + 3 * X + rng.normal(0, 0.1, 40)
     y[9 if "d" in start else -1] += 20
-    assert has_surprise(fitted(f"a + b*x + {extra}", y, a=2.0, b=3.0, **start))
+    assert has_artefact(fitted(f"a + b*x + {extra}", y, a=2.0, b=3.0, **start))
 
 
 def test_the_mean_of_a_skewed_column_is_no_surprise():
-    assert not has_surprise(fitted("a", np.append(np.zeros(38), [30.0, 50.0]), a=1.0))
+    assert not has_artefact(fitted("a", np.append(np.zeros(38), [30.0, 50.0]), a=1.0))
 
 
 def test_a_pole_that_many_rows_show_is_no_surprise(rng):
     y = 2 + 1 / (X - 1.53) + rng.normal(0, 0.1, 40)
-    assert not has_surprise(fitted("a + c/(x - d)", y, a=2.0, c=1.0, d=1.53))
+    assert not has_artefact(fitted("a + c/(x - d)", y, a=2.0, c=1.0, d=1.53))

@@ -20,8 +20,6 @@ ONE_STEP = {
     "limits": ("b*exp(0.4*a)", "b*(1 + 0.1*a)**5"),
     "freed_exponents": ("b*(1 + a)**1.37", "b*(1 + a)**2"),
     "regroupings": ("(a + 2*b*c + 3*b)/(1 + c)", "b + a/(1 + c)"),
-    "factorings": ("(a + 2*b)*(c - 3*d)", "a*c + 2.03*b*c - 3*a*d - 6*b*d"),
-    "wrappings": ("2 + 3*tanh(0.3*a - 0.2*b)", "2 + a - 0.6*b"),
     "swaps": ("c*atan(a*b)", "c*tanh(a*b)"),
 }
 

@@ -6,12 +6,12 @@ from sklearn.metrics import r2_score
 from lawsmith import Ensemble
 from lawsmith.expression.structure import is_laurent
 from lawsmith.expression.wording import printed_size
+from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import make_objective
-from lawsmith.fitting.surprises import has_surprise
 from lawsmith.search.problem import Limits
 from lawsmith.search.regression import left_out_loss, regression
-from lawsmith.search.views import values_of
+from lawsmith.search.transforms import values_of
 
 
 def rows_from(X, y):
@@ -66,6 +66,6 @@ def test_the_loss_of_left_out_rows_is_that_of_refits(rows_of, equation):
 
 def test_a_loose_fit_that_is_wild_just_beyond_its_rows_is_a_surprise(rows_of, equation):
     rows = rows_of("a + 1/(b - 0.96)", noise=2.0)
-    assert has_surprise(Fit(equation("1.1*a + 1.1/(b - 0.96)", rows), rows, 0))
+    assert has_artefact(Fit(equation("1.1*a + 1.1/(b - 0.96)", rows), rows, 0))
     rows = rows_of("a + 1/b", noise=2.0)
-    assert not has_surprise(Fit(equation("1.1*a + 1.1/b", rows), rows, 0), spikes=False)
+    assert not has_artefact(Fit(equation("1.1*a + 1.1/b", rows), rows, 0), spikes=False)

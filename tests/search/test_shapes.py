@@ -15,8 +15,8 @@ from lawsmith.fitting.objective import make_objective
 from lawsmith.fitting.reweighting import POSSIBLE_OUTLIERS
 from lawsmith.research.benchmark.random_curves import KINDS, has_form, random_curve
 from lawsmith.search.problem import Limits, Problem, Result, function_codes
-from lawsmith.search.shapes.round import Survey, shaped
 from lawsmith.search.shapes.steps import with_placed_steps
+from lawsmith.search.shapes.survey import Survey, shaped
 from lawsmith.search.shapes.upright import upright
 
 TRUTHS = {

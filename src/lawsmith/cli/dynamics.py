@@ -66,8 +66,8 @@ def dynamics(
     from lawsmith.dynamics.finding import find_system
     from lawsmith.dynamics.forms import system_form
     from lawsmith.fitting.budget import INTERRUPTED, watched
-    from lawsmith.inference.searcher import Searcher
     from lawsmith.search.problem import Limits, function_codes
+    from lawsmith.search.searcher import Searcher
     from lawsmith.search.workers import usable_cores
 
     parsing.require_search(bool(system_form(form or None, series.names).holes), functions, effort)

@@ -9,18 +9,20 @@ import numpy as np
 from lawsmith.expression.formula import Formula, size
 from lawsmith.expression.structure import form
 from lawsmith.expression.symbolic import from_sympy
+from lawsmith.fitting.artefacts import has_artefact
+from lawsmith.fitting.data import Data
+from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.fitting.snapping import snap_coefficients
-from lawsmith.fitting.surprises import has_surprise
-from lawsmith.inference.data import Data
-from lawsmith.inference.searcher import Searcher
 from lawsmith.pursuit.estimator import SymbolicPursuit
 from lawsmith.search.problem import Limits
 from lawsmith.search.readable import readable
 from lawsmith.search.regression import regression
+from lawsmith.search.searcher import Searcher
 
 REGRESSION_SIZES = (35, 55, 74, 160)
 LEAST_GAIN = 0.05  # Of what a shorter formula leaves, the share that a longer one must explain.
+FINEST_LOSS = 1e-18
 # A formula is nearly as faithful as the best if it loses less fidelity than so many times the black
 # box's own error, or the best's if that is unknown; and never more than the last.
 OWN_ERRORS, BEST_ERRORS, LARGEST_LOSS = 1.5, 2.0, 0.02
@@ -52,11 +54,8 @@ def of_search(answers: Data, many: Data, searcher: Searcher) -> Iterator[Mimic]:
     with quiet_arithmetic():
         rows = answers.for_search().with_origins(tuple(result.frame.origins.values()))
         fits = [Fit(equation, rows, 3) for equation in {form(e): e for e in result.met}.values()]
-        lowest = np.inf
-        for fit in sorted(fits, key=lambda fit: fit.structure + 3 * fit.free):
-            if fit.loss < lowest and not has_surprise(fit):
-                lowest, plain = fit.loss, readable(snap_coefficients(fit).equation, rows)
-                found.append(result.formula(symbols, plain))
+        for fit in front(fit for fit in fits if not has_artefact(fit)):
+            found.append(result.formula(symbols, readable(snap_coefficients(fit).equation, rows)))
         yield from (Mimic(formula, "the search", formula, {}) for formula in found)
         for largest in () if result.is_settled else REGRESSION_SIZES:
             if not searcher.is_late and (
@@ -68,16 +67,8 @@ def of_search(answers: Data, many: Data, searcher: Searcher) -> Iterator[Mimic]:
                 yield Mimic(formula, "a regression", formula, {})
 
 
-def front(mimics: Iterable[Mimic]) -> list[Mimic]:
-    """From the shortest: each is clearly more faithful than those before it."""
-    kept: list[Mimic] = []
-    for mimic in sorted(
-        mimics, key=lambda each: (each.size, -np.nan_to_num(each.fidelity, nan=-9))
-    ):
-        left = max(1 - kept[-1].fidelity, 1e-18) if kept else np.inf
-        if max(1 - mimic.fidelity, 1e-18) < (1 - LEAST_GAIN) * left:
-            kept.append(mimic)
-    return kept
+def ever_more_faithful(mimics: Iterable[Mimic]) -> list[Mimic]:
+    return front(mimics, LEAST_GAIN, loss=lambda each: max(1 - each.fidelity, FINEST_LOSS))
 
 
 def shortest_faithful(mimics: list[Mimic], own_error: float | None) -> Mimic:

@@ -1,7 +1,6 @@
 """The command `fit`."""
 
 import sys
-from dataclasses import replace
 from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
@@ -76,7 +75,6 @@ def fit(
     ] = False,
     merge: Annotated[list[Path] | None, Option(hidden=True)] = None,  # The workflow's searches.
     only: Annotated[int | None, Option(hidden=True)] = None,  # The workflow's job has one target.
-    is_part: Annotated[bool, Option("--part", hidden=True)] = False,  # Of the workflow's searches.
     jobs: options.Jobs = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
@@ -88,7 +86,7 @@ def fit(
     json: options.Json = False,
 ) -> None:
     """Find the equation of a column, with error bars and a verdict."""
-    from lawsmith.inference.form import has_holes
+    from lawsmith.models.form import has_holes
 
     for option, given in {"--start": start, "--bounds": bounds, "--shared": shared}.items():
         if given and form is None:
@@ -97,10 +95,8 @@ def fit(
     parsing.require_search(has_search, functions, effort)
     if shared and not by:
         raise BadParameter("--shared needs --by, with the column of groups.")
-    if resume and (form is not None or by or sigma_of):
-        raise BadParameter(
-            "--resume cannot go with --form, --by or --sigma-of. --effort searches longer."
-        )
+    if resume and not has_search:
+        raise BadParameter("--resume goes on with a search, and this form has no ? to search for.")
     if trials is not None and noise not in ("auto", "binomial"):
         raise BadParameter(f"--trials is for --noise binomial, not {noise}.")
     parsing.require_effort(effort)
@@ -117,8 +113,7 @@ def fit(
     reading = decimal, sheet, dates, zone, parsing.missing_codes(missing)
     goes_on = resume or (pick is not None and only is None)
     for folder in outputs.for_each(out, wanted):
-        is_one_search = form is None and not (by or sigma_of)
-        saved = outputs.state_file(folder) if folder and is_one_search else None
+        saved = outputs.state_file(folder) if folder and has_search else None
         earlier = [saved] if saved and goes_on and saved.exists() else []
         paths = outputs.outputs(folder, file)
         context.with_resource(outputs.claim(paths, force or bool(earlier)))
@@ -143,11 +138,6 @@ def fit(
         others = [other for other in targets if other != own]
         selections.append(select(table, own, *roles, form, [*rising, *falling], others))
         parsing.require_dates(bool(selections[-1].clocks), dates, zone)
-        if (resume or merge or is_part) and selections[-1].input_sigmas:
-            raise ValueError(
-                f"{file}: an input has ± in its cells, and such a search keeps no state to go on "
-                "from or to merge. --effort searches longer."
-            )
         if noise in ("poisson", "binomial"):
             require_counts(table, selections[-1], noise)
     del table
@@ -155,11 +145,12 @@ def fit(
 
     from lawsmith.cli.laws import data_of, in_file, require_seed, table_law
     from lawsmith.cli.progress import live
+    from lawsmith.discovery.discover import StateError
     from lawsmith.fitting.budget import INTERRUPTED, watched
-    from lawsmith.inference.knowledge import Knowledge
-    from lawsmith.inference.searcher import Searcher
-    from lawsmith.law.finding import picked
     from lawsmith.law.law import Law
+    from lawsmith.models.knowledge import Knowledge
+    from lawsmith.search.problem import Limits
+    from lawsmith.search.searcher import Searcher
     from lawsmith.search.workers import usable_cores
 
     knowledge = Knowledge(
@@ -170,27 +161,19 @@ def fit(
     for selection, (saved, earlier, paths) in zip(selections, places, strict=True):
         selection = independent(selection, [*rising, *falling]) if form is None else selection
         data = data_of(selection, noise)
-        if data.input_sigmas:
-            saved, earlier = None, []
         if saved and saved.exists() and not earlier:
             saved = outputs.vacated(saved, force)
         if earlier and seed:
             require_seed(earlier[0], seed)
         is_judged = merge or (earlier and pick is not None)  # The numbers are of the last search.
-        searcher = Searcher(
-            knowledge.limits(data),
-            seed,
-            0.0 if is_judged else effort,
-            jobs or usable_cores(),
-            deadline,
-        )
-        searcher = replace(searcher, deadline=searcher.part(1 / (len(places) - len(laws))).deadline)
+        work = 0.0 if is_judged else effort, jobs or usable_cores(), deadline
+        searcher = Searcher(Limits(), seed, *work).sooner(1 / (len(places) - len(laws)))
         with live("Fitting", data.names) as show, watched(show) as watcher:
             try:
-                law = table_law(data, knowledge, searcher, merge or earlier, saved)
+                law = table_law(data, knowledge, searcher, merge or earlier, saved, pick)
             except ValueError as error:
-                raise ValueError(f"{file}: {error}" if form is not None else str(error)) from None
-        law = picked(law, data, pick, knowledge) if pick else law
+                is_the_form = form is not None and not isinstance(error, StateError)
+                raise ValueError(f"{file}: {error}" if is_the_form else str(error)) from None
         laws.append(in_file(law.noted(*[INTERRUPTED] * bool(watcher.interrupted)), selection))
         outputs.write(laws[-1], data, paths)
         if json and places[1:]:

@@ -2,19 +2,18 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from lawsmith.inference.data import Data
-from lawsmith.inference.form import has_holes
-from lawsmith.inference.knowledge import Knowledge
-from lawsmith.inference.searcher import Searcher
-from lawsmith.law.finding import find_law, shown_law
+from lawsmith.discovery.discover import StateError, discover
+from lawsmith.fitting.data import Data
 from lawsmith.law.law import Law
-from lawsmith.search.engine import checked
+from lawsmith.models.knowledge import Knowledge
+from lawsmith.search.engine import Keeper
+from lawsmith.search.searcher import Searcher
 from lawsmith.search.state import State, load_state, merged
 from lawsmith.tables.selection import Selection
 
@@ -22,6 +21,7 @@ from lawsmith.tables.selection import Selection
 ANALYSIS_SECONDS, ANALYSIS_SECONDS_PER_ROW = 0.2, 2e-6
 LEAST_SEARCH_SECONDS = 0.3  # Enough for a Laurent law, even if the limit is used up.
 LATE = "The time limit ended the search; more time may find a better equation."
+EARLY = "The search ended before its time limit; --effort 3 searches three times as long."
 SAVING_SHARE = 0.02  # Of the time, at most, goes on saving the state.
 
 
@@ -56,32 +56,23 @@ def table_law(
     searcher: Searcher,
     earlier: Sequence[Path],
     saved: Path | None,
+    pick: int | None,
 ) -> Law:
-    """A search of plain rows goes on from the `earlier` states, and keeps its own in `saved`."""
-    deadline = search_deadline(searcher.deadline, data)
-    searcher = replace(searcher, deadline=deadline)
-    if knowledge.form is not None or data.groups or data.input_sigmas:
-        law = find_law(data, knowledge, searcher)
-        is_searched = knowledge.form is None or has_holes(knowledge.form)
-        return law.noted(*[LATE] * (is_searched and searcher.is_late and law.verdict != "exact"))
+    """A search goes on from the `earlier` states, and keeps its own in `saved`."""
+    searcher = replace(searcher, deadline=search_deadline(searcher.deadline, data))
     states = [load_state(path) for path in earlier]
-    state = merged(states) if len(states) > 1 else next(iter(states), None)
+    state = merged(states) if states[1:] else next(iter(states), None)
     try:
-        state = state and checked(searcher.problem(data, data.fingerprint), state)
-    except ValueError as error:
-        raise ValueError(f"{earlier[0]}: {error}") from None
-    result = searcher(data, state, _keeper(saved) if saved else None)
-    was_late = searcher.is_late
-    if saved and result.state:
-        result.state.save(saved)
-    law = shown_law(result, data, searcher.limits.constraints)
-    if deadline and was_late and not result.is_settled:
+        found = discover(data, knowledge, searcher, state, _keeper(saved))
+    except StateError as error:
+        raise StateError(f"{earlier[0]}: {error}") from None
+    if saved and found.state:
+        found.state.save(saved)
+    law = found.pick(pick or 0)
+    if searcher.deadline and found.was_late and law.verdict != "exact":
         return law.noted(LATE)
-    if deadline and law.verdict == "approximate":
-        return law.noted(
-            "The search ended before its time limit; --effort 3 searches three times as long."
-        )
-    return law
+    is_early = searcher.deadline and found.state and law.verdict == "approximate"
+    return law.noted(*[EARLY] * bool(is_early and not pick))
 
 
 def require_seed(earlier: Path, seed: int) -> None:
@@ -104,12 +95,12 @@ def in_file(law: Law, selection: Selection) -> Law:
     )
 
 
-def _keeper(path: Path) -> Callable[[State], None]:
+def _keeper(path: Path | None) -> Keeper:
     due = -math.inf
 
     def keep(state: State) -> None:
         nonlocal due
-        if (started := time.monotonic()) > due:
+        if path and (started := time.monotonic()) > due:
             state.save(path)
             due = started + (time.monotonic() - started) / SAVING_SHARE
 

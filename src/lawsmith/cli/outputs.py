@@ -15,7 +15,7 @@ from lawsmith.writing import claimed, write_new
 
 if TYPE_CHECKING:
     from lawsmith.dynamics.system import System
-    from lawsmith.inference.data import Data
+    from lawsmith.fitting.data import Data
     from lawsmith.law.law import Law
 
 OVERWRITE = "Pass --force to replace it."

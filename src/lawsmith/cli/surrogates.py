@@ -8,13 +8,18 @@ import pandas as pd
 
 from lawsmith.arrays import Indices, Vector
 from lawsmith.cli.black_boxes import NAMES, TRAINING_ROWS, trained
-from lawsmith.cli.fidelity import Mimic, front, of_pursuit, of_search, shortest_faithful
+from lawsmith.cli.fidelity import (
+    Mimic,
+    ever_more_faithful,
+    of_pursuit,
+    of_search,
+    shortest_faithful,
+)
 from lawsmith.expression.formula import name as symbol
 from lawsmith.expression.formula import values
+from lawsmith.fitting.data import Data
 from lawsmith.fitting.objective import norm, root_mean_square
 from lawsmith.fitting.score import r_squared
-from lawsmith.inference.data import Data
-from lawsmith.inference.searcher import Searcher
 from lawsmith.law.column import columns_of
 from lawsmith.law.faithful import checked
 from lawsmith.law.law import Alternative, Law, Noise, Surrogate
@@ -22,6 +27,7 @@ from lawsmith.pursuit.estimator import LOW_FIDELITY, SymbolicPursuit
 from lawsmith.pursuit.linear import linear_surrogate
 from lawsmith.pursuit.mixing import mixup
 from lawsmith.search.problem import Limits
+from lawsmith.search.searcher import Searcher
 
 MIN_ROWS = 20
 HELD_OUT_SHARE, HELD_OUT_ROWS = 0.2, 20_000
@@ -88,7 +94,9 @@ def explain_table(
                     own.explain(model, X.iloc[train]) if model else own.fit(points, taught)
                 )
         mimics += map(of_pursuit, pursuits)
-    judged = front(m._replace(fidelity=r_squared(asked, _values(m, data, test))) for m in mimics)
+    judged = ever_more_faithful(
+        m._replace(fidelity=r_squared(asked, _values(m, data, test))) for m in mimics
+    )
     chosen = shortest_faithful(judged, own_error)
     numbers = {id(m): k for k, m in enumerate((m for m in judged if m is not chosen), 1)} | {
         id(chosen): 0

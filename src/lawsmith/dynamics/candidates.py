@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lawsmith.dynamics.forms import SystemForm
 from lawsmith.expression.formula import Formula, name, negated, total, without_sign
-from lawsmith.inference.curve import constant_names
+from lawsmith.models.curve import constant_names
 
 SHARED_COST = 2.0  # Nats, for a term that another equation has too.
 FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).

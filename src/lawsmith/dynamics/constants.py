@@ -20,7 +20,7 @@ from lawsmith.expression.formula import (
 )
 from lawsmith.expression.text import short_text
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.curve import constant_names, inverse_root
+from lawsmith.models.curve import constant_names, inverse_root
 
 SNAP_ERRORS, SNAP_DISTANCE = 2.5, 0.05
 

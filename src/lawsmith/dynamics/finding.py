@@ -25,8 +25,8 @@ from lawsmith.dynamics.standings import Entry
 from lawsmith.dynamics.system import OtherSystem, State, System
 from lawsmith.expression.formula import number
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.searcher import Searcher
 from lawsmith.law.scatter import Noise
+from lawsmith.search.searcher import Searcher
 
 SEARCH_ROWS, FINAL_ROWS = 900, 6000  # For all candidates; for the finalists.
 SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300

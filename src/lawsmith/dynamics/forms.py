@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lawsmith.dynamics.series import Names
 from lawsmith.expression.formula import Formula, name
-from lawsmith.inference.form import read_form, with_symbols
+from lawsmith.models.form import read_form, with_symbols
 
 GivenForm = str | Iterable[str] | Mapping[str, str] | None
 _LEFT = re.compile(r"\s*(?:(\w+)\s*(['′″\"]*)|d(\^?2|²)?\s*(\w+)\s*/\s*d\s*\w+?\s*(?:\^?2|²)?)\s*")

@@ -27,18 +27,20 @@ from lawsmith.dynamics.windows import Windows
 from lawsmith.expression.formula import Formula, number, quotient, total, values, without_sign
 from lawsmith.expression.structure import COS, SIN, Term, all_factors, is_number, term_form
 from lawsmith.expression.wording import to_formula
+from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.fitting.objective import as_given, make_objective
 from lawsmith.fitting.score import structure_cost
-from lawsmith.inference.searcher import Searcher
 from lawsmith.search.engine import search
 from lawsmith.search.problem import Problem
-from lawsmith.search.views import values_of
+from lawsmith.search.searcher import Searcher
+from lawsmith.search.transforms import values_of
 
 LIKELIEST = 8  # They come first; the best of each size follow.
 CONSTANT_COST = 4.0  # Nats, while the noise is not yet known.
 INDEPENDENT_SHARE = 0.5  # Of the rows: the smoother's errors make the others repeats.
 SEARCHED_ROWS, LARGEST_SEARCHED, MOST_SEARCHED = 150, 50.0, 12
+FRONT_GAIN = 0.3
 SEARCH_DISCOUNT = 0.75  # The search's costs are higher than those of the listed terms.
 NOT_FOR_RATES = frozenset({"regression", "origins", "peeling", "waves"})
 
@@ -135,11 +137,9 @@ class Part:
         rows = replace(rows, varying=tuple(j for j in rows.varying if j in self.used))
         own = searcher.limits, searcher.seed, searcher.effort, searcher.deadline
         result = search(Problem(rows, *own, without=NOT_FOR_RATES), jobs=searcher.jobs)
-        fits = sorted((Fit(e, rows, 3) for e in (result.equation, *result.met)), key=_size)
-        front: list[Fit] = []
-        for fit in (fit for fit in fits if fit.structure < LARGEST_SEARCHED):
-            front += [fit] * (fit.loss < 0.7 * (front[-1].loss if front else np.inf))
-        return [tuple(map(self._searched, fit.equation)) for fit in front[-MOST_SEARCHED:]]
+        fits = (Fit(e, rows, 3) for e in (result.equation, *result.met))
+        best = front((fit for fit in fits if fit.structure < LARGEST_SEARCHED), FRONT_GAIN)
+        return [tuple(map(self._searched, fit.equation)) for fit in best[-MOST_SEARCHED:]]
 
     def _searched(self, term: Term) -> Piece:
         term = term._replace(coefficient=float(term.coefficient))
@@ -205,10 +205,6 @@ class Part:
 
 def _has_constant(term: Term) -> bool:
     return any(type(t.coefficient) is float for f in all_factors((term,)) for t in f.argument)
-
-
-def _size(fit: Fit) -> float:
-    return fit.structure + CONSTANT_COST * fit.free
 
 
 def _scaled(piece: Piece, multiple: float) -> Piece:

@@ -25,9 +25,9 @@ from lawsmith.dynamics.smoothing import Smooth, smoothed
 from lawsmith.dynamics.standings import FEWEST_INDEPENDENT, Entry, Standings
 from lawsmith.expression.formula import number
 from lawsmith.fitting.objective import as_given
-from lawsmith.inference.curve import Curve
-from lawsmith.inference.searcher import Searcher
-from lawsmith.inference.starts import fit_form
+from lawsmith.models.curve import Curve
+from lawsmith.models.starts import fit_form
+from lawsmith.search.searcher import Searcher
 
 PASSES, TRIED, TRIED_TOGETHER, FINALISTS = 3, 26, 6, 6
 LONG_SUM = 19.0  # Nats of structure.

@@ -19,7 +19,7 @@ from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.windows import Windows
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.score import constant_cost
-from lawsmith.inference.searcher import Searcher
+from lawsmith.search.searcher import Searcher
 
 DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
 FEWEST_INDEPENDENT = 20  # Rows.

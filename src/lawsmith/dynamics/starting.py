@@ -6,7 +6,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.course import Course
 from lawsmith.dynamics.simulation import paths
 from lawsmith.dynamics.system import System
-from lawsmith.inference.curve import inverse_root
+from lawsmith.models.curve import inverse_root
 
 ROWS_FOR_A_VELOCITY, STEPS, NUDGE = 8, 6, 1e-6
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import fields, replace
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -17,17 +18,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sympy import Expr
 
 from lawsmith.arrays import Vector
+from lawsmith.discovery.discover import adopted
+from lawsmith.discovery.findings import Findings
 from lawsmith.estimators.dates import checked_inputs, clocks_for, counted, duration_unit
 from lawsmith.expression.export.latex import as_latex
-from lawsmith.expression.formula import nan_where_undefined, values
+from lawsmith.expression.formula import Formula, name, nan_where_undefined, values
 from lawsmith.expression.symbolic import from_sympy, to_sympy
 from lawsmith.expression.text import short_text
+from lawsmith.fitting.data import NOISES, Data
 from lawsmith.fitting.families import FAMILIES
-from lawsmith.inference.data import NOISES, Data
-from lawsmith.inference.knowledge import Knowledge
 from lawsmith.law.description import DIGITS
-from lawsmith.law.finding import found_law, picked
-from lawsmith.law.law import Law
+from lawsmith.law.law import Law, require_alternative
+from lawsmith.models.form import has_holes
+from lawsmith.models.knowledge import Knowledge
 from lawsmith.quantities.units import unit_of
 from lawsmith.search.problem import Result
 
@@ -56,6 +59,8 @@ def checked_data(
 ) -> Data:
     """A copy of the rows that have any weight, or an error that says what is wrong with them."""
     limit, noise = estimator.time_limit, getattr(estimator, "noise", "auto")
+    if noise is None and hasattr(estimator, "form"):
+        noise = "auto" if has_holes(str(estimator.form)) else "absolute"
     if not (limit is None or (isinstance(limit, Real) and float(limit) > 0)):
         raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
     if noise not in NOISES:
@@ -85,7 +90,7 @@ def checked_data(
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {target.shape}!")
     if not (kept := weights > 0).any():
         raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
-    name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
+    label = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"
     if noise in ("poisson", "binomial"):
         impossible = kept & ((target < 0) | (target > FAMILIES[noise].high))
         if impossible.any():
@@ -94,7 +99,7 @@ def checked_data(
         if not target[kept].any() or (noise == "binomial" and (target[kept] == 1).all()):
             raise ValueError(f"y is {target[kept][0]:g} in every row, so there is nothing to fit.")
     rows = inputs[kept], target[kept], np.sqrt(weights[kept])
-    data = Data.of(*rows, column_names(estimator), name, noise, np.flatnonzero(kept))
+    data = Data.of(*rows, column_names(estimator), label, noise, np.flatnonzero(kept))
     units = dict(getattr(estimator, "units", None) or {})
     for column, text in units.items():
         if column not in (*data.names, data.target_name, *getattr(estimator, "apart_", ())):
@@ -152,14 +157,12 @@ class Explained(RegressorMixin, Typeset, ABC):
 
     data_: Data
     _views: dict[Hashable, Any]
-
-    @abstractmethod
-    def _analysed(self) -> Law: ...
+    _findings: Callable[[], Findings]
 
     @property
     def law_(self) -> Law:
         """The `Law`: the equation with its errors and alternatives, to print, save or export."""
-        return self._view("law", self._analysed)
+        return self._view("law", lambda: self._findings().law)
 
     @property
     def verdict_(self) -> str:
@@ -177,17 +180,15 @@ class Explained(RegressorMixin, Typeset, ABC):
 
     def pick(self, number: int) -> Law:
         """The alternative of this number as a `Law` of its own, with its own errors and verdict."""
-        law = self.law_
-        if all(each.number != number for each in law.alternatives):
-            return picked(law, self.data_, number, Knowledge())
-        return self._view(number, lambda: picked(law, self.data_, number, knowledge_of(self)))
+        require_alternative(number, len(self.law_.alternatives))
+        return self._view(number, lambda: self._findings().pick(number)) if number else self.law_
 
     @property
     def _fingerprint(self) -> str:
         return self._view("fingerprint", lambda: self.data_.fingerprint)
 
-    def _keep(self, data: Data, law: Law | None = None) -> None:
-        self.data_, self._views = data, {"law": law} if law else {}
+    def _keep(self, data: Data, findings: Callable[[], Findings]) -> None:
+        self.data_, self._findings, self._views = data, cache(findings), {}
 
     def _view(self, key: Hashable, worked_out: Callable[[], Any]) -> Any:
         check_is_fitted(self)
@@ -202,13 +203,13 @@ class Explained(RegressorMixin, Typeset, ABC):
     def __getstate__(self) -> dict[str, Any]:
         if not hasattr(self, "data_"):
             return super().__getstate__()
-        for name in ("_fingerprint", "front_", "law_"):
+        for view in ("_fingerprint", "_formula", "front_", "law_"):
             with suppress(ValueError):  # A fit that cannot be analysed still predicts.
-                getattr(self, name, None)
+                getattr(self, view, None)
         for each in self._views["law"].alternatives if "law" in self._views else ():
             with suppress(ValueError):
                 self.pick(each.number)
-        return super().__getstate__() | {"data_": self.data_.take(np.arange(0))}
+        return super().__getstate__() | {"data_": self.data_.take(np.arange(0)), "_findings": None}
 
 
 class EquationRegressor(Explained):
@@ -218,7 +219,7 @@ class EquationRegressor(Explained):
     random_state: int | np.random.RandomState | None
 
     @abstractmethod
-    def _search(self, data: Data, deadline: float | None, **stage: Any) -> Result:
+    def _search(self, data: Data, deadline: float | None, **stage: Any) -> Result | Findings:
         """The equation for the training rows."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -236,29 +237,31 @@ class EquationRegressor(Explained):
             deadline = started + max(self.time_limit - reserve, self.time_limit / 2)
         return self.adopt(data, self._search(data, deadline, **stage))
 
-    def adopt(self, data: Data, result: Result) -> Self:
-        self._keep(data)
-        self.result_ = result
+    def adopt(self, data: Data, found: Result | Findings) -> Self:
+        if isinstance(found, Findings):
+            assert found.result
+            self._keep(data, lambda: found)
+            self.result_ = found.result
+        else:
+            self._keep(data, lambda: adopted(found, data))
+            self.result_, self._views["formula"] = found, found.formula(data.symbols[:-1])
         return self
 
-    def _analysed(self) -> Law:
-        return found_law(
-            self.result_, self.data_, knowledge_of(self).limits(self.data_).constraints
-        )
+    @property
+    def _formula(self) -> Formula:
+        return self._view("formula", lambda: self._findings().formula)
 
     def sympy(self) -> Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
-        check_is_fitted(self)
-        return to_sympy(self.result_.formula(self.data_.names))
+        formula, data = self._formula, self.data_
+        names = dict(zip(data.symbols, map(name, data.names), strict=False))
+        return to_sympy(formula.substituted(names))
 
     def predict(self, X: ArrayLike) -> Vector:
         """The value of `sympy()` on each row; NaN, with one warning, where it is undefined."""
-        check_is_fitted(self)
-        inputs = checked_inputs(self, X)
-        columns = {f"x{feature}": x for feature, x in enumerate(inputs.T)}
-        return nan_where_undefined(
-            values(self.result_.formula(list(columns)), columns, len(inputs))
-        )
+        formula, inputs = self._formula, checked_inputs(self, X)
+        columns = dict(zip(self.data_.symbols, inputs.T, strict=False))
+        return nan_where_undefined(values(formula, columns, len(inputs)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "result_")

@@ -17,11 +17,11 @@ from lawsmith.estimators.base import checked_data, column_names
 from lawsmith.estimators.dates import checked_inputs
 from lawsmith.expression.formula import name
 from lawsmith.expression.symbolic import to_sympy
+from lawsmith.fitting.data import Data
 from lawsmith.grouping import Grouping
-from lawsmith.inference.data import Data
-from lawsmith.inference.form import has_open_hole, mentioned_columns
 from lawsmith.law.groups import NewGroupWarning
 from lawsmith.law.law import Law
+from lawsmith.models.form import has_open_hole, mentioned_columns
 from lawsmith.quantities.conversion import Measured, uncertainty_in_unit
 from lawsmith.quantities.frames import ConversionWarning
 from lawsmith.quantities.units import stated_unit

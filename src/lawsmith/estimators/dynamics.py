@@ -17,9 +17,9 @@ from lawsmith.dynamics.system import System
 from lawsmith.estimators.base import seed_of
 from lawsmith.fitting.budget import deadline_in, watched
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.form import mentioned_columns
-from lawsmith.inference.searcher import Searcher
+from lawsmith.models.form import mentioned_columns
 from lawsmith.search.problem import Limits, function_codes
+from lawsmith.search.searcher import Searcher
 
 Columns = str | Iterable[str] | None
 

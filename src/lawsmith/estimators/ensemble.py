@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from lawsmith.arrays import Vector
+from lawsmith.discovery.discover import adopted, discover
+from lawsmith.discovery.findings import Findings
 from lawsmith.estimators.base import (
     EquationRegressor,
     Explained,
@@ -35,11 +38,9 @@ from lawsmith.expression.formula import name
 from lawsmith.expression.structure import is_laurent
 from lawsmith.expression.symbolic import complexity, from_sympy
 from lawsmith.fitting.budget import deadline_in, watched
+from lawsmith.fitting.data import Data
 from lawsmith.fitting.objective import root_mean_square
 from lawsmith.fitting.score import description_length
-from lawsmith.inference.data import Data
-from lawsmith.law.finding import find_law, found_law
-from lawsmith.law.law import Law
 from lawsmith.search.engine import settles
 from lawsmith.search.tuning import FIRST_STAGE_SHARE
 
@@ -153,7 +154,10 @@ class Ensemble(TakesGroups, Explained):
             deadline = deadline_in(self.time_limit)
             data = described_data(self, X, y, sample_weight, by, sigma, sigma_of)
             search = self._prepared(self._nested("by, sigma and sigma_of"), None)
-            self._keep(data, find_law(data, knowledge_of(search), search.searcher(data, deadline)))
+            state = getattr(self, "state_", None) if self.warm_start else None
+            found = discover(data, knowledge_of(search), search.searcher(deadline), state)
+        self._keep(data, lambda: found)
+        self._views["law"], self.state_ = found.law, found.state
         self.laurent_, self.secondary_, self.selected_ = None, None, None
         return self
 
@@ -197,19 +201,22 @@ class Ensemble(TakesGroups, Explained):
             first.fit_as_stage(table, target, weights, hasty=builds_on and self.first is None)
         secondary, selected = None, first
         is_settled = first.result_.is_settled and not data.family
-        if is_settled and builds_on and self._knows_more(given, data):
+        if is_settled and builds_on:
+            nested = self._prepared(given, None)
+            known, searcher = knowledge_of(nested), nested.searcher(None, first.result_)
             is_settled = settles(
-                first.result_, self._prepared(given, None).searcher(data, None).problem(data)
+                first.result_, replace(searcher, limits=known.limits(data)).problem(data)
             )
+            if is_settled:
+                first.adopt(data, discover(data, known, searcher))
         if not (is_laurent(first.result_.equation) if by_exponents else is_settled):
             left = self.time_limit and max(started + self.time_limit - time.monotonic(), 1e-3)
             secondary = self._prepared(given, left)
             if isinstance(secondary, NestedGINN):
                 if goes_on and isinstance(self.secondary_, NestedGINN):
                     secondary.set_params(warm_start=True).adopt(data, self.secondary_.result_)
-                secondary.fit_as_stage(
-                    table, target, weights, first=first.result_ if builds_on else None
-                )
+                stage = {"first": first.result_ if builds_on else None, "outer": data}
+                secondary.fit_as_stage(table, target, weights, **stage)
             else:
                 secondary.fit(
                     table, target, **({} if weights is None else {"sample_weight": weights})
@@ -217,25 +224,9 @@ class Ensemble(TakesGroups, Explained):
             rows = table, np.asarray(target, float), weights
             if builds_on or by_exponents or _length(secondary, *rows) < _length(first, *rows):
                 selected = secondary
-        self._keep(data)
+        self._keep(data, partial(_findings_of, selected, data))
         self.laurent_, self.secondary_, self.selected_ = first, secondary, selected
         return self
-
-    def _knows_more(self, given: NestedGINN, data: Data) -> bool:
-        shapes = (own.increasing or own.decreasing or own.positive for own in (self, given))
-        return any(shapes) or any(data.units)
-
-    def _analysed(self) -> Law:
-        own, data = self.selected_, self.data_
-        if not isinstance(own, EquationRegressor):
-            symbols = dict(zip(data.names, map(name, data.symbols), strict=False))
-            return found_law(from_sympy(own.sympy()).substituted(symbols), data)
-        units = {**data.stated_units, **own.data_.stated_units}
-        return found_law(
-            replace(own.result_, met=[*self.laurent_.result_.met, *own.result_.met]),
-            replace(own.data_, stated_units=units, clocks=data.clocks),
-            knowledge_of(own).limits(data).constraints,
-        )
 
     def sympy(self) -> sympy.Expr:
         """The equation, in the frame's column names, or in x0, x1, … for an array."""
@@ -277,6 +268,14 @@ class Ensemble(TakesGroups, Explained):
         if "n_jobs" in own and self.n_jobs is not None:
             stage.set_params(n_jobs=self.n_jobs)
         return stage
+
+
+def _findings_of(selected: Any, data: Data) -> Findings:
+    if not isinstance(selected, EquationRegressor):
+        symbols = dict(zip(data.names, map(name, data.symbols), strict=False))
+        return adopted(from_sympy(selected.sympy()).substituted(symbols), data)
+    found = selected._findings()
+    return found if found.state else adopted(selected.result_, data)
 
 
 def _length(model: Any, X: ArrayLike, y: Vector, weights: Any) -> float:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from lawsmith.arrays import Vector
+from lawsmith.discovery.discover import discover
 from lawsmith.estimators.base import Explained, knowledge_of, seed_of
 from lawsmith.estimators.columns import (
     Column,
@@ -18,11 +19,9 @@ from lawsmith.estimators.columns import (
     predictions,
 )
 from lawsmith.estimators.nested import check_effort
-from lawsmith.fitting.budget import deadline_in
-from lawsmith.inference.data import NOISES
-from lawsmith.inference.searcher import Searcher
-from lawsmith.law.finding import find_law
-from lawsmith.law.law import Law
+from lawsmith.fitting.budget import deadline_in, watched
+from lawsmith.search.problem import Limits
+from lawsmith.search.searcher import Searcher
 
 
 class FormRegressor(TakesGroups, Explained):
@@ -36,7 +35,9 @@ class FormRegressor(TakesGroups, Explained):
         fills each unknown part, written ?(x, z), with a function of those columns.
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
-    noise : {"absolute", "relative", "robust", "poisson", "binomial"}, default="absolute"
+    noise : {"auto", "absolute", "relative", "robust", "poisson", "binomial"}, default=None
+        As in `Ensemble`. None is "auto" for a form with a ?, and otherwise "absolute", which is
+        plain least squares.
     time_limit : float, default=None
         Seconds after which no further start is tried.
     random_state : int, RandomState or None, default=0
@@ -60,7 +61,7 @@ class FormRegressor(TakesGroups, Explained):
         form: str,
         *,
         start: Mapping[str, float] | None = None,
-        noise: str = "absolute",
+        noise: str | None = None,
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = 0,
         bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
@@ -97,19 +98,17 @@ class FormRegressor(TakesGroups, Explained):
         sigma_of: Mapping[str, Column] | None = None,
     ) -> Self:
         """A row's `sample_weight` multiplies its squared error. The others are as in `Ensemble`."""
-        if self.noise not in NOISES[1:]:
-            raise ValueError(f"noise must be one of {NOISES[1:]}, not {self.noise!r}.")
         check_effort(self.effort)
         data, known = (
             described_data(self, X, y, sample_weight, by, sigma, sigma_of),
             knowledge_of(self),
         )
         settings = seed_of(self.random_state), self.effort, 1, deadline_in(self.time_limit)
-        self._keep(data, find_law(data, known, Searcher(known.limits(data), *settings)))
+        with watched():
+            found = discover(data, known, Searcher(Limits(), *settings))
+        self._keep(data, lambda: found)
+        self._views["law"] = found.law
         return self
-
-    def _analysed(self) -> Law:
-        return self._views["law"]
 
     def sympy(self) -> sympy.Expr:
         """The equation, solved for the target."""

@@ -11,8 +11,8 @@ from sklearn.utils import Tags, check_random_state, check_scalar
 from lawsmith.estimators.base import EquationRegressor, checked_data, seed_of
 from lawsmith.expression.structure import is_laurent
 from lawsmith.fitting.budget import Budget, deadline_in
+from lawsmith.fitting.data import Data
 from lawsmith.fitting.least_squares import quiet_arithmetic
-from lawsmith.inference.data import Data
 from lawsmith.search.laurent.instances import find_power_sum
 from lawsmith.search.problem import Result
 

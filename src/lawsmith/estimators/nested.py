@@ -3,23 +3,29 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
+from lawsmith.discovery.discover import discover
+from lawsmith.discovery.findings import Findings
 from lawsmith.estimators.base import EquationRegressor, knowledge_of, seed_of
+from lawsmith.expression.formula import values
 from lawsmith.expression.symbolic import complexity, to_sympy
+from lawsmith.fitting.budget import watched
+from lawsmith.fitting.data import Data
+from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
-from lawsmith.inference.data import Data
-from lawsmith.inference.searcher import Searcher
-from lawsmith.search.engine import search
-from lawsmith.search.problem import DEFAULT_COMPLEXITY, Result
+from lawsmith.fitting.objective import norm
+from lawsmith.search.problem import DEFAULT_COMPLEXITY, Limits, Result
+from lawsmith.search.searcher import Searcher
 from lawsmith.search.workers import usable_cores
 
 FRONT_ROWS = 1000  # Enough for two digits of an error.
-MAX_ALTERNATIVES = 25
+MAX_ALTERNATIVES, FRONT_GAIN, FINEST_ERROR = 25, 0.02, 1e-13
 
 
 def check_effort(effort: float) -> None:
@@ -113,22 +119,29 @@ class NestedGINN(EquationRegressor):
         self.units = units
 
     def _search(
-        self, data: Data, deadline: float | None, first: Result | None = None, **_: Any
-    ) -> Result:
-        searcher = self.searcher(data, deadline)
-        problem = replace(searcher.problem(data, data.fingerprint), first=first)
+        self,
+        data: Data,
+        deadline: float | None,
+        first: Result | None = None,
+        outer: Data | None = None,
+        **_: Any,
+    ) -> Findings:
+        """`outer` are the rows as an `Ensemble` has them, with their dates and their units."""
+        if outer:
+            units = {**outer.stated_units, **data.stated_units}
+            data = replace(data, stated_units=units, clocks=outer.clocks)
         state = self.result_.state if self.warm_start and hasattr(self, "result_") else None
-        return search(problem, state, searcher.jobs)
+        with watched():
+            return discover(data, knowledge_of(self), self.searcher(deadline, first), state)
 
-    def searcher(self, data: Data, deadline: float | None) -> Searcher:
+    def searcher(self, deadline: float | None, first: Result | None = None) -> Searcher:
         check_effort(self.effort)
         check_scalar(self.max_complexity, "max_complexity", Integral, min_val=1)
         jobs = check_scalar(1 if self.n_jobs is None else self.n_jobs, "n_jobs", Integral)
         if not jobs:
             raise ValueError("n_jobs must not be 0.")
         jobs = jobs if jobs > 0 else max(usable_cores() + 1 + jobs, 1)
-        limits = knowledge_of(self).limits(data)
-        return Searcher(limits, seed_of(self.random_state), self.effort, jobs, deadline)
+        return Searcher(Limits(), seed_of(self.random_state), self.effort, jobs, deadline, first)
 
     @property
     def front_(self) -> pd.DataFrame:
@@ -136,24 +149,18 @@ class NestedGINN(EquationRegressor):
 
     def _front(self) -> pd.DataFrame:
         with quiet_arithmetic():
-            rows = self.data_.at_most(FRONT_ROWS).for_search()
-            rows = rows.with_origins(tuple(self.result_.frame.origins.values()))
-            fits = sorted(
-                (Fit(e, rows, 0) for e in self.result_.met), key=lambda fit: fit.structure
-            )
-            chosen, lowest = self.sympy(), np.inf
-            error = Fit(self.result_.equation, rows, 0).loss ** 0.5
-        entries = [(complexity(chosen), error, chosen, True)]
-        for fit in fits:
-            if fit.loss < 0.98 * lowest and len(entries) <= MAX_ALTERNATIVES:
-                lowest, equation = (
-                    fit.loss,
-                    to_sympy(self.result_.formula(self.data_.names, fit.equation)),
-                )
-                if entries[0][0] != complexity(equation) <= self.max_complexity:
-                    entries.append((complexity(equation), fit.loss**0.5, equation, False))
-        table = pd.DataFrame(entries, columns=["complexity", "error", "equation", "selected"])
-        table = table.sort_values(["complexity", "error"]).drop_duplicates("complexity")
-        errors = table["error"].clip(lower=1e-13)
-        is_best = errors < errors.cummin().shift(fill_value=np.inf)
-        return table[is_best | table["selected"]].reset_index(drop=True)
+            few = self.data_.at_most(FRONT_ROWS)
+            rows = few.for_search().with_origins(tuple(self.result_.frame.origins.values()))
+            fits = front((Fit(each, rows, 0) for each in self.result_.met), FRONT_GAIN)
+            predicted = values(self._formula, few.columns, len(few.y))
+            error = norm(few.weights * (few.y - predicted)) / (norm(few.weights * few.y) or 1.0)
+        chosen = complexity(equation := self.sympy()), error, equation, True
+        others = [
+            (complexity(equation), fit.loss**0.5, equation, False)
+            for fit in fits[:MAX_ALTERNATIVES]
+            for equation in [to_sympy(self.result_.formula(self.data_.names, fit.equation))]
+        ]
+        others = [own for own in others if chosen[0] != own[0] <= self.max_complexity]
+        best = front([chosen, *others], 0, itemgetter(0), lambda own: max(own[1], FINEST_ERROR))
+        entries = sorted({chosen, *best}, key=itemgetter(0))
+        return pd.DataFrame(entries, columns=["complexity", "error", "equation", "selected"])

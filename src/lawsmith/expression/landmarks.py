@@ -96,7 +96,7 @@ class Landmarks:
     def factor(self, function: int, line: Line) -> Powers | None:
         """None where the plain wording is the natural one."""
         is_fitted = type(line.slope) is not Exact
-        if function == SATURATION and not line.offset and line.slope > 0:
+        if function == SATURATION and not line.offset and (line.slope > 0 or line.is_straight):
             return self._saturation(line)
         if not line.is_straight:
             return None
@@ -152,9 +152,9 @@ class Landmarks:
     def _saturation(self, line: Line) -> Powers | None:
         """x/(K + x), or a Hill curve."""
         x, n = self.column(line.feature), line.exponent
-        if not (n and abs(logarithm := -math.log(line.slope) / n) < 690):
+        if not (n and abs(logarithm := -math.log(abs(line.slope)) / n) < 690):
             return None
-        size = derived(math.exp(logarithm), line.slope, n)
+        size = derived(math.copysign(math.exp(logarithm), line.slope), line.slope, n)
         half, steepness = self.named("half_saturation", size), -n if n < 0 else n
         self.named("hill_exponent", steepness)
         if n > 0 and (line.is_straight or line.feature in self.frame.zeros):

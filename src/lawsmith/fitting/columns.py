@@ -1,4 +1,4 @@
-"""Facts of raw columns: their origins, their last digits, and their repeated rows."""
+"""Facts of raw columns: their origins, signs and last digits, and their repeated rows."""
 
 import numpy as np
 import pandas as pd
@@ -32,13 +32,29 @@ def decimal_step(column: Vector) -> float:
     return 0.0
 
 
+def leans_negative(column: Vector) -> bool:
+    """Whether it reaches further below zero than above."""
+    return bool((column.min() + column.max() or column.sum()) < 0)
+
+
+def sorted_rows(y: Vector, *others: Vector) -> Indices:
+    """By y, and then by the other columns. No column's unit or sign changes that order."""
+
+    def upright(column: Vector, rows: Indices | slice) -> Vector:
+        return -column[rows] if leans_negative(column) else column[rows]
+
+    rows = np.argsort(upright(y, slice(None)))
+    if (ties := np.diff(y[rows]) == 0).any():
+        tied = np.append(ties, False) | np.append(False, ties)
+        rows[tied] = rows[tied][np.lexsort([upright(own, rows[tied]) for own in (*others, y)])]
+    return rows
+
+
 def distinct_rows(X: Matrix, y: Vector, weight: Vector) -> tuple[Indices, Vector]:
-    kept = np.flatnonzero(weight > 0)
-    rows = kept[np.argsort(y[kept])]
+    rows = sorted_rows(y, weight, *X.T)
+    rows = rows[weight[rows] > 0]
     if not (ties := np.diff(y[rows]) == 0).any():
         return rows, weight[rows]
-    tied = np.append(ties, False) | np.append(False, ties)
-    rows[tied] = rows[tied][np.lexsort((*X[rows[tied]].T, y[rows[tied]]))]
     pairs = np.flatnonzero(ties)
     ties[pairs] = (X[rows[pairs]] == X[rows[pairs + 1]]).all(axis=1)
     first = np.flatnonzero(np.append(True, ~ties))

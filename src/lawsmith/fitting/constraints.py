@@ -33,6 +33,7 @@ class Constraints:
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
     names: tuple[str, ...] = ()
+    reversed_trends: tuple[int, ...] = ()  # Features whose trend a mirror has turned round.
 
     def __bool__(self) -> bool:
         return bool(self.trends or self.positive)
@@ -41,7 +42,9 @@ class Constraints:
     def probes(self) -> list[Probes]:
         found = []
         for feature, sign in self.trends:
-            lines = self._lines(feature, LINES)[:, :, ::sign]
+            lines = self._lines(feature, LINES)[
+                :, :, :: -sign if feature in self.reversed_trends else sign
+            ]
             high, low = (part.reshape(len(lines), -1) for part in (lines[..., 1:], lines[..., :-1]))
             words = f'{"rise" if sign > 0 else "fall"} with "{self.names[feature]}"'
             found.append(Probes(words, high, low))

@@ -57,10 +57,9 @@ NORMAL = Family("normal", np.ones_like, lambda y, mean: y - mean)
 LOGNORMAL = Family(
     "lognormal",
     np.abs,
-    lambda y, mean: np.log(y / mean),
+    lambda y, mean: np.sign(y) * np.log(y / mean),
     lambda y, mean: mean * (1 + np.log(y / mean)),
-    lambda y, shares: float(np.exp(np.log(y) @ shares)),
-    low=0.0,
+    lambda y, shares: float(np.sign(y[0]) * np.exp(np.log(np.abs(y)) @ shares)),
 )
 POISSON = Family(
     "poisson",

@@ -10,13 +10,13 @@ from threadpoolctl import ThreadpoolController
 
 from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.expression.program import Program, of_equation, to_equation
-from lawsmith.expression.structure import Sum
+from lawsmith.expression.structure import Sum, form
 from lawsmith.fitting.bounds import Solved, within_bounds
 from lawsmith.fitting.kernels.algebra import orthonormal
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.prior import prior_cost, stiffness
 from lawsmith.fitting.reweighting import kept_rows, reweighted
-from lawsmith.fitting.score import EXACT_LOSS, description_length
+from lawsmith.fitting.score import CONSTANT_SIZE, EXACT_LOSS, description_length
 
 ITERATIONS = 40  # A fit that needs more is creeping along a valley, not converging.
 _thread_pools = cache(ThreadpoolController)
@@ -67,6 +67,26 @@ class Fit:
         rows = self.objective
         own = rows.variance, stiffness(self.equation, self.information, self.loss, rows)
         return description_length(self.loss, rows.rows, self.free, self.structure, *own)
+
+    @cached_property
+    def key(self) -> tuple:
+        return form(self.equation)
+
+    @property
+    def terms(self) -> frozenset[tuple]:
+        return frozenset(self.key)
+
+    @property
+    def size(self) -> float:
+        return self.structure + CONSTANT_SIZE * self.free
+
+    @property
+    def rows(self) -> int:
+        return self.objective.rows
+
+    @cached_property
+    def misses(self) -> Vector:
+        return self.objective.misses(self.values)
 
     @cached_property
     def values(self) -> Vector:

@@ -1,8 +1,8 @@
 """Which kind of noise makes what a fit leaves likeliest."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
@@ -39,6 +39,27 @@ class NoiseModel(NamedTuple):
 AS_GIVEN = NoiseModel()
 
 
+class Fitted(Protocol):
+    """As a `Fit` has them."""
+
+    @property
+    def objective(self) -> Objective: ...
+    @property
+    def values(self) -> Vector: ...
+    @property
+    def kept(self) -> Mask | None: ...
+    @property
+    def loss(self) -> float: ...
+    @property
+    def length(self) -> float: ...
+    @property
+    def free(self) -> int: ...
+
+
+F = TypeVar("F", bound=Fitted)
+Refit: TypeAlias = Callable[[Objective, int], F]  # One model, to these rows, in so many steps.
+
+
 def exact_on(fit: Fit, objective: Objective) -> Fit | None:
     """An exact fit to some rows, refitted to all of `objective`; None unless it stays exact.
 
@@ -50,46 +71,46 @@ def exact_on(fit: Fit, objective: Objective) -> Fit | None:
     return confirmed if confirmed.is_exact else None
 
 
-def likeliest_floor(program: Program, objective: Objective) -> tuple[Fit, float | None]:
+def likeliest_floor(refit: Refit[F], objective: Objective) -> tuple[F, float | None]:
     """Refit under the weights that make the errors likeliest; and their quantile, if relative.
 
     Errors may be absolute, relative, or absolute for small values and relative for large ones.
     Digits lost in a file are relative errors too.
     """
-    plain = Fit(program, objective, 8)
+    plain = refit(objective, 8)
     if objective.noise_is_given or not math.isfinite(plain.loss):
         return plain, None
-    size = objective.values(program)
-    rivals = [(Fit(program, objective.tempered(q, size), 4), q) for q in FLOORS]
+    floors = FLOORS if plain.values.all() else FLOORS[:-1]  # A zero has some error too.
+    rivals = [(refit(objective.tempered(q, plain.values), 4), q) for q in floors]
     best = min(rivals, key=lambda rival: _nats(rival[0]))
     return best if _nats(plain) - _nats(best[0]) > RELATIVE_NOISE_COST else (plain, None)
 
 
 def likeliest_noise(
-    programs: Sequence[Program], rows: Objective, family: Family | None, outlier_price: float
-) -> tuple[Fit, NoiseModel]:
-    """The equation and the noise that together state the rows most briefly.
+    models: Sequence[Refit[F]], rows: Objective, family: Family | None, outlier_price: float
+) -> tuple[F, NoiseModel]:
+    """The model and the noise that together state the rows most briefly.
 
     `rows` are plain. Without a `family`, that is chosen too.
     """
     if family and family.is_counted:
-        counted = (Fit(program, rows.under(family), 8) for program in programs)
+        counted = (refit(rows.under(family), 8) for refit in models)
         return min(counted, key=lambda fit: fit.length), NoiseModel(None, family)
 
-    def rivals(program: Program, price: float) -> list[tuple[float, Fit, NoiseModel]]:
-        normal, floor = likeliest_floor(program, rows.under(NORMAL, price))
+    def rivals(refit: Refit[F], price: float) -> list[tuple[float, F, NoiseModel]]:
+        normal, floor = likeliest_floor(refit, rows.under(NORMAL, price))
         extra = RELATIVE_NOISE_COST * (floor is not None)
         found = [(_nats(normal) + extra, normal, NoiseModel(floor, NORMAL, price))]
         for other in () if family or rows.noise_is_given else _families(rows):
-            rival = Fit(program, rows.under(other, price), 6)
+            rival = refit(rows.under(other, price), 6)
             if other is POISSON or rival.loss > LEAST_LOGNORMAL_LOSS:
                 zeros = float(np.mean(rows.target() == 0))
                 extra = RELATIVE_NOISE_COST if other is LOGNORMAL else -ZEROS_CREDIT * zeros
                 found.append((_nats(rival) + extra, rival, NoiseModel(None, other, price)))
         return found
 
-    def best(price: float) -> tuple[Fit, NoiseModel]:
-        return min((r for p in programs for r in rivals(p, price)), key=lambda r: r[0])[1:]
+    def best(price: float) -> tuple[F, NoiseModel]:
+        return min((r for own in models for r in rivals(own, price)), key=lambda r: r[0])[1:]
 
     if outlier_price == math.inf or rows.rows > ROBUST_ROWS:
         found = best(math.inf)
@@ -100,7 +121,7 @@ def likeliest_noise(
     return found if is_sound else best(math.inf)
 
 
-def has_bad_rows(fit: Fit, price: float) -> bool:
+def has_bad_rows(fit: Fitted, price: float) -> bool:
     """Whether rows here and there are worth setting aside. Many together are the form's fault."""
     rows = fit.objective.under(fit.objective.family, price)
     if rows.outlier_price == math.inf or fit.loss == math.inf:
@@ -129,13 +150,13 @@ def chance_of_gain(rows: Objective, misfit: float, free: int) -> float:
 def _families(rows: Objective) -> list[Family]:
     """Beside the normal one. Counts are told by their zeros, where a normal error cannot be."""
     target = rows.target()
-    if target.min() > 0:
-        return [LOGNORMAL] * bool(target.max() > 5 * target.min())
+    if target.min() > 0 or target.max() < 0:
+        return [LOGNORMAL] * bool(np.abs(target).max() > 5 * np.abs(target).min())
     is_whole = target.min() == 0 and np.abs(target - np.rint(target)).max() < 1e-9
     return [POISSON] * bool(is_whole and np.ptp(rows.weights) == 0)
 
 
-def _nats(fit: Fit) -> float:
+def _nats(fit: Fitted) -> float:
     """The description length, on one scale for all weights and families."""
     rows = fit.objective
     if rows.family is POISSON:
@@ -144,5 +165,9 @@ def _nats(fit: Fit) -> float:
             return math.inf
         unit = math.log(variance * 2 * math.pi) / 2 + math.log(rows.scales[-1])
         return fit.length + poisson_floor(rows.target()) - rows.rows * unit
-    sizes = np.log(rows.target() / rows.scales[-1]).sum() if rows.family is LOGNORMAL else 0.0
-    return fit.length + float(sizes - np.log(rows.weights).sum())
+    sizes = (
+        np.log(np.abs(rows.target() / rows.scales[-1])).sum() if rows.family is LOGNORMAL else 0.0
+    )
+    # A zero that is met exactly says nothing of the noise.
+    weights = rows.weights[(rows.target() != 0) | (fit.values != 0)]
+    return fit.length + float(sizes - np.log(weights).sum() * rows.rows / max(len(weights), 1))

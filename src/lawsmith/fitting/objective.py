@@ -3,7 +3,7 @@
 Nothing else reads the target. Others ask for residuals, or for a fit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -145,6 +145,19 @@ class Objective:
             dimensions=None
             if self.dimensions is None
             else self.dimensions[[*range(len(self.x)), *(j for j, _ in origins), -1]],
+        )
+
+    def negated(self, columns: Collection[int], target: bool) -> "Objective":
+        """With the sign of these columns changed, and perhaps the target's."""
+        turned = [j for j in range(len(self.x)) if self.column_of(j) in columns]
+        inputs = self.inputs.copy() if turned else self.inputs
+        inputs[turned] *= -1
+        return replace(
+            self,
+            inputs=inputs,
+            _y=-self._y if target else self._y,
+            signed=tuple(bool(x.min() < 0) for x in inputs[: len(self.x)]),
+            origins=tuple((j, -origin if j in columns else origin) for j, origin in self.origins),
         )
 
     def with_columns(self, first: int, columns: Matrix) -> "Objective":

@@ -6,6 +6,8 @@ then eliminated from the normal equations, and the work grows with the groups an
 A group that *leans* on the others has a normal prior, with their centre and their spread.
 """
 
+from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ RIDGE = 1e-13  # Of the diagonal, so that a redundant constant stays where it is
 # Of a typical group's information: the least that a thin group's prior has, and the most.
 WEAKEST_PRIOR, STRONGEST_PRIOR = 1e-9, 1e3
 UNFIXED = 1e11  # A variance this many times what it would be alone is the ridge's doing.
+HOLDING = 1e7  # Of a group's information: what keeps its constants on a constraint.
 STEADY_SPREAD = 0.05
 WIDEST_RANGE = 10.0  # A far constant, such as a year, ranges less widely than it is large.
 
@@ -82,6 +85,16 @@ class Equations:
         self.shares = np.clip(1 - self.prior * np.einsum("gii->gi", self.inverses), 0, 1)
         centres = (1 - self.shares.mean(axis=0)).sum() * (self.pool.leaning is None)
         self.spent = float(self.shares.sum() + centres + len(self.shared))
+
+    def holding(self, slopes: Sequence[Matrix]) -> "Equations":
+        """With each group's constants unable to move along its [constraint, constant]."""
+        held = copy(self)
+        held.gram = self.gram.copy()
+        for gram, own in zip(held.gram, slopes, strict=True):
+            basis = np.linalg.qr((own / self.units).T)[0]
+            gram += HOLDING * max(gram.max(), 1.0) * basis @ basis.T
+        held._weigh()
+        return held
 
     def penalty(self, pool: Pool) -> float:
         gaps = (pool.table[:, self.own] - pool.centre) * self.units[self.own]

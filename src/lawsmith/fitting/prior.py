@@ -66,6 +66,11 @@ RISEN = 0.85  # Of its peak. A pulse that is higher at its first row does not sh
 STEEPEST_HILL = 40
 STRAIGHT_E_FOLDS = 0.25  # An exponential that changes by less stands in for a line.
 ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
+MOST_E_FOLDS = 3.0  # Of groups. Each adds the costs below once more.
+UNUSUAL_COST = 4.0  # Nats, for being no named curve.
+UNUSUAL_SHARE = 0.3  # Of an unusual term's own cost, which grows too. A mixed sum's does in full.
+ORNAMENT_COST = 2.0  # For a level or a free power in a named curve; twice for a further peak.
+PLAIN_SHAPE = 6.5  # A shape that costs more lies oddly on the rows.
 
 
 def prior_cost(equation: Sum, rows: Objective) -> float:
@@ -150,7 +155,27 @@ def is_shaped(equation: Sum) -> bool:
     return all(is_number(term) or shape_of(term) or as_line((term,)) for term in equation)
 
 
-def is_textbook(equation: Sum) -> bool:
+def cost_in_groups(equation: Sum, structure: float, groups: int) -> float:
+    """From its `prior_cost`. A law's slight misfit comes back in every group, so whatever departs
+    from a named curve costs more, the more groups there are.
+    """
+    if groups == 1:
+        return structure
+    weight = 1 + min(math.log(groups), MOST_E_FOLDS)
+    shapes = sum(bool(term.factors) for term in equation)
+    if not _is_named_curve(equation):
+        share = 1 if shapes and len(equation) > 1 else UNUSUAL_SHARE
+        return structure + weight * UNUSUAL_COST + (weight - 1) * share * structure
+    if not shapes:
+        return structure
+    lines = [line for factor in all_factors(equation) if (line := as_line(factor.argument))]
+    ornaments = sum(not line.is_straight and line.exponent != -1 for line in lines)
+    ornaments += any(map(is_number, equation)) + 2 * (shapes - 1) * any(n.offset for n in lines)
+    oddness = max(structure - PLAIN_SHAPE - TERM_COST * (shapes - 1), 0)
+    return structure + weight * (ORNAMENT_COST * ornaments + 2 * oddness)
+
+
+def _is_named_curve(equation: Sum) -> bool:
     """Whether, apart from a level, it is one named curve or a sum of like ones."""
     terms = [term for term in equation if not is_number(term)]
     if not any(term.factors for term in terms):
@@ -168,7 +193,8 @@ def is_textbook(equation: Sum) -> bool:
         return bool(inner[0].factors) or inner[0].powers[0].exponent in (1, -1)
     lines = (as_line(factor.argument) for factor in terms[0].factors)
     is_odd = any(line and type(line.exponent) is Exact and line.exponent % 1 for line in lines)
-    return None not in kinds and not is_odd
+    is_shifted_log = any(f.function == LOG and f.argument[1:] for f in terms[0].factors)
+    return None not in kinds and not (is_odd or is_shifted_log)
 
 
 def shape_of(term: Term) -> tuple[int, ...] | None:

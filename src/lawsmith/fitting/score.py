@@ -21,6 +21,7 @@ LEAST_DIGITS = 0.6  # Of the usual cost, however loose the constants are.
 SPREADS = 10.0  # A constant may be as large as to add this many times the target's variance.
 
 TERM_COST = 2.0
+CONSTANT_SIZE = 3.0  # For a fitted constant, where equations are ordered by size alone.
 FREE_EXPONENT_COST = 3.0  # Beyond its digits: simple values are likelier for exponents.
 UNUSUAL_POWER_COST = 3.0
 # For each unit of an exponent beyond the first figure. Such a power is nearly always an imitation:

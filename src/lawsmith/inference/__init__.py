@@ -1,1 +1,1 @@
-"""What the rows say of an equation: its standard errors, its rivals and the verdict."""
+"""How sure a fit is: its likelihood, its errors, its held-out error and its verdict."""

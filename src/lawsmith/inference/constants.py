@@ -6,19 +6,21 @@ from fractions import Fraction
 
 import numpy as np
 
-from lawsmith.arrays import Matrix
+from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, powers_of, quotient
 from lawsmith.expression.operators import BY_NAME
-from lawsmith.expression.program import Bounds
 from lawsmith.expression.text import short_text
+from lawsmith.fitting.least_squares import tangent_basis
 from lawsmith.fitting.objective import SELECTION_ROWS, norm
 from lawsmith.fitting.patterns import repeats_of
-from lawsmith.inference.curve import Curve, inverse_root
-from lawsmith.inference.grouped import GroupCurve
+from lawsmith.models.curve import Curve, inverse_root
+from lawsmith.models.grouped import GroupCurve
+from lawsmith.models.shaping import Shape
 from lawsmith.quantities.units import ABSOLUTE_ZEROS
 
 ONE_SIDED, TWO_SIDED = 1.645, 1.96  # Standard errors, for 95%.
+PINNED = 0.01  # Of its free error, what is left to a constant that a constraint holds fast.
 
 
 @dataclass(frozen=True)
@@ -44,32 +46,42 @@ class Constant:
         )
 
 
-def free_constants(curve: Curve, scale: float) -> tuple[list[Constant], Matrix]:
-    """And the root of their covariance. `scale` is the standard deviation of a residual."""
+def free_constants(
+    curve: Curve, scale: float, shape: Shape | None = None
+) -> tuple[list[Constant], Matrix]:
+    """And the root of their covariance. `scale` is the standard deviation of a residual.
+
+    They cannot move across a bound that they are on, nor against a `shape` that holds them.
+    """
     if not curve.constants:
         return [], np.zeros((0, 0))
     inverse, undetermined = inverse_root(curve.triangle()[:-1, :-1])
-    errors = np.where(undetermined, np.inf, [scale * norm(row) for row in inverse]).tolist()
-    listed = zip(curve.constants.items(), errors, strict=True)
-    return [
-        _marked(Constant(*entry, error), curve.bounds) for entry, error in listed
-    ], scale * inverse
+    at, free = np.array(list(curve.constants.values())), scale * inverse
+    held, root = _active(curve, at, free, shape), free
+    if len(held) and np.isfinite(free).all():
+        basis = tangent_basis(held @ free)
+        root = free - free @ basis.T @ basis
+    return _constants(curve, at, free, root, undetermined, held), root
 
 
 def group_constants(
-    curve: GroupCurve, scale: float, labels: Sequence[str]
+    curve: GroupCurve, scale: float, labels: Sequence[str], shape: Shape | None = None
 ) -> tuple[list[Constant], Matrix]:
     """The shared ones come first. With the root of the covariance in each group."""
-    roots, unfixed = curve.equations.roots()
-    errors = np.where(unfixed, np.inf, scale * np.hypot.reduce(roots, axis=2, initial=0.0))
-    order, words = np.argsort(curve.pool.differs, kind="stable"), list(curve.table)
+    (free, unfixed), table = curve.equations.roots(), curve.pool.table
+    roots = free = scale * free
+    held = [_active(curve, at, root, shape) for at, root in zip(table, free, strict=True)]
+    if any(map(len, held)):
+        roots = scale * curve.equations.holding(held).roots()[0]
+    own = zip(table[: len(labels)], free, roots, unfixed, held, strict=False)
+    each = [_constants(curve, *parts) for parts in own]
+    order = np.argsort(curve.pool.differs, kind="stable")
     constants = [
-        Constant(words[k], float(curve.pool.table[g, k]), float(errors[g, k]), group=label)
+        replace(each[g][k], group=label)
         for k in order
         for g, label in enumerate(labels if curve.pool.differs[k] else [None])
     ]
-    bounds = curve.bounds
-    return [_marked(each, bounds) for each in constants], np.nan_to_num(scale * roots[:, order])
+    return constants, np.nan_to_num(roots[:, order])
 
 
 def shared_errors(curve: Curve) -> dict[str, float]:
@@ -81,10 +93,29 @@ def shared_errors(curve: Curve) -> dict[str, float]:
     return {each.name: each.stderr for each in constants if each.group is None}
 
 
-def _marked(constant: Constant, bounds: Bounds) -> Constant:
-    low, high = bounds.get(constant.name, (-np.inf, np.inf))
-    side = "lower" if constant.value <= low else "upper" if constant.value >= high else None
-    return replace(constant, bound=side)
+def _active(curve: Curve, at: Vector, root: Matrix, shape: Shape | None) -> Matrix:
+    """[constraint, constant]: the slopes of the margins that are used up."""
+    low, high = curve.limits(list(curve.program.parameters))
+    sides = 1.0 * (at <= low) - (at >= high)
+    bounds = np.diag(sides)[sides != 0]
+    if shape and len(at) and np.isfinite(root).all():
+        return np.vstack([bounds, shape.active(curve, at, root)])
+    return bounds
+
+
+def _constants(
+    curve: Curve, at: Vector, free: Matrix, root: Matrix, unfixed: Mask, held: Matrix
+) -> list[Constant]:
+    """One that is held fast keeps its `free` error, which says how far inside it may lie."""
+    found = []
+    for k, word in enumerate(curve.program.parameters):
+        error, own, bound = norm(free[k]), norm(root[k]), None
+        is_alone = (held[:, k] != 0) & (np.count_nonzero(held, axis=1) == 1)
+        if is_alone.any() or (len(held) and own < PINNED * error):
+            nearest = np.argmax(np.abs(held[:, k]) / np.abs(held).max(axis=1))
+            own, bound = error, "lower" if held[nearest, k] > 0 else "upper"
+        found.append(Constant(word, float(at[k]), np.inf if unfixed[k] else own, bound=bound))
+    return found
 
 
 def repeat_ratio(curve: Curve, scale: float) -> float | None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import Formula, values
-from lawsmith.inference.curve import Curve
-from lawsmith.inference.data import Data
+from lawsmith.fitting.data import Data
+from lawsmith.models.curve import Curve
 
 STEP = 1e-4  # Of an input's uncertainty, for the slope.
 MOVES = 4

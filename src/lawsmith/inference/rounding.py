@@ -5,7 +5,7 @@ import numpy as np
 from lawsmith.arrays import Vector
 from lawsmith.expression.formula import values
 from lawsmith.fitting.objective import norm, quantile_of
-from lawsmith.inference.curve import Curve
+from lawsmith.models.curve import Curve
 
 ARITHMETIC = 1e-12  # Relative: what floating point leaves, with room for cancellation.
 # Of a column's size and of its range. A coarser one is as likely a list of settings, or of rough

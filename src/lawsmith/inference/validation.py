@@ -6,11 +6,11 @@ import numpy as np
 
 from lawsmith.arrays import Vector
 from lawsmith.expression.formula import Formula
+from lawsmith.fitting.data import Data
 from lawsmith.fitting.objective import Objective, norm
 from lawsmith.fitting.score import r_squared
-from lawsmith.inference.curve import Curve
-from lawsmith.inference.data import Data
-from lawsmith.inference.form import target_values
+from lawsmith.models.curve import Curve
+from lawsmith.models.form import target_values
 
 FOLDS, LEAVE_ONE_OUT_ROWS = 5, 20
 

@@ -13,8 +13,8 @@ from lawsmith.fitting.objective import norm
 from lawsmith.fitting.patterns import Pattern, find_pattern
 from lawsmith.fitting.score import TERM_COST
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.curve import Curve
 from lawsmith.inference.rounding import only_rounding_is_left
+from lawsmith.models.curve import Curve
 
 MEANINGS = {
     "exact": "only rounding is left",

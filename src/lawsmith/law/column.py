@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from lawsmith.inference.data import Data
+from lawsmith.fitting.data import Data
 from lawsmith.quantities.times import Clock
 from lawsmith.quantities.units import unit_of
 

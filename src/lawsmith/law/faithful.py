@@ -10,8 +10,8 @@ from lawsmith.arrays import Vector
 from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.parse import read
 from lawsmith.expression.text import short_text
+from lawsmith.fitting.data import Data
 from lawsmith.fitting.objective import norm
-from lawsmith.inference.data import Data
 from lawsmith.law.description import DIGITS, SHORT_DIGITS
 from lawsmith.law.law import Law
 from lawsmith.law.loading import MAX_FORMULA, from_dict

@@ -13,7 +13,7 @@ from lawsmith.arrays import Vector
 from lawsmith.expression.formula import values
 from lawsmith.expression.program import of_formula
 from lawsmith.fitting.objective import as_given
-from lawsmith.inference.form import target_values
+from lawsmith.models.form import target_values
 
 if TYPE_CHECKING:
     from lawsmith.law.law import Law

@@ -1,7 +1,7 @@
 """An equation with all that is known of it: what is printed, saved, exported and predicted from."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,6 @@ from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import Formula, nan_where_undefined, values
 from lawsmith.grouping import members
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.form import target_values
 from lawsmith.law.column import Column
 from lawsmith.law.description import describe, digits_of, listed
 from lawsmith.law.exporting import bounded, export
@@ -24,6 +23,7 @@ from lawsmith.law.intervals import among_groups, interval
 from lawsmith.law.saving import to_dict, to_json
 from lawsmith.law.scatter import Noise
 from lawsmith.law.suggestion import Suggestion, suggest
+from lawsmith.models.form import target_values
 from lawsmith.quantities.frames import as_fitted, key_for
 from lawsmith.writing import write_new
 
@@ -35,6 +35,13 @@ def _blocks(
 ) -> Iterator[tuple[Indices, dict[str, Vector]]]:
     for block in np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS)) if len(rows) else ():
         yield block, {symbol: x[block] for symbol, x in columns.items()}
+
+
+def require_alternative(number: int, count: int) -> None:
+    """0 is the search's own choice."""
+    if number not in range(count + 1):
+        there = f"they are numbered 1 to {count}" if count else "this fit has none"
+        raise ValueError(f"There is no alternative {number}: {there}.")
 
 
 def _in_sympy(formula: Formula) -> Any:
@@ -160,6 +167,21 @@ class Law:
             covariance_root=self.groups.roots[k],
             groups=None,
             degrees=self.groups.freedom,
+        )
+
+    def with_group_order(self, labels: Sequence[str]) -> "Law":
+        assert self.groups
+        order = np.array([self.groups.code(label) for label in labels])
+        shared = len(self.constants) - len(self.by_group) * len(labels)
+        places = shared + np.add.outer(len(labels) * np.arange(len(self.by_group)), order)
+        return replace(
+            self,
+            constants=(*self.constants[:shared], *(self.constants[k] for k in places.flat)),
+            alternatives=tuple(
+                replace(each, by_group={word: own[order] for word, own in each.by_group.items()})
+                for each in self.alternatives
+            ),
+            groups=replace(self.groups, labels=tuple(labels), roots=self.groups.roots[order]),
         )
 
     @property

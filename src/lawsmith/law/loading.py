@@ -11,12 +11,12 @@ from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.names import is_plain
 from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.form import solved_for
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.law.column import Column
 from lawsmith.law.groups import Groups
 from lawsmith.law.law import Alternative, Law, Surrogate
 from lawsmith.law.scatter import KINDS, Noise
+from lawsmith.models.form import solved_for
 from lawsmith.quantities import stamps
 from lawsmith.quantities.times import MINUTES, UNITS, Clock
 from lawsmith.quantities.zones import require_zone

@@ -48,7 +48,7 @@ class Noise:
             return self._of_count(self.within_range(centre), doubt, (1 + level) / 2, trials)
         reach = stdtrit(1e9 if self.kind == "sigma" else freedom, (1 + level) / 2)
         if self.kind == "lognormal":
-            factor = np.exp(reach * np.hypot(doubt / centre, self.scale))
+            factor = np.exp(reach * np.hypot(doubt / centre, self.scale)) ** np.sign(centre)
             return centre / factor, centre * factor
         reach = reach * np.hypot(doubt, self.of(centre))
         return centre - reach, centre + reach

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lawsmith.expression.formula import Formula, name
 from lawsmith.expression.text import portable_text
-from lawsmith.inference.data import Data
+from lawsmith.fitting.data import Data
 from lawsmith.law import description
 from lawsmith.law.law import Law
 from lawsmith.notes import unquoted

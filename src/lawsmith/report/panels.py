@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
+from lawsmith.fitting.data import Data
 from lawsmith.grouping import members
-from lawsmith.inference.data import Data
 from lawsmith.law.law import Law
 from lawsmith.report import plots
 

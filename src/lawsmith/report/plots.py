@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from lawsmith.arrays import Vector
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
-from lawsmith.inference.data import Data
+from lawsmith.fitting.data import Data
 from lawsmith.law.column import Column
 from lawsmith.law.description import shown
 from lawsmith.law.law import Law

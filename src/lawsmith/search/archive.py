@@ -9,6 +9,7 @@ import numpy as np
 
 from lawsmith.expression.structure import form
 from lawsmith.fitting.kernels.structure import likely_size
+from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import EXACT_LOSS, feature_cost
 from lawsmith.search import tuning
@@ -102,16 +103,11 @@ class Archive:
 
     def front(self, layers: int) -> list[Fit]:
         """The snapped entries that no smaller one beats, then the same for those that are left."""
-        rest = [e.fit for e in sorted(self.entries, key=lambda e: e.size) if e.is_snapped]
-        found: list[Fit] = []
+        rest, found = [entry for entry in self.entries if entry.is_snapped], list[Entry]()
         for _ in range(layers):
-            lowest = math.inf
-            beaten: list[Fit] = []
-            for fit in rest:
-                (found if fit.loss < lowest else beaten).append(fit)
-                lowest = min(lowest, fit.loss)
-            rest = beaten
-        return found
+            found += front(rest, loss=lambda entry: entry.fit.loss)
+            rest = [entry for entry in rest if entry not in found]
+        return [entry.fit for entry in found]
 
 
 def _cancellation_cost(fit: Fit) -> float:

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lawsmith.arrays import Indices
-from lawsmith.expression.constants import ratio
+from lawsmith.expression.constants import Exact, ratio
 from lawsmith.expression.program import INDEX, KIND, POWER, Program
-from lawsmith.expression.structure import COS, EXP, ID, SIN, Factor, Power, Sum, Term, times
+from lawsmith.expression.structure import COS, ID, KINKS, LOG, SIN, Factor, Power, Sum, Term, times
 from lawsmith.fitting.gauge import typical_size
 from lawsmith.fitting.kernels.structure import OFFERED, SIGNED, released
 from lawsmith.fitting.objective import Objective
@@ -127,25 +127,18 @@ def with_small_phases(equation: Sum, functions: frozenset[int]) -> Sum:
     return tuple(terms)
 
 
-def with_free_rates(equation: Sum) -> Sum:
-    """With c free in each exp(c·x) of one input, since there it depends on the input's unit."""
+def with_free_scales(equation: Sum, function: int | None = None) -> Sum:
+    """With the coefficients free, which depend on the units. `function` is the one around it.
 
-    def free(factor: Factor) -> Factor:
-        first, *others = factor.argument
-        if factor.function != EXP or others or first.factors or len(first.powers) != 1:
-            return factor
-        return factor._replace(argument=(first._replace(coefficient=float(first.coefficient)),))
-
-    return tuple(term._replace(factors=tuple(map(free, term.factors))) for term in equation)
-
-
-def with_free_scales(equation: Sum, is_held: bool = False) -> Sum:
-    """With every coefficient free, but the first of a sum under a power: it sets the scale."""
+    The first ±1 under a power, a logarithm or a kink stays, since it only sets the scale.
+    """
+    ones = (term for term in equation if type(term[0]) is Exact and abs(term[0]) == 1)
+    held = next(ones, None) if function in (ID, LOG, *KINKS) else None
     return tuple(
         Term(
-            coefficient if is_held and not k else float(coefficient),
-            powers,
-            tuple(Factor(f, with_free_scales(u, f == ID), v) for f, u, v in factors),
+            term.coefficient if term is held else float(term.coefficient),
+            term.powers,
+            tuple(Factor(f, with_free_scales(u, f), v) for f, u, v in term.factors),
         )
-        for k, (coefficient, powers, factors) in enumerate(equation)
+        for term in equation
     )

@@ -191,7 +191,7 @@ class Explorer:
         if is_exact and (self.exact is None or entry.size < self.exact.size):
             self.exact = entry
             for shorter in (
-                () if "factorings" in self.without else contractions(fit.equation, self.objective)
+                () if "contractions" in self.without else contractions(fit.equation, self.objective)
             ):
                 self.offer(shorter)
             if is_well_determined(fit):

@@ -29,7 +29,7 @@ from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.objective import Objective
 from lawsmith.search.editing import sites, with_factor
 
-EXACT_MISS, ROUGH_MISS = 1e-6, 0.05  # Of a sum's terms: what a common root may leave.
+MISS = 1e-6  # Of a sum's terms: what a common root may leave.
 SAME_ROOT = 2e-3  # Rounding splits a fourfold root by about this much.
 HIGHEST_MULTIPLE, MOST_TERMS = 4, 80
 
@@ -49,12 +49,12 @@ class Polynomial(NamedTuple):
         return tuple(map(self.term, self.exponents, self.coefficients.tolist()))
 
 
-def contractions(equation: Sum, rows: Objective, miss: float = EXACT_MISS) -> Iterator[Sum]:
+def contractions(equation: Sum, rows: Objective) -> Iterator[Sum]:
     """With every sum factored; with each quotient divided out; and with cosh for two exponentials.
 
     They are starts for a fit."""
-    for version in (equation, *_divisions(equation, rows), *_hyperbolic(equation, miss)):
-        if (shorter := _factored(version, rows, miss)) != equation:
+    for version in (equation, *_divisions(equation, rows), *_hyperbolic(equation)):
+        if (shorter := _factored(version, rows)) != equation:
             yield normalise(shorter, rows)
 
 
@@ -71,20 +71,18 @@ def _polynomial(total: Sum) -> Polynomial | None:
     return Polynomial(variables, exponents, np.array([term.coefficient for term in total]))
 
 
-def _factored(total: Sum, rows: Objective, miss: float) -> Sum:
+def _factored(total: Sum, rows: Objective) -> Sum:
     total = tuple(
-        term._replace(
-            factors=tuple(Factor(f, _factored(u, rows, miss), v) for f, u, v in term.factors)
-        )
+        term._replace(factors=tuple(Factor(f, _factored(u, rows), v) for f, u, v in term.factors))
         for term in total
     )
     if len(total) < 3 or not (rest := _polynomial(total)) or not rest.variables:
         return total
     found: list[list] = []  # Each binomial's step and root, and how often it divides.
-    while len(rest.exponents) > 1 and (division := _binomial(rest, miss)):
+    while len(rest.exponents) > 1 and (division := _binomial(rest)):
         step, root, rest = division
         for known in found:
-            if (known[0] == step).all() and abs(known[1] / root - 1) < max(SAME_ROOT, miss):
+            if (known[0] == step).all() and abs(known[1] / root - 1) < SAME_ROOT:
                 known[2] += 1
                 break
         else:
@@ -95,7 +93,7 @@ def _factored(total: Sum, rows: Objective, miss: float) -> Sum:
     return (Term(1.0, (), (*factors, Factor(ID, rest.as_sum()))),) if found else total
 
 
-def _binomial(whole: Polynomial, miss: float) -> tuple[Vector, float, Polynomial] | None:
+def _binomial(whole: Polynomial) -> tuple[Vector, float, Polynomial] | None:
     """A factor x^step − root, and what is left.
 
     The terms fall into chains along the step: polynomials in x^step, which all share the root.
@@ -119,7 +117,7 @@ def _binomial(whole: Polynomial, miss: float) -> tuple[Vector, float, Polynomial
             np.array([chain.get(k, 0.0) for k in range(max(chain), min(chain) - 1, -1)])
             for chain in chains.values()
         ]
-        if (root := _common_root(lines, miss)) is None:
+        if (root := _common_root(lines)) is None:
             continue
         terms = [
             (np.array(base) + (max(chain) - 1 - k) * step, value)
@@ -132,7 +130,7 @@ def _binomial(whole: Polynomial, miss: float) -> tuple[Vector, float, Polynomial
     return None
 
 
-def _common_root(lines: list[Vector], miss: float) -> float | None:
+def _common_root(lines: list[Vector]) -> float | None:
     shortest = min(lines, key=len)
     if not np.isfinite(shortest / shortest[0]).all():
         return None
@@ -147,14 +145,14 @@ def _common_root(lines: list[Vector], miss: float) -> float | None:
         )
 
     best = min(filter(None, centres), key=left, default=None)
-    return best if best and left(best) < miss else None
+    return best if best and left(best) < MISS else None
 
 
 def _deflated(line: Vector, root: float) -> list[float]:
     quotient = [float(line[0])]
     for value in line[1:-1].tolist():
         total = value + root * quotient[-1]
-        quotient.append(total * (abs(total) > EXACT_MISS * abs(value)))
+        quotient.append(total * (abs(total) > MISS * abs(value)))
     return quotient
 
 
@@ -174,7 +172,7 @@ def _divisions(equation: Sum, rows: Objective) -> Iterator[Sum]:
         def less(rest: dict, shift: Vector, multiple: float) -> dict:
             rest = dict(rest)
             for key, part in zip(map(tuple, exponents + shift), multiple * coefficients):  # noqa: B023, B905
-                if abs(value := rest.pop(key, 0.0) - part) > EXACT_MISS * abs(part):
+                if abs(value := rest.pop(key, 0.0) - part) > MISS * abs(part):
                     rest[key] = value
             return rest
 
@@ -196,16 +194,16 @@ def _divisions(equation: Sum, rows: Objective) -> Iterator[Sum]:
             yield site.becomes(*(product(outer, term, rows) for term in whole))
 
 
-def _hyperbolic(equation: Sum, miss: float) -> Iterator[Sum]:
+def _hyperbolic(equation: Sum) -> Iterator[Sum]:
     for first, second in combinations(sites(equation), 2):
         a, b = first.term, second.term
-        if first.parent != second.parent or abs(abs(a[0]) - abs(b[0])) > miss * abs(a[0]):
+        if first.parent != second.parent or abs(abs(a[0]) - abs(b[0])) > MISS * abs(a[0]):
             continue
         for k, (u, v) in enumerate(zip(a.factors, b.factors, strict=False)):
             is_like = term_form(with_factor(a, k)) == term_form(with_factor(b, k))
             if is_like and u.function == v.function == EXP and len(u[1]) == len(v[1]):
                 pairs = zip(u.argument, v.argument, strict=True)
-                if all(p[1:] == q[1:] and abs(p[0] + q[0]) < miss * abs(p[0]) for p, q in pairs):
+                if all(p[1:] == q[1:] and abs(p[0] + q[0]) < MISS * abs(p[0]) for p, q in pairs):
                     merged = Factor(COSH if a[0] * b[0] > 0 else SINH, u.argument)
                     rest = (term for term in first.siblings if term is not a and term is not b)
                     yield first.with_sum((*rest, times(with_factor(a, k, merged), 2.0)))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from lawsmith.expression.defined import Defined
+from lawsmith.expression.defined import Defined, operator_of
 from lawsmith.expression.formula import Formula, call, number
 from lawsmith.expression.landmarks import Frame, Roles
 from lawsmith.expression.operators import CODES, SEARCHED, SHAPES
@@ -30,6 +30,13 @@ class Limits:
     max_complexity: int = DEFAULT_COMPLEXITY
     constraints: Constraints = ANY_SHAPE
     defined: tuple[Defined, ...] = ()  # The user's own shapes.
+
+    def __str__(self) -> str:
+        """As a saved search has them."""
+        names = sorted(name for name in SEARCHED if CODES[name] in self.functions)
+        names += [operator_of(code).name for code in self.defined]
+        names += [probes.words for probes in self.constraints.probes]
+        return f"{','.join(names)} {self.max_complexity}"
 
     def allows_functions(self, equation: Sum) -> bool:
         return len(self.functions) == len(EVERY_FUNCTION) or all(
@@ -80,7 +87,6 @@ class Problem:
     effort: float = 1.0  # At 0, it only judges what the state holds.
     deadline: float | None = None  # On the clock of `time.monotonic`.
     first: Result | None = None  # An earlier stage's answer, to build on and to beat.
-    fingerprint: str = ""  # Of the rows, so that a state is never used with others.
     without: frozenset[str] = frozenset()  # Moves, seeds and rules that are switched off.
     family: Family | None = None  # None if the search is to choose.
     outlier_price: float = math.inf

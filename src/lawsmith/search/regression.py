@@ -30,7 +30,7 @@ from lawsmith.fitting.gauge import product
 from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.fitting.objective import Objective
 from lawsmith.search.problem import Limits
-from lawsmith.search.views import column, values_of
+from lawsmith.search.transforms import column, values_of
 
 MOST_ROWS, MOST_COLUMNS, MOST_STEPS = 1500, 24, 14
 FOLDS, VALIDATED_ROWS = 5, 500  # The folds are drawn again until about so many rows are predicted.

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ from lawsmith.expression.constants import Exact
 from lawsmith.expression.defined import code_for, operator_of
 from lawsmith.expression.operators import CODES
 from lawsmith.expression.structure import Factor, Power, Sum, Term
+from lawsmith.search.mirror import Mirror
 from lawsmith.writing import atomic
 
-FORMAT, FORMAT_VERSION = "lawsmith-search", 1
+FORMAT, FORMAT_VERSION = "lawsmith-search", 2
 
 
 class Outcome(NamedTuple):
@@ -27,20 +28,39 @@ class Outcome(NamedTuple):
     shaped: tuple[Sum, ...] = ()  # The best among shapes, for each kind of noise that was tried.
 
 
+class Proposal(NamedTuple):
+    """For an unknown part of a model."""
+
+    text: str  # A formula with named constants.
+    constants: dict[str, float]
+    structure: float  # Its nats under the prior.
+    scale: float = 1.0  # What it was divided by, for a constant of the model to make up.
+
+
+class Turn(NamedTuple):
+    """What one search of a working table proposed."""
+
+    part: int
+    proposals: tuple[Proposal, ...]
+
+
 @dataclass(frozen=True)
 class State:
-    subject: str  # The rows and the limits.
-    seed: int
+    subject: str = ""  # The rows, the model and the limits.
+    seed: int = 0
     starts: tuple[Sum, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
     earlier: int = 0  # The rounds that were paid for by earlier efforts, which ran to their end.
+    mirror: Mirror = field(
+        default_factory=Mirror
+    )  # The equations above are of the rows as it shows them.
+    turns: tuple[
+        Turn, ...
+    ] = ()  # For a model with groups, or with a form around its unknown parts.
+    pilot: "State | None" = None  # The rough search that gave uncertain inputs their weights.
 
     def save(self, path: Path) -> None:
-        rounds = [
-            [*map(_to_lists, each[:3]), *each[3:5]] + [_to_lists(each.shaped)] * bool(each.shaped)
-            for each in self.outcomes
-        ]
-        body = [self.subject, self.seed, _to_lists(self.starts), rounds, self.earlier]
+        body = _to_body(self)
         stored = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(body)}
         with atomic(path) as scratch:
             scratch.write_text(json.dumps(stored | {"state": body}, separators=(",", ":")))
@@ -49,31 +69,71 @@ class State:
 def load_state(path: Path) -> State:
     try:
         stored = json.loads(path.read_bytes())
-        if (stored["format"], stored["format_version"]) != (FORMAT, FORMAT_VERSION):
+        if stored["format"] != FORMAT or stored["format_version"] not in (1, FORMAT_VERSION):
             raise OSError(f"{path} is of a format that this Lawsmith does not read. Upgrade it.")
         if stored["checksum"] != _checksum(stored["state"]):
             raise ValueError
-        subject, seed, starts, rounds, earlier = stored["state"]
-        outcomes = (
-            Outcome(*(_to_equations(part) if isinstance(part, list) else part for part in each))  # type: ignore[arg-type]
-            for each in rounds
+        # Version 1 had only plain searches, of the rows with their own signs.
+        return _of_body(
+            *stored["state"], *[[[], False], [], None] * (stored["format_version"] == 1)
         )
-        return State(subject, seed, _to_equations(starts), tuple(outcomes), earlier)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ValueError(f"{path} is damaged, so that search cannot go on. Start afresh.") from None
 
 
 def merged(states: Sequence[State]) -> State:
     """Searches of one table, as if they had been one."""
-    if len({state.subject for state in states}) > 1:
-        raise ValueError("The searches to merge are of different rows or options.")
+    begun = [state for state in states if state.starts] or states[:1]
+    if len({state.subject for state in states}) > 1 or len({each.mirror for each in begun}) > 1:
+        raise ValueError("The searches to merge are of different rows, options or releases.")
     outcomes = tuple(outcome for state in states for outcome in state.outcomes)
-    starts = tuple(start for state in states for start in state.starts)
-    return replace(states[0], starts=starts, outcomes=outcomes, earlier=len(outcomes))
+    return replace(
+        states[0],
+        starts=tuple(start for state in states for start in state.starts),
+        outcomes=outcomes,
+        earlier=len(outcomes),
+        mirror=begun[0].mirror,
+        turns=tuple(turn for state in states for turn in state.turns),
+    )
 
 
 def _checksum(body: Any) -> int:
     return zlib.crc32(json.dumps(body).encode())
+
+
+def _to_body(state: State) -> list:
+    rounds = [
+        [*map(_to_lists, each[:3]), *each[3:5]] + [_to_lists(each.shaped)] * bool(each.shaped)
+        for each in state.outcomes
+    ]
+    plain = [state.subject, state.seed, _to_lists(state.starts), rounds, state.earlier]
+    return [*plain, state.mirror, state.turns, state.pilot and _to_body(state.pilot)]
+
+
+def _of_body(
+    subject: str,
+    seed: int,
+    starts: list,
+    rounds: list,
+    earlier: int,
+    mirror: list,
+    turns: list,
+    pilot: list | None,
+) -> State:
+    outcomes = (
+        Outcome(*(_to_equations(part) if isinstance(part, list) else part for part in each))  # type: ignore[arg-type]
+        for each in rounds
+    )
+    return State(
+        subject,
+        seed,
+        _to_equations(starts),
+        tuple(outcomes),
+        earlier,
+        Mirror(tuple(mirror[0]), mirror[1]),
+        tuple(Turn(part, tuple(Proposal(*each) for each in own)) for part, own in turns),
+        _of_body(*pilot) if pilot else None,
+    )
 
 
 def _to_lists(equations: Sequence[Sum]) -> list:

@@ -49,6 +49,12 @@ STYLES = (
     Style(False, True, True, THOROUGH, None, True),
     Style(True, True, False, THOROUGH, 0.1),
 )
+
+
+def style_of(number: int) -> Style:
+    return STYLES[number % len(STYLES)]
+
+
 # A round does not wait for those just before it, so that they can run side by side: it ignores
 # at least one, and one more for each so many that have been played.
 ROUNDS_PER_LAG, LONGEST_LAG = 3, 32
@@ -154,22 +160,19 @@ FEW_COLUMNS, SOME_COLUMNS, MOST_COLUMNS, MOST_RELATION_TERMS = 72, 250, 760, 60
 WIDE_RELATION_ROUNDS = (3, 12)  # With every variable and column. By then the groups are clearer.
 REDUCED_WORK = 0.2  # For the search among the groups that the columns' units give.
 
-# Detours
-DETOUR_ROWS, PEELING_ROWS = 1000, 200
+# Proposers
+MANY_ROWS, PEELING_ROWS = 1000, 200
 FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
-MOST_PEELINGS, CLOSE_LOSS, STAND_IN_LOSS = 5, 1e-6, 1e-3
+MOST_PEELINGS, PEELED_WORK, CLOSE_LOSS = 5, 0.15, 1e-6
 WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
 FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
-FIRST_VIEW, VIEW_WORK = 3, 0.15
-VIEW_KINDS = ("sums", "groups", "parts", "level", "sums", "functions", "parts")  # In turn.
-SIGNED_ROUNDS = 8  # Of so many, one learns exponents where most inputs change sign.
 LAWLESS_SHARE, LAWLESS_WORK = 0.15, 4.0  # Where noise is so much of the variance, this will do.
 ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
 
 # Judging
 CANDIDATES = 8  # Of a round's equations, those that see the judge.
 FINALISTS, FINALIST_LAG = 4, 40.0  # Snapping is slow, and only reorders rivals this close.
-PATTERN_COST, SLIGHT_ALARMS = 3.0, 0.01  # In a small table: nats, for a pattern this unlikely.
+SLIGHT_ALARMS = 0.01  # A pattern this unlikely decides between close equations.
 SNAP_CREDIT = 0.95  # Of what snapping might save. Less than all, so the snapped form wins a tie.
 CONTRADICTION = 6.0  # Nats that a constraint must cost, before the rows are said to be against it.
 KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.

@@ -15,9 +15,9 @@ from typing import Any, Self
 from lawsmith.fitting.budget import WATCHER, Budget, Watcher
 from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.search import tuning
-from lawsmith.search.detours import Brief
+from lawsmith.search.playing import play
 from lawsmith.search.problem import Problem
-from lawsmith.search.rounds import play
+from lawsmith.search.round import Plan
 from lawsmith.search.state import Outcome
 
 # A fork has the kernels loaded already. Elsewhere it is unsafe, and a worker imports them anew.
@@ -29,7 +29,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-class Players:
+class Workers:
     """The first round is played here: it settles most laws, and it loads every kernel."""
 
     def __init__(self, problem: Problem, jobs: int) -> None:
@@ -40,11 +40,11 @@ class Players:
         self._pool: ProcessPoolExecutor | None = None
         self._begun: dict[int, Future[Outcome]] = {}
 
-    def play(self, number: int, briefs: Sequence[Brief]) -> Outcome:
-        """The outcome of this round. The later ones that have a brief begin meanwhile."""
+    def play(self, number: int, plans: Sequence[Plan]) -> Outcome:
+        """The outcome of this round. The later ones that have a plan begin meanwhile."""
         if self._jobs == 1 or not self._has_played:
             self._has_played = True
-            return play(self._problem, briefs[number])
+            return play(self._problem, plans[number])
         if self._pool is None:
             self._stop = _CONTEXT.RawValue(c_bool)
             self._pool = ProcessPoolExecutor(
@@ -53,8 +53,8 @@ class Players:
         try:
             # Python warns of forking beside threads. Workers take none of those threads' locks.
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                for brief in briefs[number + len(self._begun) :]:
-                    self._begun[brief.number] = self._pool.submit(_play, brief)
+                for plan in plans[number + len(self._begun) :]:
+                    self._begun[plan.number] = self._pool.submit(_play, plan)
             while not wait([self._begun[number]], 0.05).done:
                 self._stop.value = Budget().is_late
             return self._begun.pop(number).result()
@@ -81,6 +81,6 @@ def _join(problem: Problem, stop: c_bool) -> None:
     _problems.append(problem)
 
 
-def _play(brief: Brief) -> Outcome:
+def _play(plan: Plan) -> Outcome:
     with quiet_arithmetic():
-        return play(_problems[0], brief)
+        return play(_problems[0], plan)

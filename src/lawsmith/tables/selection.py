@@ -9,7 +9,7 @@ import pandas as pd
 
 from lawsmith.arrays import Mask, Vector
 from lawsmith.grouping import Grouping
-from lawsmith.inference.form import has_open_hole, mentioned_columns
+from lawsmith.models.form import has_open_hole, mentioned_columns
 from lawsmith.quantities.times import Clock
 from lawsmith.tables.columns import left_out, named, require_one_unit, require_unignored
 from lawsmith.tables.dependence import without_copies

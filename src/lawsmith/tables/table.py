@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
-from lawsmith.inference.form import mentioned_columns
+from lawsmith.models.form import mentioned_columns
 from lawsmith.quantities.conversion import converted
 from lawsmith.quantities.times import DAY, DateStyle
 from lawsmith.quantities.units import as_meant, stated_unit, unit_of

@@ -4,9 +4,9 @@ import pytest
 from scipy.special import j0
 
 from lawsmith import load
-from lawsmith.inference import searcher
 from lawsmith.research.pipeline import samples
 from lawsmith.research.pipeline.samples_plan import make_samples
+from lawsmith.search import searcher
 from lawsmith.search.state import load_state
 
 

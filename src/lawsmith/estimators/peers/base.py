@@ -14,12 +14,12 @@ from lawsmith.expression.constants import ONE, ratio
 from lawsmith.expression.operators import CODES, SEARCHED
 from lawsmith.expression.structure import ID, Factor, Power, Sum, Term
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.data import Data
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.fitting.objective import SELECTION_ROWS
-from lawsmith.inference.data import Data
 from lawsmith.search.problem import Limits, Result
-from lawsmith.search.selection import Judge
+from lawsmith.search.selection import Selector
 
 PEER_ROWS = 1000  # Genetic programming gains more from generations than from further rows.
 PEER_COMPLEXITY = 200  # Above what the peers' own length limits come to.
@@ -58,12 +58,12 @@ class Peer(EquationRegressor):
             except ValueError:  # Not a real function, such as a division by x − x.
                 continue
         # The clean-up is ours, so it is not held against the peer's time.
-        judge = Judge(
+        selector = Selector(
             objective.draw(SELECTION_ROWS, rng), Limits(max_complexity=PEER_COMPLEXITY), Budget()
         )
         fits = sorted((fit for fit in fits if np.isfinite(fit.length)), key=lambda fit: fit.length)
-        judge.consider([(Term(1.0),), *(fit.equation for fit in fits[:8])])
-        return Result(judge.finish(objective).equation)
+        selector.consider([(Term(1.0),), *(fit.equation for fit in fits[:8])])
+        return Result(selector.finish(objective).equation)
 
 
 def equation_of(expression: sympy.Expr, names: list[str]) -> Sum:

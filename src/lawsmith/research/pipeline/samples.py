@@ -15,10 +15,10 @@ from lawsmith.estimators.form import FormRegressor
 from lawsmith.expression.names import printable
 from lawsmith.expression.symbolic import to_sympy, to_text
 from lawsmith.expression.text import full_text
-from lawsmith.inference.form import read_form, solved_for
 from lawsmith.law.description import shown
 from lawsmith.law.law import Law
 from lawsmith.loading import load
+from lawsmith.models.form import read_form, solved_for
 from lawsmith.research.benchmark.verdicts import compare
 from lawsmith.research.pipeline.damage import seal
 from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
@@ -49,7 +49,7 @@ def fit(
     ours = {"out": Path(outputs[0]).parent, "force": True, "jobs": threads, "seed": seed}
     if not time:
         is_part = Path(outputs[0]).name == "search.json"
-        ours |= {"only": given["only"] or 0, "merge": [*map(Path, inputs)], "is_part": is_part}
+        ours |= {"only": given["only"] or 0, "merge": [*map(Path, inputs)]}
         ours["pick"] = None if is_part else given["pick"]
     if status := run(command_line(file, target, options, time), ours):
         sys.exit(status)

@@ -10,7 +10,7 @@ from lawsmith.research.pipeline.config_checks import ConfigError, require_known
 
 KEYS = ("name", "file", "target", "options", "law", "searches", "time")
 REMARKS = ("note", "notes", "remark", "comment", "description", "")
-_THE_WORKFLOWS = ("out", "json", "force", "resume", "merge", "only", "is_part")
+_THE_WORKFLOWS = ("out", "json", "force", "resume", "merge", "only")
 MAX_SEARCHES = 1000
 
 
@@ -91,16 +91,13 @@ def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
         raise ValueError(f"Snakemake takes the braces in {paths[0]} for a wildcard. Rename it.")
     options = parsed_options(sample)
     if ours := list(filter(options.get, _THE_WORKFLOWS)):
-        raise ValueError(f"The workflow sets --{ours[0].removeprefix('is_')} itself.")
+        raise ValueError(f"The workflow sets --{ours[0]} itself.")
     wanted = entry.get("searches")
     count = re.fullmatch(r"(\d{1,9})([.,]0*)?", "1" if wanted in (None, "") else str(wanted))
     if not (count and 1 <= int(count[1]) <= MAX_SEARCHES):
         raise ValueError(f"searches must be a whole number from 1 to {MAX_SEARCHES:,}.")
-    if int(count[1]) > 1 and (options["form"] or options["by"] or options["sigma_of"]):
-        raise ValueError(
-            "With --form, --by or --sigma-of there is no one search to spread, so leave out its "
-            "searches."
-        )
+    if int(count[1]) > 1 and options["form"] and "?" not in options["form"]:
+        raise ValueError("This form has no ? to search for, so leave out its searches.")
     return sample | {"searches": count[1]}
 
 

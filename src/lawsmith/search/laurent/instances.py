@@ -1,11 +1,12 @@
 """Several instances on a few rows each, then one choice on all the rows."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from lawsmith.expression.constants import ONE
-from lawsmith.expression.structure import Power, Term, form, is_laurent
+from lawsmith.expression.structure import Power, Term, is_laurent
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic, shortest
 from lawsmith.fitting.noise import exact_on, has_bad_rows, likeliest_floor
@@ -18,6 +19,7 @@ from lawsmith.search import tuning
 from lawsmith.search.laurent.blocks import Neighbourhood, rounded_blocks
 from lawsmith.search.laurent.growth import grow
 from lawsmith.search.laurent.lattice import polish, splits
+from lawsmith.search.mirror import Mirror
 from lawsmith.search.problem import Result
 
 DEFAULT_TERMS, DEFAULT_INSTANCES = 8, 4
@@ -36,6 +38,8 @@ def find_power_sum(
     If `hasty`, a wider search follows, so it gives up as soon as the law looks like another kind.
     """
     rng, budget = np.random.default_rng(seed), Budget(deadline)
+    given, mirror = objective, Mirror.of(objective)
+    objective = mirror.rows(given)
     with quiet_arithmetic():
         few = objective.draw(tuning.JUDGED_ROWS, rng)
         met = [Fit((Term(1.0),), few)]
@@ -54,7 +58,9 @@ def find_power_sum(
             plane = (Term(1.0), *(Term(1.0, (Power(j, ONE),)) for j in objective.varying))
             met += [Fit(plane, few)] if len(plane) <= max_terms else []
             leader = _leader(met, few)
-            is_hopeless = hasty and not _is_noise(likeliest_floor(leader.program, few)[0])
+            is_hopeless = hasty and not _is_noise(
+                likeliest_floor(partial(Fit, leader.program), few)[0]
+            )
             if not (is_hopeless or budget.is_late):
                 leader = _select(met, leader, objective, max_terms, budget, rng)
             if leader.objective.rows < objective.rows:
@@ -68,7 +74,8 @@ def find_power_sum(
         )
         is_settled = is_well_determined(fit) if fit.is_exact else is_whole and _is_plain(fit)
     floor = objective.noise_floor if objective.noise_is_given else fit.objective.noise_floor
-    return Result(fit.equation, floor, [each.equation for each in met], is_settled, is_whole)
+    found, *others = (mirror.equation(each.equation, given) for each in (fit, *met))
+    return Result(found, floor, others, is_settled, is_whole)
 
 
 def _is_plain(fit: Fit) -> bool:
@@ -115,9 +122,7 @@ def _instance(
 
 
 def _distinct(fits: list[Fit]) -> list[Fit]:
-    return (
-        list({form(fit.equation): fit for fit in fits if np.isfinite(fit.length)}.values()) or fits
-    )
+    return list({fit.key: fit for fit in fits if np.isfinite(fit.length)}.values()) or fits
 
 
 def _leader(fits: list[Fit], objective: Objective) -> Fit:
@@ -132,7 +137,9 @@ def _select(
     budget: Budget,
     rng: np.random.Generator,
 ) -> Fit:
-    weighted, floor = likeliest_floor(leader.program, objective.draw(SELECTION_ROWS, rng))
+    weighted, floor = likeliest_floor(
+        partial(Fit, leader.program), objective.draw(SELECTION_ROWS, rng)
+    )
     rows = weighted.objective
     fits = [Fit(fit.program, rows, 2) for fit in _distinct(met)]
     fractional = [f for f in fits if not is_laurent(f.equation) and len(f.equation) < max_terms]

@@ -18,7 +18,6 @@ from lawsmith.expression.structure import (
     Sum,
     Term,
     form,
-    is_number,
     power,
     times,
 )
@@ -26,13 +25,11 @@ from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.objective import ADJOINT, ARGUMENT, UNIT, VALUE, quantile_of
 from lawsmith.search import tuning
 from lawsmith.search.editing import scaled, unit_monomial, with_factor
-from lawsmith.search.moves.bends import bent, bold_shapes
+from lawsmith.search.moves.bends import bold_shapes
 from lawsmith.search.moves.registry import Parent, Starts, move
-from lawsmith.search.polynomials import ROUGH_MISS, contractions
 from lawsmith.search.quantity import Quantity
 
 MAX_LOGGED = 20  # Features in the argument of a logarithm.
-WRAPPINGS = ("sin", "tanh", "exp − 1", "1 − exp", "log 1 +")
 
 
 def rewrite(starts: Starts, at_random: bool = False) -> Starts:
@@ -160,41 +157,12 @@ def regroupings(parent: Parent) -> Iterator[Sum]:
             yield site.with_sum((Term(1.0, (), (factor, Factor(ID, inner))),))
 
 
-@move("rewrites")
-def factorings(parent: Parent) -> Iterator[Sum]:
-    """A sum that is nearly a product of sums, as that product."""
-    return contractions(parent.fit.equation, parent.objective, ROUGH_MISS)
-
-
 def _without(term: Term, factor: Factor) -> Term | None:
     """The term less a factor of the same form, if it has one."""
     for k, own in enumerate(term.factors):
         if own.function == factor.function and form(own.argument) == form(factor.argument):
             return with_factor(term, k)
     return None
-
-
-@partial(rewrite, at_random=True)
-def wrappings(parent: Parent) -> Iterator[Sum]:
-    """A function of several terms in their place, beside a constant; or of a whole factor."""
-    for site in (site for site in parent.sites if site.position == 0):
-        own = [s for s in parent.sites if s.parent == site.parent and not is_number(s.term)]
-        plain = [s for s in own if not s.term.factors]
-        for chosen in (own, plain)[: 1 + (1 < len(plain) < len(own))]:
-            values = sum((parent.planes[VALUE, s.number] for s in chosen), np.zeros(1))
-            if (
-                not (chosen[1:] or (chosen and chosen[0].term.factors))
-                or not np.isfinite(values).all()
-            ):
-                continue
-            unit = float(parent.objective.scales[-1]) if site.parent < 0 else 1.0
-            inner = Term(1.0, (), (Factor(ID, scaled(tuple(s.term for s in chosen), 1 / unit)),))
-            u, gone = Quantity.of(inner, values), [s.term for s in chosen]
-            rest = [term for term in site.siblings if term not in gone]
-            rest += [Term(1e-3 * unit)] * (site.parent < 0 and not any(map(is_number, rest)))
-            for name in WRAPPINGS:
-                factor, slope = bent(name, u)
-                yield site.with_sum((*rest, Term(unit / slope, (), (factor,))))
 
 
 @partial(rewrite, at_random=True)

@@ -17,13 +17,13 @@ from lawsmith.expression.structure import (
     is_number,
     times,
 )
+from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.least_squares import Fit, predictions
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import constant_cost
 from lawsmith.fitting.snapping import is_well_determined, simplify
-from lawsmith.fitting.surprises import has_surprise
 from lawsmith.search import tuning
 from lawsmith.search.dictionary import Columns
 from lawsmith.search.editing import with_factor
@@ -216,7 +216,7 @@ class Builder:
                 continue
             if fit not in self._surprising:
                 is_barred = self.grids.limits.constraints.broken_by(fit.program, self.rows)
-                self._surprising[fit] = bool(is_barred) or has_surprise(fit)
+                self._surprising[fit] = bool(is_barred) or has_artefact(fit)
             best += [fit] * (not self._surprising[fit])
         return best
 

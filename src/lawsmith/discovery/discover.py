@@ -1,0 +1,128 @@
+"""From rows, and what is known of their law, to its `Findings`."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from lawsmith.discovery.choices import of_form, of_result, of_search
+from lawsmith.discovery.findings import Findings
+from lawsmith.discovery.model_search import is_plain
+from lawsmith.expression.formula import Formula, name, values
+from lawsmith.expression.text import full_text
+from lawsmith.fitting.constraints import ANY_SHAPE, Constraints
+from lawsmith.fitting.data import Data
+from lawsmith.fitting.least_squares import quiet_arithmetic
+from lawsmith.inference.input_errors import calibrated
+from lawsmith.inference.likelihood import Likelihood
+from lawsmith.models.curve import Curve
+from lawsmith.models.knowledge import Knowledge
+from lawsmith.models.model import Model
+from lawsmith.models.shaping import Shape
+from lawsmith.search.engine import Keeper
+from lawsmith.search.problem import Result
+from lawsmith.search.searcher import Searcher
+from lawsmith.search.state import State
+
+PILOT_SHARE = 0.25  # Of the effort, for the search that shows how much uncertain inputs matter.
+GROUPS_TIME = 0.75  # Of a time limit. The pooled rows may need a search after the groups.
+# Groups whose own constants remove this share of the squared errors need no such search.
+TELLING_GROUPS = 0.5
+
+
+@quiet_arithmetic()
+def discover(
+    data: Data,
+    knowledge: Knowledge,
+    searcher: Searcher,
+    state: State | None = None,
+    keep: Keeper = lambda _: None,
+) -> Findings:
+    """A search goes on from `state`, and gives `keep` its own as it goes."""
+    left, model = knowledge.model_for(data)
+    searcher = replace(searcher, limits=knowledge.limits(data))
+    likelihood = Likelihood.of(data.in_standard_order(), left)
+    shape = Shape(searcher.limits.constraints, left, data.symbols[-1])
+    if not model.holes:
+        return Findings(of_form(model, likelihood, searcher), model, shape, data)
+    state = _state_for(data, model, likelihood, searcher, state)
+
+    def plain(state: State) -> Findings:
+        pooled = likelihood.on(likelihood.data.pooled()) if data.groups else likelihood
+        result = _plain_search(pooled, searcher, state, keep)
+        is_late = searcher.is_late and not result.is_settled
+        choice = of_result(result, pooled)
+        return Findings(choice, model, shape, data, result.state, result, is_late)
+
+    is_pooled = is_plain(model, likelihood)
+    if is_pooled and not data.groups:
+        return plain(state)
+    own = searcher.sooner(GROUPS_TIME) if is_pooled else searcher
+    choice, state = of_search(model, likelihood, shape, own, state, keep)
+    found = Findings(choice, model, shape, data, state, None, own.is_late)
+    if not is_pooled or _groups_tell(found):
+        return found
+    pooled = plain(state)
+    best = pooled if pooled.chosen.rmse < found.chosen.rmse else found
+    return best if best is pooled else replace(found, state=pooled.state)
+
+
+@quiet_arithmetic()
+def adopted(found: Result | Formula, data: Data, constraints: Constraints = ANY_SHAPE) -> Findings:
+    """Of another method's equation, whose constants stay as they are."""
+    left = name(data.symbols[-1])
+    choice = of_result(found, Likelihood.of(data.in_standard_order(), left), refits=False)
+    result = found if isinstance(found, Result) else None
+    return Findings(
+        choice, Model(()), Shape(constraints, left, data.symbols[-1]), data, None, result
+    )
+
+
+def _state_for(
+    data: Data, model: Model, likelihood: Likelihood, searcher: Searcher, state: State | None
+) -> State:
+    """A fresh state, or the given one if it is of this problem."""
+    subject = f"{data.fingerprint} {searcher.limits}"
+    if not is_plain(model, likelihood):
+        sides = [full_text(side) for side in (likelihood.left, *model.outputs)]
+        subject += f" {zlib.crc32(str([sides, model.parameters, model.holes]).encode()):x}"
+    if state is None:
+        return State(subject, searcher.seed)
+    if state.subject != subject:
+        same_rows = state.subject.split(" ")[0] == data.fingerprint
+        other = "functions, form, size or constraints" if same_rows else "rows, columns or noise"
+        raise StateError(f"The earlier search had other {other}, so it cannot go on. Start afresh.")
+    return state
+
+
+class StateError(ValueError):
+    pass
+
+
+def _groups_tell(found: Findings) -> bool:
+    """Whether no law of the pooled rows could come near."""
+    curve = found.choice.curve
+    if curve.is_exact or not curve.by_group:
+        return curve.is_exact
+    shared = Curve.of(curve.form, curve.constants, curve.symbols, found.choice.likelihood.objective)
+    own = curve.on(shared.objective).misfit
+    return own**2 < (1 - TELLING_GROUPS) * shared.fitted().misfit ** 2
+
+
+def _plain_search(likelihood: Likelihood, searcher: Searcher, state: State, keep: Keeper) -> Result:
+    data = likelihood.data
+    if not data.input_sigmas:
+        return searcher(data, state, keep)
+    table = calibrated(data)
+    # Its weights must stay as they were, or the numbers of the alternatives would change.
+    pilot = replace(searcher, effort=0.0) if state.pilot else searcher.part(PILOT_SHARE)
+    rough = pilot(table, state.pilot)
+    choice = of_result(rough, likelihood.on(table))
+    weights = choice.likelihood.placed(choice.curve).likelihood.data.weights
+    weighted = replace(table, weights=weights, noise=data.noise if data.family else "sigma")
+    result = searcher(weighted, replace(state, pilot=rough.state), keep)
+    if np.isfinite(values(result.formula(data.symbols[:-1]), data.columns, len(data.y))).all():
+        return result
+    # It is undefined where some row was measured, so the rows are searched as they are.
+    again = replace(searcher, effort=PILOT_SHARE)(replace(weighted, X=data.X))
+    return replace(again, state=result.state)

@@ -1,0 +1,157 @@
+"""What is said of a chosen form. Each part is worked out when it is first asked for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lawsmith.discovery.choices import Choice
+from lawsmith.expression.formula import Formula, name
+from lawsmith.fitting.data import Data
+from lawsmith.fitting.least_squares import quiet_arithmetic
+from lawsmith.inference.estimate import Estimate, Origin, estimated
+from lawsmith.law.analysis import analysed, numbered, with_alternatives
+from lawsmith.law.groups import Groups
+from lawsmith.law.law import Alternative, Law, require_alternative
+from lawsmith.models.curve import Curve, constant_names
+from lawsmith.models.grouped import GroupCurve
+from lawsmith.models.model import Model
+from lawsmith.models.shaping import Shape
+from lawsmith.models.symmetries import swaps, with_small_angles
+from lawsmith.search.problem import Result
+from lawsmith.search.state import State
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    choice: Choice
+    model: Model
+    shape: Shape
+    data: Data  # As it was given. The choice has its rows and groups in their standard order.
+    state: State | None = None  # To go on from.
+    result: Result | None = None  # Of a plain search.
+    was_late: bool = False  # Whether the time limit ended the search.
+
+    @cached_property
+    def formula(self) -> Formula:
+        """The law's. A search's equation that is not refitted needs no analysis."""
+        if self.result and not self.choice.refits:
+            return self.result.formula(self.data.symbols[:-1])
+        return self.chosen.formula
+
+    @cached_property
+    def chosen(self) -> Law:
+        """The law without its alternatives: all that a prediction needs."""
+        return self._as_given(self._shown)
+
+    @cached_property
+    def law(self) -> Law:
+        """If no law was found, the mean; the search's choice is then one of the candidates."""
+        return self._as_given(self._whole)
+
+    def pick(self, number: int) -> Law:
+        """An alternative as the model. The others keep their numbers; the search's choice is 0."""
+        law, (_, likelihood, origin, *_) = self._whole, self.choice
+        require_alternative(number, len(law.alternatives))
+        if not number:
+            return self.law
+        own = law.alternatives[number - 1]
+        assert own.named
+        (form, constants), data = own.named, likelihood.data
+        with quiet_arithmetic():
+            curve = Curve.of(
+                form, constants, data.symbols[:-1], likelihood.objective, self.model.bounds
+            )
+            if data.groups:
+                table = constants | own.by_group
+                curve = GroupCurve.starting(curve, table, own.by_group, data.group_count)
+            curve = likelihood.weighted(curve).robust(
+                data.outlier_price if law.outliers else np.inf
+            )
+            anew = Origin(None if origin.choice_cost is None else np.inf)
+            chosen = analysed(estimated(curve, likelihood, self.shape, anew))
+
+        def seen_from_here(other: Alternative) -> Alternative:
+            kind = "simpler" if other.complexity <= own.complexity else "richer"
+            return replace(other, kind="rival" if own.kind == other.kind == "rival" else kind)
+
+        others = [_as_alternative(law, "rival"), *(a for a in law.alternatives if a is not own)]
+        others = sorted(map(seen_from_here, others), key=lambda each: each.complexity)
+        note = f"This is alternative {number}, as picked. The search's own choice is number 0."
+        return self._as_given(replace(chosen, alternatives=tuple(others)).noted(note))
+
+    @cached_property
+    @quiet_arithmetic()
+    def estimate(self) -> Estimate:
+        curve, likelihood, origin, _, refits = self.choice
+        fit = estimated(curve, likelihood, self.shape, origin, refits)
+        if origin.choice_cost is not None:
+            return fit
+        if not np.isfinite(fit.curve.misfit):
+            raise ValueError("The form is undefined on some of the rows.")
+        return fit if likelihood.data.groups else fit._replace(curve=with_small_angles(fit.curve))
+
+    @cached_property
+    @quiet_arithmetic()
+    def _found(self) -> Law:
+        law, symbols = analysed(self.estimate), self.data.symbols[:-1]
+        if self.choice.origin.choice_cost is not None:
+            return law
+        unused = {symbol.lower(): symbol for symbol in set(symbols) - law.formula.names}
+        return law.noted(
+            *swaps(next(self.estimate.curve.each())),
+            *(
+                f"{word} was fitted as a constant. The column is spelt {unused[word.lower()]}."
+                for word in self.model.constants
+                if word.lower() in unused
+            ),
+        )
+
+    @cached_property
+    @quiet_arithmetic()
+    def _mean(self) -> Estimate | None:
+        """If it stands in for a found equation that does no better."""
+        law, (_, likelihood, origin, _, refits) = self._found, self.choice
+        is_the_mean = law.free and not law.formula.names
+        if law.verdict != "none" or is_the_mean or not (refits and self.result):
+            return None
+        data, likelihood = likelihood.data, replace(likelihood, floor=None)
+        word, level = (
+            next(constant_names(data.symbols)),
+            np.median(data.y[data.y != 0] if data.y.any() else 1),
+        )
+        priced = likelihood.objective.under(likelihood.family, self.result.outlier_price)
+        curve = Curve.of(name(word), {word: float(level)}, data.symbols[:-1], priced)
+        return estimated(curve, likelihood, self.shape, Origin(origin.choice_cost))
+
+    @cached_property
+    @quiet_arithmetic()
+    def _shown(self) -> Law:
+        return replace(analysed(self._mean), verdict="none") if self._mean else self._found
+
+    @cached_property
+    @quiet_arithmetic()
+    def _whole(self) -> Law:
+        found, others = self._found, self.choice.others(self.estimate)
+        if not self._mean:
+            return with_alternatives(found, others, self.estimate)
+        richer = [("richer", curve) for _, curve in others if curve.used]
+        law = with_alternatives(self._shown, richer, self._mean)
+        kept = [each for each in law.alternatives if each.complexity != found.complexity]
+        kept += [_as_alternative(found, "richer")] * bool(found.formula.names)
+        return replace(law, alternatives=numbered(kept))
+
+    def _as_given(self, law: Law) -> Law:
+        """With the groups of the table, in its order."""
+        if not (groups := self.data.groups):
+            return law
+        if law.groups:
+            return law.with_group_order(groups.labels)
+        roots = np.tile(law.covariance_root, (len(groups.labels), 1, 1))
+        shared = Groups(*groups[:2], len(law.features) + 1, roots, law.freedom)
+        return replace(law, groups=shared, covariance_root=np.zeros((0, 0)))
+
+
+def _as_alternative(law: Law, kind: str) -> Alternative:
+    figures = law.complexity, law.r2, law.rmse, law.digits
+    return Alternative(kind, law.formula, *figures, 0, law.by_group, (law.right_side, law.free))

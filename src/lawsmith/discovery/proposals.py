@@ -1,0 +1,77 @@
+"""What a search of a working table proposes for an unknown part of a model."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from lawsmith.expression.structure import ID, Sum, Term, form, is_number
+from lawsmith.expression.text import portable_text
+from lawsmith.fitting.artefacts import has_artefact
+from lawsmith.fitting.data import Data
+from lawsmith.fitting.families import BINOMIAL
+from lawsmith.fitting.gauge import scaled_by
+from lawsmith.fitting.leaderboard import Leaderboard, front
+from lawsmith.fitting.least_squares import Fit, predictions
+from lawsmith.fitting.objective import norm
+from lawsmith.fitting.prior import cost_in_groups
+from lawsmith.models.curve import with_named_constants
+from lawsmith.search.editing import with_free_scales
+from lawsmith.search.problem import Limits, Result
+from lawsmith.search.readable import readable
+from lawsmith.search.shapes.survey import single_shapes
+from lawsmith.search.shapes.upright import upright
+from lawsmith.search.state import Proposal
+
+ROWS = 500
+# Of a search's equations: the shortest descriptions, the best of each size, and the named curves.
+SHORTEST, FRONT, NAMED = 12, 8, 14
+FRONT_GAIN = 0.1
+
+
+def proposals(
+    result: Result, table: Data, limits: Limits, taken: Collection[str], unscaled: bool, groups: int
+) -> tuple[Proposal, ...]:
+    """The best of what it met. A coefficient that suits one table may not suit the next, so each
+    is free again. If `unscaled`, a proposal is divided by the coefficient of its largest term.
+    """
+    rows = table.at_most(ROWS).for_search().with_origins(tuple(result.frame.origins.values()))
+    if result.noise_floor is not None and not rows.noise_is_given:
+        rows = rows.relative(result.noise_floor, Fit(result.equation, rows, 0).values)
+    rows = rows.under(result.family, result.outlier_price)
+    around = ID if rows.family is BINOMIAL else None  # A chance may well reach exactly 1.
+
+    def fitted(*equations: Sum) -> list[Fit]:
+        loose = {form(own := with_free_scales(each, around)): own for each in equations if each}
+        return Leaderboard(
+            Fit(own, rows, 6) for own in loose.values() if limits.allows(own)
+        ).ranked()
+
+    def worded(fit: Fit) -> Proposal:
+        equation, scale = upright(readable(fit.equation, rows)), 1.0
+        if unscaled:
+            pivot = max(equation, key=lambda term: norm(predictions((term,), rows)))
+            equation, scale = scaled_by(equation, pivot), abs(pivot.coefficient)
+        written, roles = replace(result, frame=rows.frame).worded(equation, table.symbols[:-1])
+        named, constants = with_named_constants(written, taken, roles)
+        return Proposal(
+            portable_text(named),
+            constants,
+            cost_in_groups(fit.equation, fit.structure, groups),
+            scale,
+        )
+
+    named = fitted(*(fit.equation for fit in single_shapes(rows, limits)))
+    every = Leaderboard(
+        [*named, *fitted(*result.met, result.equation, *neighbours(result.equation))]
+    )
+    chosen = [*every.ranked(SHORTEST), *front(every, FRONT_GAIN)[:FRONT], *named[:NAMED]]
+    found = (worded(fit) for fit in Leaderboard(chosen) if not has_artefact(fit))
+    return tuple(own for own in found if all(map(math.isfinite, own.constants.values())))
+
+
+def neighbours(equation: Sum) -> Iterator[Sum]:
+    """The equation less each of its terms, and with a constant added."""
+    freed = tuple(term._replace(coefficient=float(term.coefficient)) for term in equation)
+    yield from (freed[:k] + freed[k + 1 :] for k in range(len(freed)) if freed[1:])
+    if not any(map(is_number, equation)):
+        yield (*equation, Term(1e-9))

@@ -1,0 +1,196 @@
+"""Training rows with their names."""
+
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.expression.formula import Formula, values
+from lawsmith.expression.names import identifiers
+from lawsmith.fitting.columns import sorted_rows
+from lawsmith.fitting.dimensions import informative
+from lawsmith.fitting.families import FAMILIES, Family
+from lawsmith.fitting.objective import Objective, as_given, make_objective
+from lawsmith.fitting.reweighting import EXPECTED_OUTLIERS, POSSIBLE_OUTLIERS
+from lawsmith.grouping import Grouping
+from lawsmith.quantities.times import Clock
+from lawsmith.quantities.units import ABSOLUTE_ZEROS, Unit, dimensions_of, stated_unit, unit_of
+
+NOISES = ("auto", "absolute", "relative", "robust", "poisson", "binomial")
+STEP = 1e-6  # Relative, of a finite difference.
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    X: Matrix  # [row, feature]
+    y: Vector
+    weights: Vector  # Multiply the residuals: 1/σ, or in proportion to that.
+    names: Sequence[str]
+    target: str
+    noise: str = "auto"  # One of NOISES; or "sigma" if the weights are 1/σ.
+    outlier_price: float = math.inf  # As in `Objective`.
+    lines: Indices | None = None  # What each row is called, if not by its position.
+    trials: str | None = None  # The column that a binomial target was divided by.
+    groups: Grouping | None = None
+    input_sigmas: Mapping[int, Vector] = field(default_factory=dict)  # By feature.
+    stated_units: Mapping[str, str] = field(default_factory=dict)  # Beside those in the names.
+    clocks: Mapping[str, Clock] = field(default_factory=dict)  # Of the features that are dates.
+
+    @classmethod
+    def of(
+        cls,
+        X: Matrix,
+        y: Vector,
+        weights: Vector,
+        names: Sequence[str],
+        target: str,
+        noise: str,
+        lines: Indices,
+        is_sigma: bool = False,
+    ) -> "Data":
+        """For the noise that a user asked for."""
+        if noise == "auto" and not is_sigma and y.min() == 0 and y.max() == 1:
+            noise = "binomial" if ((y == 0) | (y == 1)).all() else noise
+        price = {"auto": POSSIBLE_OUTLIERS, "robust": EXPECTED_OUTLIERS}.get(noise, math.inf)
+        return cls(X, y, weights, names, target, "sigma" if is_sigma else noise, price, lines)
+
+    @property
+    def family(self) -> Family | None:
+        """None if it is left open."""
+        return FAMILIES.get(self.noise)
+
+    @property
+    def target_name(self) -> str:
+        """Apart from those of the features."""
+        return self.target if self.target not in self.names else f"{self.target} (target)"
+
+    @property
+    def knows_noise(self) -> bool:
+        return self.noise == "sigma" or self.family is not None
+
+    @cached_property
+    def unit_texts(self) -> list[str | None]:
+        """The features', then the target's."""
+        names = [*self.names, self.target_name]
+        stated = {**self.stated_units, **{n: f"{c.unit}s" for n, c in self.clocks.items()}}
+        return [stated.get(name, stated_unit(name, names)) for name in names]
+
+    @cached_property
+    def units(self) -> list[Unit | None]:
+        return [None if text is None else unit_of(text) for text in self.unit_texts]
+
+    @cached_property
+    def symbols(self) -> list[str]:
+        """The features', then the target's."""
+        return identifiers([*self.names, self.target_name])
+
+    @property
+    def columns(self) -> dict[str, Vector]:
+        return dict(zip(self.symbols, [*self.X.T, self.y], strict=True))
+
+    @property
+    def fingerprint(self) -> str:
+        parts = [*self.X.T, self.y, self.weights, *self.input_sigmas.values()]
+        parts += [self.groups.codes.astype(float)] if self.groups else []
+        sums = [zlib.crc32(np.ascontiguousarray(part).data) for part in parts]
+        return f"{self.noise}:{len(self.y)}:{zlib.crc32(str(sums).encode()):x}"
+
+    def in_standard_order(self) -> "Data":
+        """The groups by label, and the rows shuffled, in the same way whatever their order was."""
+        data, keys = self, [self.weights, *self.input_sigmas.values(), *self.X.T]
+        if self.groups:
+            column, labels, codes = self.groups
+            codes = np.argsort(np.argsort(labels))[codes]
+            data = replace(self, groups=Grouping(column, tuple(sorted(labels)), codes))
+            keys.append(codes)
+        return data.take(np.random.default_rng(0).permutation(sorted_rows(self.y, *keys)))
+
+    def pooled(self) -> "Data":
+        return replace(self, groups=None)
+
+    def of_group(self, code: int) -> "Data":
+        assert self.groups
+        return self.pooled().take(np.flatnonzero(self.groups.codes == code))
+
+    def at_most(self, count: int) -> "Data":
+        if len(self.y) <= count:
+            return self
+        rows = np.sort(np.random.default_rng(0).choice(len(self.y), count, replace=False))
+        return self.take(rows)
+
+    def take(self, rows: Indices) -> "Data":
+        lines = rows if self.lines is None else self.lines[rows]
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            weights=self.weights[rows],
+            lines=lines,
+            groups=self.groups and self.groups._replace(codes=self.groups.codes[rows]),
+            input_sigmas={j: sigmas[rows] for j, sigmas in self.input_sigmas.items()},
+        )
+
+    @property
+    def group_count(self) -> int:
+        return len(self.groups.labels) if self.groups else 1
+
+    @property
+    def is_counts(self) -> bool:
+        return bool((self.y >= 0).all() and (self.y % 1 == 0).all())
+
+    def some_groups(self, count: int, rows: int, rng: np.random.Generator) -> "Data":
+        """At most `count` of them, which share at most about so many `rows`."""
+        assert self.groups
+        column, labels, codes = self.groups
+        chosen = np.sort(rng.permutation(len(labels))[:count])
+        own = [rng.permutation(np.flatnonzero(codes == k)) for k in chosen]
+        most = None if sum(map(len, own)) <= rows else rows // len(own)
+        some = self.take(kept := np.sort(np.concatenate([each[:most] for each in own])))
+        groups = Grouping(
+            column, tuple(labels[k] for k in chosen), chosen.searchsorted(codes[kept])
+        )
+        return replace(some, groups=groups)
+
+    def with_columns(self, columns: Mapping[str, Vector]) -> "Data":
+        if not columns:
+            return self
+        X = np.column_stack([self.X, *columns.values()])
+        return replace(self, X=X, names=[*self.names, *columns])
+
+    def for_search(self) -> Objective:
+        with np.errstate(all="ignore"):
+            return self._with_units(make_objective(self.X, self.y, self.weights, self.noise))
+
+    def _with_units(self, rows: Objective) -> Objective:
+        if not any(self.units):
+            return rows
+        zeros = [(j, ABSOLUTE_ZEROS.get(str(unit))) for j, unit in enumerate(self.units[:-1])]
+        return replace(
+            rows,
+            dimensions=informative(dimensions_of(self.units)),
+            absolute_zeros=tuple(
+                (j, zero) for j, zero in zeros if zero and self.X[:, j].min() > zero
+            ),
+        )
+
+    def for_form(self, left: Formula) -> Objective:
+        """With the left-hand side for a target."""
+
+        def side(y: Vector) -> Vector:
+            return values(left, self.columns | {self.symbols[-1]: y}, len(y))
+
+        sides, weights = side(self.y), self.weights
+        if self.noise == "sigma" and left.kind != "name":
+            step = STEP * (np.abs(self.y) + STEP / weights)
+            weights = weights * np.abs(2 * step / (side(self.y + step) - side(self.y - step)))
+        if (undefined := ~np.isfinite(sides * weights)).any():
+            raise ValueError(
+                f"The left-hand side is undefined on {undefined.sum()} rows, first where "
+                f"{self.target} is {self.y[undefined][0]:g}."
+            )
+        rows = self._with_units(as_given(self.X, sides, weights))
+        return replace(rows, groups=self.groups.codes) if self.groups else rows

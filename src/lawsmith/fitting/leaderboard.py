@@ -1,0 +1,144 @@
+"""Distinct fitted models, ranked by one score. The choice, front and rivals are its views."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import attrgetter
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from lawsmith.arrays import Vector
+from lawsmith.fitting.score import EXACT_LOSS
+
+SIMPLER, RICHER, RIVALS = 3, 2, 3
+RIVAL_NATS = 4.6  # A description this much longer is a hundred times less likely.
+WORSE_FIT_NATS = 3.0  # A model that fits this much worse is no rival, however short it is.
+PLAINEST = 7.0  # Up to this size a model is a mean or a proportion, which has no rival.
+SAME_FUNCTION = 1e-4  # Of the squared residuals, between two ways to write one function.
+LEAST_GAIN = 1e-3  # Of the loss, that a richer model must remove.
+PATTERN_COST = 3.0  # Nats. The score takes errors to be independent, and misses a pattern in them.
+
+T = TypeVar("T")
+
+
+class Scored(Protocol):
+    """A fitted model. All of one leaderboard are fitted to the same rows, under the same noise."""
+
+    @property
+    def length(self) -> float:
+        """The score, in nats; lower is better."""
+
+    @property
+    def size(self) -> float:
+        """Nats for stating it, whatever the rows are."""
+
+    @property
+    def loss(self) -> float: ...
+
+    @property
+    def rows(self) -> float:
+        """How many independent errors the loss is the mean of."""
+
+    @property
+    def misses(self) -> Vector: ...
+
+    @property
+    def terms(self) -> frozenset[Hashable]:
+        """The forms of its terms."""
+
+
+S = TypeVar("S", bound=Scored)
+
+
+class Leaderboard(Generic[T]):
+    """Of entries with one `key`, it keeps the best."""
+
+    def __init__(
+        self, entries: Iterable[T] = (), score: Callable[[T], float] = attrgetter("length")
+    ) -> None:
+        self._score, self._entries = score, dict[Hashable, T]()
+        self.add(*entries)
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._entries.values())
+
+    def get(self, key: Hashable) -> T | None:
+        return self._entries.get(key)
+
+    def add(self, *entries: Any) -> None:
+        for entry in entries:
+            known = self._entries.get(entry.key)
+            if self._score(entry) < (math.inf if known is None else self._score(known)):
+                self._entries[entry.key] = entry
+
+    def ranked(self, count: int | None = None) -> list[T]:
+        return sorted(self, key=self._score)[:count]
+
+    def best(
+        self, allows: Callable[[T], bool], has_pattern: Callable[[T], bool] = lambda _: False
+    ) -> T | None:
+        """The first that is allowed, unless it leaves a pattern and one close behind does not."""
+        if (first := next(filter(allows, ranked := self.ranked()), None)) is None:
+            return None
+        most = self._score(first) + PATTERN_COST
+        close = [entry for entry in ranked if self._score(entry) < most and allows(entry)]
+        return next((entry for entry in close if not (close[1:] and has_pattern(entry))), first)
+
+
+def front(
+    entries: Iterable[T],
+    gain: float = 0.0,
+    size: Callable[[T], float] = attrgetter("size"),
+    loss: Callable[[T], float] = attrgetter("loss"),
+) -> list[T]:
+    """From the smallest: each removes more than the share `gain` of what the last one leaves."""
+    found, lowest = [], math.inf
+    for entry in sorted(
+        entries, key=lambda entry: (size(entry), np.nan_to_num(loss(entry), nan=9))
+    ):
+        if (own := max(loss(entry), EXACT_LOSS)) < (1 - gain) * lowest:
+            found.append(entry)
+            lowest = own
+    return found
+
+
+def alternatives(best: S, others: Iterable[S], allows: Callable[[S], bool]) -> list[tuple[str, S]]:
+    """Rivals that fit as well as the best; and simpler and richer models from the front."""
+    ranked = sorted(others, key=lambda entry: entry.length)
+    ranked = [entry for entry in ranked if entry.length < math.inf and _differs(entry, best)]
+    rivals: list[S] = []
+    for entry in (each for each in ranked if each.length < best.length + RIVAL_NATS):
+        is_new = all(_differs(entry, known) for known in rivals)
+        if (
+            len(rivals) < RIVALS * (best.size > PLAINEST)
+            and is_new
+            and _competes(entry, best)
+            and allows(entry)
+        ):
+            rivals.append(entry)
+    # To allow an entry takes long, so only those that reach the front are asked.
+    while barred := [
+        e for e in front([best, *ranked], LEAST_GAIN) if e is not best and not allows(e)
+    ]:
+        ranked = [entry for entry in ranked if all(entry is not other for other in barred)]
+    rest = [e for e in front([best, *ranked], LEAST_GAIN) if all(e is not r for r in rivals)]
+    worse = [entry for entry in rest if entry.loss > best.loss]
+    # Spread over the sizes, from the mean up.
+    places = np.unique(np.linspace(0, len(worse) - 1, min(SIMPLER, len(worse))).round())
+    return [
+        *(("rival", entry) for entry in rivals),
+        *(("simpler", worse[int(place)]) for place in places),
+        *[("richer", entry) for entry in rest if entry.loss < best.loss][:RICHER],
+    ]
+
+
+def _differs(entry: Scored, other: Scored) -> bool:
+    """Whether they are different functions, and not one function written in two ways."""
+    gap = np.mean((entry.misses - other.misses) ** 2)
+    return bool(gap > SAME_FUNCTION * np.mean(other.misses**2) + EXACT_LOSS)
+
+
+def _competes(entry: Scored, best: Scored) -> bool:
+    """One that only adds terms to the best is a richer version of it."""
+    worse = entry.rows / 2 * math.log((entry.loss + EXACT_LOSS) / (best.loss + EXACT_LOSS))
+    return worse < WORSE_FIT_NATS and not best.terms <= entry.terms
