@@ -120,6 +120,7 @@ def test_a_stored_system_opens_whole():
     system = load(STORED)
     stored = json.loads(STORED.read_text())
     clock = stored["clock"] | {"is_dated": True, "zone": "UTC", "written": None}
+    stored["alternatives"] = [a | {"number": k} for k, a in enumerate(stored["alternatives"], 1)]
     assert system.to_dict() == stored | {"format_version": 2, "clock": clock, "units": {}}
     path = system.simulate([9800, 120, 80], ["2025-02-03", "2025-03-03"])
     assert path.sum(axis=1).tolist() == approx([10_000, 10_000])

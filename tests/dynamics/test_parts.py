@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
 
-from lawsmith.dynamics.forms import system_form
+from lawsmith.dynamics.forms import system_model
 from lawsmith.dynamics.series import Names, series_of
 from lawsmith.dynamics.subsets import Subsets
 from lawsmith.dynamics.windows import Field, Windows
@@ -16,7 +16,7 @@ def test_the_integrator_follows_the_matrix_exponential(entries, seed):
     times = np.cumsum(np.random.default_rng(seed).uniform(0.01, 0.1, 20))
     names = Names("t", ("x", "y"))
     series = series_of(pd.DataFrame({"t": times, "x": times, "y": times}), names)
-    field = Field.of(system_form("x' = a*x + b*y; y' = c*x + d*y", names).rates, names, "abcd")
+    field = Field.of(system_model("x' = a*x + b*y; y' = c*x + d*y", names).outputs, names, "abcd")
     windows = Windows(series, np.ones((20, 2)), 20, 0.005)
     path = windows.simulate(field, np.array([entries]), np.array([[[1.0, -0.5]]]))[0, 0]
     truth = [expm(np.reshape(entries, (2, 2)) * (t - times[0])) @ [1, -0.5] for t in times]

@@ -1,12 +1,10 @@
-from functools import partial
-
 import numpy as np
 import pytest
 
 from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import Power, Term
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.noise import likeliest_floor
+from lawsmith.fitting.noise import likeliest_floor, refit_of
 from lawsmith.fitting.objective import make_objective
 from lawsmith.fitting.patterns import find_pattern
 
@@ -45,4 +43,6 @@ def test_structure_beside_noise_is_seen(left, rng):
 def test_errors_that_grow_with_the_target_are_told_apart(is_relative, rng):
     x = 10 ** rng.uniform(0, 3, 200)
     fit = line_through(x[:, None], x + rng.normal(0, 0.01, 200) * (x if is_relative else 1))
-    assert (likeliest_floor(partial(Fit, fit.program), fit.objective)[1] is not None) == is_relative
+    assert (
+        likeliest_floor(refit_of(fit.program, fit.objective), fit.objective)[1] is not None
+    ) == is_relative

@@ -146,7 +146,7 @@ def test_a_column_that_looks_like_a_label_is_pointed_out(fitted, column, is_labe
         (["--by", "y"], "only one of"),
         (["--by", "run", "--form", "a*x", "--shared", "b"], "constants are a"),
         (["--form", "a*x", "--shared", "a"], "needs --by"),
-        (["--by", "run", "--resume", "--out", "out"], "--resume cannot"),
+        (["--by", "run", "--form", "a*x", "--resume", "--out", "out"], "no ? to search"),
     ],
 )
 def test_bad_groups_get_one_line(lawsmith, rng, options, message):

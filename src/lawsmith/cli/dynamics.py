@@ -1,6 +1,6 @@
 """The command `dynamics`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import BadParameter, Context, Option
 
@@ -31,7 +31,13 @@ def dynamics(
         Option(metavar="SYSTEM", help="Fit this: \"x' = a*x - b*x*y; y' = ?\". A search fills ?."),
     ] = None,
     start: options.Start = None,
+    bounds: options.Bounds = None,
+    noise: Annotated[
+        Literal["auto", "absolute", "relative"],
+        Option(help="Errors of one size or growing with the state; both keep every value."),
+    ] = "auto",
     functions: options.Functions = None,
+    pick: options.Pick = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
@@ -46,11 +52,11 @@ def dynamics(
     json: options.Json = False,
 ) -> None:
     """Find the differential equations of a time series."""
-    if start and not form:
-        raise BadParameter("--start needs --form.")
+    if (start or bounds) and not form:
+        raise BadParameter(f"--{'start' if start else 'bounds'} needs --form.")
     parsing.require_effort(effort)
     deadline, paths = parsing.deadline_for(time_limit, out), outputs.outputs(out, file)
-    begin = parsing.start_values(start)
+    begin, ends = parsing.start_values(start), parsing.ranges("--bounds", bounds)
     reading = decimal, sheet, dates, zone, parsing.missing_codes(missing)
     context.with_resource(outputs.claim(paths, force))
 
@@ -63,21 +69,22 @@ def dynamics(
     del table
 
     from lawsmith.cli.progress import live
-    from lawsmith.dynamics.finding import find_system
-    from lawsmith.dynamics.forms import system_form
+    from lawsmith.discovery.systems import discover_system
+    from lawsmith.dynamics.forms import system_model
     from lawsmith.fitting.budget import INTERRUPTED, watched
     from lawsmith.search.problem import Limits, function_codes
     from lawsmith.search.searcher import Searcher
     from lawsmith.search.workers import usable_cores
 
-    parsing.require_search(bool(system_form(form or None, series.names).holes), functions, effort)
+    model = system_model(form or None, series.names, begin, ends)
+    parsing.require_search(bool(model.holes), functions, effort)
     limits = Limits(function_codes(parsing.function_names(functions)))
     searcher = Searcher(limits, seed, effort, jobs or usable_cores(), deadline)
     with live("Fitting"), watched() as watcher:
-        system, shot = find_system(series, form or None, begin, searcher)
+        system, shot = discover_system(series._replace(noise=noise), model, searcher, pick or 0)
     system = system.noted(*[INTERRUPTED] * bool(watcher.interrupted))
     if paths:
-        from lawsmith.report.system_page import render
+        from lawsmith.report.orbits import drawings_of
 
-        outputs.save(system, render(system, shot), paths)
+        outputs.save(system, drawings_of(system, shot), paths)
     outputs.show(system, paths, json)

@@ -47,9 +47,7 @@ def fit(
         ),
     ] = None,
     start: options.Start = None,
-    bounds: Annotated[
-        list[str] | None, Option(metavar="A=0:1,K=0:", help="Limits for the form's constants.")
-    ] = None,
+    bounds: options.Bounds = None,
     shared: Annotated[
         list[str] | None, Option(metavar="A,B", help="The form's constants that all groups share.")
     ] = None,
@@ -64,9 +62,7 @@ def fit(
         list[str] | None,
         Option(metavar="DEFINITION", help='A shape of your own: "f(u) = u/(1 + u**2)".'),
     ] = None,
-    pick: Annotated[
-        int | None, Option(min=0, metavar="N", help="Make this alternative the model.")
-    ] = None,
+    pick: options.Pick = None,
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,

@@ -53,3 +53,7 @@ Jobs = Annotated[
     int | None,
     Option(min=1, metavar="N", help="Cores to use; by default, all. The result is the same."),
 ]
+Bounds = Annotated[
+    list[str] | None, Option(metavar="A=0:1,K=0:", help="Limits for the form's constants.")
+]
+Pick = Annotated[int | None, Option(min=0, metavar="N", help="Make this alternative the model.")]

@@ -30,16 +30,18 @@ FORMATS = {
 
 def write(law: "Law", data: "Data", paths: list[Path], terms: Any = None) -> None:
     if paths:
-        from lawsmith.report.page import render
+        from lawsmith.report.drawings import drawings_of
 
-        save(law, render(law, data, terms), paths)
+        save(law, drawings_of(law, data, terms), paths)
 
 
-def save(model: "Law | System", page: str, paths: list[Path]) -> None:
+def save(model: "Law | System", drawings: Any, paths: list[Path]) -> None:
     """The paths have been claimed."""
     from lawsmith.law.saving import to_json
+    from lawsmith.report.page import render
 
-    write_new(dict(zip(paths, (to_json(model), page), strict=True)), True, "")
+    texts = to_json(model), render(model.summary, drawings)
+    write_new(dict(zip(paths, texts, strict=True)), True, "")
 
 
 def show(model: "Law | System", paths: list[Path], json: bool) -> None:

@@ -59,7 +59,7 @@ def of_result(found: Result | Formula, likelihood: Likelihood, refits: bool = Tr
     priced = likelihood.objective.under(result.family, result.outlier_price)
     origin = Origin(result.choice_cost, result.held_out_share, result.contradicted)
     choice = Choice(_named(written, data, priced).weighted(priced, floor), likelihood, origin)
-    others = partial(_others_of, result) if result.equation else choice.others
+    others = partial(_others_of, result) if isinstance(found, Result) else choice.others
     return choice._replace(others=others, refits=refits and not choice.curve.is_exact)
 
 
@@ -138,11 +138,12 @@ def _others_of(result: Result, estimate: Estimate) -> list[tuple[str, Curve]]:
     data, constraints = estimate.likelihood.data, estimate.shape.constraints
     own = estimate.likelihood.on(data.at_most(ALTERNATIVE_ROWS)).weighted(estimate.curve).objective
     rows = own.for_search().with_origins(tuple(result.frame.origins.values()))
-    near = [(Term(1.0),), *neighbours(result.equation)]
+    chosen = result.equation or (Term(1.0),)
+    near = [(Term(1.0),), *neighbours(chosen)]
     looks = [Fit(each, rows, 0) for each in {form(each): each for each in result.met}.values()]
     pool = [fit.equation for fit in sorted(looks, key=lambda fit: fit.length)[:POOL]]
     distinct = {form(each): each for each in (*pool, *near)}
-    distinct.pop(form(result.equation), None)
+    distinct.pop(form(chosen), None)
     fits = (Fit(each, rows, 8, FINE) for each in distinct.values())
 
     @cache
@@ -152,5 +153,5 @@ def _others_of(result: Result, estimate: Estimate) -> list[tuple[str, Curve]]:
 
     return [
         (kind, _named(result.worded(fit.equation, data.symbols[:-1]), data, own))
-        for kind, fit in alternatives(Fit(result.equation, rows, 8, FINE), fits, allows)
+        for kind, fit in alternatives(Fit(chosen, rows, 8, FINE), fits, allows)
     ]

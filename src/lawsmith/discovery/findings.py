@@ -12,7 +12,7 @@ from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.inference.estimate import Estimate, Origin, estimated
 from lawsmith.law.analysis import analysed, numbered, with_alternatives
 from lawsmith.law.groups import Groups
-from lawsmith.law.law import Alternative, Law, require_alternative
+from lawsmith.law.law import PICKED, Alternative, Law, kind_beside, require_alternative
 from lawsmith.models.curve import Curve, constant_names
 from lawsmith.models.grouped import GroupCurve
 from lawsmith.models.model import Model
@@ -70,15 +70,12 @@ class Findings:
             )
             anew = Origin(None if origin.choice_cost is None else np.inf)
             chosen = analysed(estimated(curve, likelihood, self.shape, anew))
-
-        def seen_from_here(other: Alternative) -> Alternative:
-            kind = "simpler" if other.complexity <= own.complexity else "richer"
-            return replace(other, kind="rival" if own.kind == other.kind == "rival" else kind)
-
-        others = [_as_alternative(law, "rival"), *(a for a in law.alternatives if a is not own)]
-        others = sorted(map(seen_from_here, others), key=lambda each: each.complexity)
-        note = f"This is alternative {number}, as picked. The search's own choice is number 0."
-        return self._as_given(replace(chosen, alternatives=tuple(others)).noted(note))
+        every = [_as_alternative(law, "rival"), *law.alternatives]
+        others = [replace(each, kind=kind_beside(each, own)) for each in every if each is not own]
+        others.sort(key=lambda each: each.complexity)
+        return self._as_given(
+            replace(chosen, alternatives=tuple(others)).noted(PICKED.format(number))
+        )
 
     @cached_property
     @quiet_arithmetic()
@@ -133,10 +130,12 @@ class Findings:
     @quiet_arithmetic()
     def _whole(self) -> Law:
         found, others = self._found, self.choice.others(self.estimate)
-        if not self._mean:
+        if self.estimate.curve.used and not self._mean:
             return with_alternatives(found, others, self.estimate)
         richer = [("richer", curve) for _, curve in others if curve.used]
-        law = with_alternatives(self._shown, richer, self._mean)
+        law = with_alternatives(self._shown, richer, self._mean or self.estimate)
+        if not self._mean:
+            return law
         kept = [each for each in law.alternatives if each.complexity != found.complexity]
         kept += [_as_alternative(found, "richer")] * bool(found.formula.names)
         return replace(law, alternatives=numbered(kept))

@@ -23,6 +23,7 @@ from lawsmith.fitting.constraints import ANY_SHAPE
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.leaderboard import Leaderboard
 from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.noise import Refit
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.score import TERM_COST
@@ -246,7 +247,9 @@ class ModelSearch:
             return False
         leaders = (each for each in self.board.ranked(REWEIGHED) if each.curve.used)
         stiff = sorted(leaders, key=lambda each: each.size)[:STIFF_FORMS]
-        fit, likelihood = self.likelihood.likeliest([e.refitted for e in (now, *stiff)], now.curve)
+        fit, likelihood = self.likelihood.likeliest(
+            [Refit(each.refitted, each.values) for each in (now, *stiff)], now.curve
+        )
         rows = fit.objective.under(fit.objective.family).with_columns(
             len(now.curve.symbols), np.zeros((0, now.rows))
         )

@@ -4,18 +4,17 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from lawsmith.expression.structure import ID, Sum, Term, form, is_number
+from lawsmith.expression.structure import Sum, Term, form, is_number
 from lawsmith.expression.text import portable_text
 from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.data import Data
-from lawsmith.fitting.families import BINOMIAL
 from lawsmith.fitting.gauge import scaled_by
 from lawsmith.fitting.leaderboard import Leaderboard, front
 from lawsmith.fitting.least_squares import Fit, predictions
 from lawsmith.fitting.objective import norm
 from lawsmith.fitting.prior import cost_in_groups
 from lawsmith.models.curve import with_named_constants
-from lawsmith.search.editing import with_free_scales
+from lawsmith.search.editing import loosened
 from lawsmith.search.problem import Limits, Result
 from lawsmith.search.readable import readable
 from lawsmith.search.shapes.survey import single_shapes
@@ -38,10 +37,9 @@ def proposals(
     if result.noise_floor is not None and not rows.noise_is_given:
         rows = rows.relative(result.noise_floor, Fit(result.equation, rows, 0).values)
     rows = rows.under(result.family, result.outlier_price)
-    around = ID if rows.family is BINOMIAL else None  # A chance may well reach exactly 1.
 
     def fitted(*equations: Sum) -> list[Fit]:
-        loose = {form(own := with_free_scales(each, around)): own for each in equations if each}
+        loose = {form(own := loosened(each, rows)): own for each in equations if each}
         return Leaderboard(
             Fit(own, rows, 6) for own in loose.values() if limits.allows(own)
         ).ranked()

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lawsmith.dynamics.forms import SystemForm
 from lawsmith.expression.formula import Formula, name, negated, total, without_sign
 from lawsmith.models.curve import constant_names
+from lawsmith.models.model import Model
 
 SHARED_COST = 2.0  # Nats, for a term that another equation has too.
 FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).
@@ -61,15 +61,15 @@ class Candidate(NamedTuple):
         pieces = [p.formula.mapped(word_for) for own in self.fillings.values() for p in own]
         return self._with(iter(pieces), self.constants | {w: size for size, w in found.items()})
 
-    def at(self, values: dict[str, float], form: SystemForm) -> "Candidate":
+    def at(self, values: dict[str, float], form: Model) -> "Candidate":
         """Undoes `named`."""
         own = {word: value for word, value in values.items() if word not in form.constants}
         pieces = (piece.formula.at(own) for filling in self.fillings.values() for piece in filling)
         return self._with(pieces, {word: values[word] for word in form.constants})
 
-    def rates(self, form: SystemForm) -> list[Formula]:
+    def rates(self, form: Model) -> list[Formula]:
         sums = {hole: total(p.formula for p in own) for hole, own in self.fillings.items()}
-        return [rate.substituted(sums) for rate in form.rates]
+        return [rate.substituted(sums) for rate in form.outputs]
 
     def only_with(self, constants: dict[str, float]) -> "Candidate":
         """Of a named one: without the terms that have any other constant."""

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from lawsmith.arrays import Matrix
-from lawsmith.dynamics.forms import SystemForm
-from lawsmith.dynamics.judging import deviations, patterns
-from lawsmith.dynamics.settling import correlations
+from lawsmith.dynamics.refinement import correlations
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
+from lawsmith.dynamics.verdict import deviations, patterns
 from lawsmith.expression.formula import (
     UNITY,
     Formula,
@@ -19,8 +18,9 @@ from lawsmith.expression.formula import (
     without_sign,
 )
 from lawsmith.expression.text import short_text
-from lawsmith.inference.constants import Constant
+from lawsmith.inference.constants import Constant, on_bounds, with_errors
 from lawsmith.models.curve import constant_names, inverse_root
+from lawsmith.models.model import Model
 
 SNAP_ERRORS, SNAP_DISTANCE = 2.5, 0.05
 
@@ -35,11 +35,11 @@ def constants_of(shot: Shot) -> tuple[list[Constant], Matrix]:
     seen, axes = np.linalg.eigh(information / np.outer(sizes, sizes))
     # Finite differences cannot see a direction that is weaker than this.
     root, unfixed = inverse_root(np.sqrt(seen * (seen > 1e-11))[:, None] * axes.T * sizes)
-    errors = np.where(unfixed, np.inf, np.hypot.reduce(root, axis=1)).tolist()
-    return [Constant(*c, e) for c, e in zip(shot.constants.items(), errors, strict=True)], root
+    held = on_bounds(shot.values, shot.limits)
+    return with_errors(list(shot.constants), shot.values, root, unfixed, held)
 
 
-def with_ones_snapped(shot: Shot, form: SystemForm) -> tuple[Shot, list[Constant]]:
+def with_ones_snapped(shot: Shot, form: Model) -> tuple[Shot, list[Constant]]:
     """A found coefficient that cannot be told from ±1 goes, as in x' = y."""
     rates, others, snapped = shot.rates, dict(shot.constants), []
     for own in constants_of(shot)[0]:
@@ -50,7 +50,9 @@ def with_ones_snapped(shot: Shot, form: SystemForm) -> tuple[Shot, list[Constant
             snapped.append(replace(own, name=_place_of(own.name, shot), snapped_to=str(sign)))
             del others[own.name]
     if snapped:
-        trial = Shot(rates, others, shot.windows, shot.path, 15, tolerance=0.002)
+        trial = Shot(
+            rates, others, shot.windows, shot.path, 15, tolerance=0.002, bounds=shot.bounds
+        )
         if trial.nats < shot.nats + 0.5 * SNAP_ERRORS**2 * (len(snapped) + 0.5):
             return _renumbered(trial, form), snapped
     return shot, []
@@ -81,11 +83,11 @@ def _place_of(word: str, shot: Shot) -> str:
     )
 
 
-def _renumbered(shot: Shot, form: SystemForm) -> Shot:
+def _renumbered(shot: Shot, form: Model) -> Shot:
     """So that snapping leaves no gap in c1, c2, …"""
     taken = {*form.constants, *shot.windows.series.names.symbols}
     fresh = constant_names(taken)
     words = {word: word if word in taken else next(fresh) for word in shot.constants}
     rates = [rate.substituted({a: name(b) for a, b in words.items()}) for rate in shot.rates]
     constants = {words[word]: value for word, value in shot.constants.items()}
-    return Shot(rates, constants, shot.windows, shot.path, 5, tolerance=0.002)
+    return Shot(rates, constants, shot.windows, shot.path, 5, tolerance=0.002, bounds=shot.bounds)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from lawsmith.expression.formula import Formula
-from lawsmith.expression.names import printable
+from lawsmith.expression.formula import Formula, name
 from lawsmith.expression.text import short_text
 from lawsmith.law import description as words
+from lawsmith.law.summary import Statement, Summary, in_own_names
 
 if TYPE_CHECKING:
     from lawsmith.dynamics.system import System
@@ -22,22 +22,25 @@ MEANINGS = {
 }
 
 
-def describe(system: System) -> str:
-    lines = [f"No law found. {NOTHING_FOUND}"] * is_still(system)
-    lines += [*equations(system, system.rates), ""]
-    lines += words.aligned([(f"{name}:", text) for name, text in facts(system)])
-    if system.constants:
-        lines += ["", "Constants ± standard error" + ", in" * bool(system.free)]
-        lines += [f"  {line}" for line in equations(system, system.forms) if system.free]
-        lines += [""] * bool(system.free)
-        lines += words.aligned([("", *row) for row in words.constant_rows(system)])
-    if system.alternatives:
-        lines += ["", "Best candidates" if is_still(system) else "Alternatives"]
-        rows = [("", "size", "forecast R²", ""), *size_rows(system)]
-        lines += words.aligned([("", *row) for row in rows])
-    if system.notes:
-        lines += ["", "Notes", *(f"  - {note}" for note in system.notes)]
-    return "\n".join(map(printable, lines))
+def summary(system: System) -> Summary:
+    def statements(rates: Sequence[Formula]) -> list[Statement]:
+        pairs = zip(system.names.state_symbols, rates, strict=True)
+        return [Statement(name(symbol), rate, system.names.order) for symbol, rate in pairs]
+
+    heading = ("number", "", "size", "forecast R²", "equations that differ")
+    return Summary(
+        f"The rates of {', '.join(system.names.states)}",
+        system.labels,
+        words.DIGITS,
+        NOTHING_FOUND if is_still(system) else "",
+        statements(system.rates),
+        facts(system),
+        statements(system.forms) if system.free else [],
+        words.constant_rows(system),
+        [],
+        [heading, *size_rows(system)] if system.alternatives else [],
+        system.notes,
+    )
 
 
 def is_still(system: System) -> bool:
@@ -50,20 +53,17 @@ def left_sides(system: System) -> list[str]:
 
 def equations(system: System, rates: Sequence[Formula], digits: int = words.DIGITS) -> list[str]:
     pairs = zip(left_sides(system), rates, strict=True)
-    return [words.in_own_names(system, f"{a} = {short_text(b, digits)}") for a, b in pairs]
+    return [in_own_names(system.labels, f"{a} = {short_text(b, digits)}") for a, b in pairs]
 
 
 def facts(system: System) -> list[tuple[str, str]]:
     states, rivals = dict(zip(system.names.states, system.states, strict=True)), len(system.rivals)
-    verdict = f"{system.verdict} ({MEANINGS[system.verdict]})"
-    if rivals:
-        verdict += f"; {'a rival fits' if rivals == 1 else f'{rivals} rivals fit'} equally well"
-    errors = ", ".join(f"{own.rmse:.3g} in {name}" for name, own in states.items())
+    errors = ", ".join(f"{own.rmse:.3g} in {state}" for state, own in states.items())
     where = "the run" if system.runs == 1 else f"each of {system.runs:,} runs"
     where = where if system.stretches == system.runs else f"each of {system.stretches:,} stretches"
-    noises = [f"{name}: {own.noise}" for name, own in states.items()]
+    noises = [f"{state}: {own.noise}" for state, own in states.items()]
     return [
-        ("Verdict", verdict),
+        words.verdict_of(system.verdict, MEANINGS[system.verdict], rivals),
         ("Held out", f"R² = {words.near_one(system.r2)}, forecasting the last quarter of {where}"),
         ("RMSE", errors),
         *(("Noise", text) for text in noises if system.verdict != "exact"),
@@ -73,17 +73,19 @@ def facts(system: System) -> list[tuple[str, str]]:
 
 
 def size_rows(system: System) -> list[tuple[str, ...]]:
-    """Kind, size, R² and equations. An alternative has only those in which it differs."""
-    chosen = ("chosen", system.complexity, system.r2, [""])
+    """Number, kind, size, R² and equations. An alternative has only those in which it differs."""
+    chosen = ("", "chosen", system.complexity, system.r2, [""])
     blocks = [chosen] * (not is_still(system))
     for other in system.alternatives:
         texts = equations(system, other.rates, words.SHORT_DIGITS)
         own = zip(texts, other.rates, system.rates, strict=True)
         differing = [text for text, a, b in own if _form(a) != _form(b)]
-        blocks.append((other.kind, other.complexity, other.r2, differing or texts))
+        blocks.append(
+            (str(other.number), other.kind, other.complexity, other.r2, differing or texts)
+        )
     return [
-        (kind, str(size), words.near_one(r2), text) if not k else ("", "", "", text)
-        for kind, size, r2, texts in sorted(blocks, key=lambda block: block[1])
+        (number, kind, str(size), words.near_one(r2), text) if not k else ("", "", "", "", text)
+        for number, kind, size, r2, texts in sorted(blocks, key=lambda block: block[2])
         for k, text in enumerate(texts)
     ]
 

@@ -2,26 +2,25 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from lawsmith.dynamics.series import Names
-from lawsmith.expression.formula import Formula, name
+from lawsmith.expression.formula import name
 from lawsmith.models.form import read_form, with_symbols
+from lawsmith.models.model import Hole, Model, parameters_of
 
 GivenForm = str | Iterable[str] | Mapping[str, str] | None
 _LEFT = re.compile(r"\s*(?:(\w+)\s*(['′″\"]*)|d(\^?2|²)?\s*(\w+)\s*/\s*d\s*\w+?\s*(?:\^?2|²)?)\s*")
 
 
-class SystemForm(NamedTuple):
-    rates: tuple[Formula, ...]
-    constants: tuple[str, ...]
-    holes: dict[str, tuple[int, tuple[int, ...]]]  # Each one's equation, and its variables.
-
-
-def system_form(given: GivenForm, names: Names) -> SystemForm:
+def system_model(
+    given: GivenForm,
+    names: Names,
+    start: Mapping[str, float] = {},
+    bounds: Mapping[str, tuple[float | None, float | None]] = {},
+) -> Model:
     """A state that is given no equation is searched for."""
     texts, symbols = _by_state(given, names), names.symbols
-    rates, constants, holes = [], dict[str, None](), dict[str, tuple[int, tuple[int, ...]]]()
+    rates, constants, holes = [], dict[str, None](), dict[str, Hole]()
     for k, symbol in enumerate(names.state_symbols):
         target = "rate" + "_" * max(map(len, symbols))
         text = texts.get(symbol, "?")
@@ -35,10 +34,12 @@ def system_form(given: GivenForm, names: Names) -> SystemForm:
             )
         form = read_form(text, [*symbols, target], [*symbols, target])
         own = {word: f"? {k} {word}" for word in form.holes}
-        holes |= {own[w]: (k, tuple(map(symbols.index, used))) for w, used in form.holes.items()}
+        holes |= {
+            own[w]: Hole(k, tuple(map(symbols.index, used))) for w, used in form.holes.items()
+        }
         rates.append(form.right.substituted({word: name(new) for word, new in own.items()}))
         constants |= dict.fromkeys(form.constants)
-    return SystemForm(tuple(rates), tuple(constants), holes)
+    return Model(tuple(rates), parameters_of(list(constants), start, bounds), holes)
 
 
 def _by_state(given: GivenForm, names: Names) -> dict[str, str]:

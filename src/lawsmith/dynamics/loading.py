@@ -41,8 +41,13 @@ def from_dict(stored: dict[str, Any]) -> System:
         read_verdict(stored["verdict"]),
         tuple(map(_state, stored["states"].values())),
         tuple(
-            OtherSystem(str(own["kind"]), rates(own["equations"]), read_number(own["r2"]))
-            for own in stored["alternatives"]
+            OtherSystem(
+                str(own["kind"]),
+                rates(own["equations"]),
+                read_number(own["r2"]),
+                read_count({"number": place} | own, "number"),
+            )
+            for place, own in enumerate(stored["alternatives"], 1)
         ),
         tuple(map(str, stored["notes"])),
         read_count(stored, "rows", 1),

@@ -12,7 +12,6 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
-from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.smoothing import Smooth
 from lawsmith.dynamics.subsets import Subsets
 from lawsmith.dynamics.terms import (
@@ -31,6 +30,7 @@ from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.fitting.objective import as_given, make_objective
 from lawsmith.fitting.score import structure_cost
+from lawsmith.models.model import Model
 from lawsmith.search.engine import search
 from lawsmith.search.problem import Problem
 from lawsmith.search.searcher import Searcher
@@ -49,7 +49,7 @@ class Part:
     """One unknown part of a rate, with the rest of the system as it stands."""
 
     def __init__(
-        self, hole: str, form: SystemForm, present: Candidate, windows: Windows, smooth: Smooth
+        self, hole: str, form: Model, present: Candidate, windows: Windows, smooth: Smooth
     ) -> None:
         self.windows, self.smooth, self.names = windows, smooth, windows.series.names
         self.state, self.used = form.holes[hole]
@@ -57,7 +57,7 @@ class Part:
         self._rng = np.random.default_rng(list(form.holes).index(hole))
         known = {word: total(p.formula for p in own) for word, own in present.fillings.items()}
         self._own, self._constants = known.pop(hole), present.constants
-        self._rate, self._hole = form.rates[self.state].substituted(known), hole
+        self._rate, self._hole = form.outputs[self.state].substituted(known), hole
 
     def by_integrals(self, functions: frozenset[int], share: float = 1.0) -> list[Filling]:
         """The best few sums of each size, the likeliest first if that `share` of the rows count."""

@@ -7,12 +7,12 @@ that holds the right terms among others draws that path itself.
 import numpy as np
 
 from lawsmith.dynamics.candidates import Candidate
-from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.proposals import Part
-from lawsmith.dynamics.settling import refitted, reweighted, with_finer_steps
+from lawsmith.dynamics.refinement import refitted, reweighted, with_finer_steps
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.smoothing import smoothed
 from lawsmith.dynamics.windows import Windows
+from lawsmith.models.model import Model
 
 WINDOW_ROWS, STEPS_PER_ROW, ITERATIONS = 3, 8, 60
 MOST_CONSTANTS, CELLS_PER_CONSTANT = 130, 6
@@ -20,7 +20,7 @@ TERM_NATS = 7.0
 
 
 def pruned(
-    form: SystemForm, present: Candidate, given: Windows, taken: set[str]
+    form: Model, present: Candidate, given: Windows, taken: set[str]
 ) -> tuple[Candidate, Shot] | None:
     """The candidate, and its fit in windows as long as those `given`."""
     series, weights = given.series, np.ones_like(given.row_weights)
@@ -35,13 +35,15 @@ def pruned(
     rates = named.rates(form)
     for share in (1.0, 0.01):  # The second cannot blow up.
         start = {w: c * (1 if w in form.constants else share) for w, c in named.constants.items()}
-        if (shot := Shot(rates, start, windows, through.path, ITERATIONS)).nats < np.inf:
+        if (
+            shot := Shot(rates, start, windows, through.path, ITERATIONS, bounds=form.bounds)
+        ).nats < np.inf:
             break
     while shot.nats < np.inf:
         shot = reweighted(with_finer_steps(shot))[0]
         if len(kept := _needed(shot, form)) < len(shot.values):
             named = named.only_with(kept)
-            shot = Shot(named.rates(form), kept, shot.windows, shot.path, 20)
+            shot = Shot(named.rates(form), kept, shot.windows, shot.path, 20, bounds=form.bounds)
         elif (length := shot.windows.length) < given.length:
             shot = refitted(shot, shot.windows.changed(length=min(2.5 * length, given.length)))
         else:
@@ -49,7 +51,7 @@ def pruned(
     return None
 
 
-def _needed(shot: Shot, form: SystemForm) -> dict[str, float]:
+def _needed(shot: Shot, form: Model) -> dict[str, float]:
     """Without the weakest constants, up to a third of them, by their standard errors."""
     information = shot.information(np.sqrt((shot.losses + EXACT_ERROR**2) * shot.windows.variances))
     sizes = np.sqrt(np.abs(information.diagonal())) + 1e-150

@@ -35,10 +35,16 @@ def to_dict(system: System) -> dict[str, Any]:
             "complexity": system.complexity,
             "constants": [
                 {key: getattr(own, key) for key in ("name", "value", "stderr", "snapped_to")}
+                | ({"bound": own.bound, "interval": own.interval} if own.bound else {})
                 for own in system.constants
             ],
             "alternatives": [
-                {"kind": own.kind, "equations": by_state(own.rates), "r2": own.r2}
+                {
+                    "number": own.number,
+                    "kind": own.kind,
+                    "equations": by_state(own.rates),
+                    "r2": own.r2,
+                }
                 for own in system.alternatives
             ],
             "notes": unquoted(system.notes),

@@ -1,17 +1,16 @@
 """Choose among the proposed rates by simulating, one equation at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from lawsmith.dynamics.candidates import Candidate, Filling, Piece
-from lawsmith.dynamics.forms import SystemForm
 from lawsmith.dynamics.proposals import Part
 from lawsmith.dynamics.pruning import pruned
-from lawsmith.dynamics.series import Series
-from lawsmith.dynamics.settling import (
+from lawsmith.dynamics.ranking import FEWEST_INDEPENDENT, Entry, Ranking
+from lawsmith.dynamics.refinement import (
     SHORTEST_WINDOW,
     first_windows,
     is_exact,
@@ -21,11 +20,13 @@ from lawsmith.dynamics.settling import (
     stays_bounded,
     with_finer_steps,
 )
+from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.smoothing import Smooth, smoothed
-from lawsmith.dynamics.standings import FEWEST_INDEPENDENT, Entry, Standings
 from lawsmith.expression.formula import number
+from lawsmith.fitting.leaderboard import Leaderboard
 from lawsmith.fitting.objective import as_given
 from lawsmith.models.curve import Curve
+from lawsmith.models.model import Model
 from lawsmith.models.starts import fit_form
 from lawsmith.search.searcher import Searcher
 
@@ -34,14 +35,12 @@ LONG_SUM = 19.0  # Nats of structure.
 SEARCH_EFFORT = 0.06  # For each part that leaves a pattern.
 
 
-class Contest(Standings):
-    def __init__(
-        self, series: Series, form: SystemForm, start: Mapping[str, float], searcher: Searcher
-    ) -> None:
+class SystemSearch(Ranking):
+    def __init__(self, series: Series, form: Model, searcher: Searcher) -> None:
         windows, self.smooth = first_windows(series)
         super().__init__(form, windows, self.smooth.path, searcher)
         self._lists: dict[str, list[Filling]] = {hole: [] for hole in form.holes}
-        self.best = self._first(self._by_slopes(start))
+        self.best = self._first(self._by_slopes())
 
     def run(self, more: Series | None) -> list[Entry]:
         """The finalists, the best first. With `more` rows, they are judged on those."""
@@ -64,16 +63,16 @@ class Contest(Standings):
         self._settle_for_close()
         self._drop_terms()
         self._keep_to_bounded()
-        for entry in [self.best] if self._is_spent else self._leaders(FINALISTS):
+        for entry in [self.best] if self._is_spent else self.entries.ranked(FINALISTS):
             self._simplify(entry)
-        return [self.best, *(e for e in self._leaders(3 * FINALISTS) if e is not self.best)]
+        return [self.best, *(e for e in self.entries.ranked(3 * FINALISTS) if e is not self.best)]
 
-    def _by_slopes(self, start: Mapping[str, float]) -> Candidate:
+    def _by_slopes(self) -> Candidate:
         """The form's constants from the smooth path's derivative, with a number in each hole."""
-        names, values = self.windows.series.names, dict(start)
+        names, values = self.windows.series.names, dict(self.form.starts)
         table = np.hstack([self.smooth.path, self.windows.series.inputs])
         rng = np.random.default_rng(self.searcher.seed)
-        for rate, target in zip(self.form.rates, self.smooth.rates.T, strict=True):
+        for rate, target in zip(self.form.outputs, self.smooth.rates.T, strict=True):
             words = sorted(rate.names - set(names.symbols))
             if rate.kind != "name" and words:
                 rows, first = (
@@ -81,13 +80,15 @@ class Contest(Standings):
                     dict.fromkeys(words, 1.0),
                 )
                 given = {word: values[word] for word in words if word in values}
-                curve = Curve.of(rate, first | given, names.symbols, rows)
+                curve = Curve.of(rate, first | given, names.symbols, rows, self.form.bounds)
                 values |= fit_form(curve, given, self.budget, rng, np.inf).constants
         fillings: dict[str, Filling] = {
             hole: (Piece(number(values[hole]), 1.5, ((), ())),) if hole in values else ()
             for hole in self.form.holes
         }
-        return Candidate(fillings, {word: values.get(word, 1.0) for word in self.form.constants})
+        return Candidate(
+            fillings, {p.name: values.get(p.name, p.first) for p in self.form.parameters}
+        )
 
     def _first(self, plain: Candidate) -> Entry:
         likeliest = plain
@@ -117,7 +118,7 @@ class Contest(Standings):
         return min(sound, key=self.length)
 
     def _sweep(self) -> None:
-        tried = {key for key, _ in self.entries}
+        tried = {entry.candidate.key for entry in self.entries}
 
         def fresh(changes: Iterable[dict[str, Filling]]) -> Iterator[Candidate]:
             for change in changes:
@@ -141,7 +142,11 @@ class Contest(Standings):
             return
         candidate, shot = found
         before, known = (self.windows, self.guess, self.entries, self.best), self.best.candidate
-        self.windows, self.guess, self.entries = shot.windows, shot.path, {}
+        self.windows, self.guess, self.entries = (
+            shot.windows,
+            shot.path,
+            Leaderboard(score=self.length),
+        )
         self.best = self._fitted(candidate)
         if self.best.shot.nats < np.inf:
             self._rescale()

@@ -16,6 +16,7 @@ from lawsmith.notes import with_excerpt
 from lawsmith.quantities.time_text import TimeError
 from lawsmith.quantities.times import Clock, Times, as_times
 
+NOISES = ("auto", "absolute", "relative")
 MAX_STATES, MAX_INPUTS = 10, 10
 FEWEST_ROWS, FEWEST_RUN_ROWS = 10, 4  # The first is for each order.
 ROWS_PER_TURN = 6  # Thinning leaves so many rows in the time that a state takes to change.
@@ -70,6 +71,12 @@ class Series(NamedTuple):
     clock: Clock | None = None
     notes: tuple[str, ...] = ()
     units: Mapping[str, str] = {}  # Beside those in the names.
+    noise: str = "auto"  # One of NOISES.
+
+    @property
+    def has_bad_cells(self) -> bool:
+        """Whether any may be set aside."""
+        return self.noise == "auto"
 
     def spans(self) -> Iterator[slice]:
         ends = [0, *(np.flatnonzero(np.diff(self.runs)) + 1).tolist(), len(self.runs)]
@@ -151,7 +158,7 @@ def series_of(
     kept, notes = np.isfinite(times) & ~pd.isna(labels), list(said)
     if lost := int((~kept).sum()):
         notes.append(f"Left out {lost:,} of {len(kept):,} rows, which have no time or no run.")
-    runs, distinct = pd.factorize(pd.Series(labels).where(kept).to_numpy())
+    runs, distinct = pd.factorize(pd.Series(labels).where(kept).to_numpy(), sort=True)
     sizes = np.bincount(runs[kept], minlength=len(distinct))
     if (short := sizes < FEWEST_RUN_ROWS).any() and not short.all():
         listed = ", ".join(f'"{label}"' for label in distinct[short][:8])

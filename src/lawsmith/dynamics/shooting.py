@@ -8,6 +8,8 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.windows import Field, Windows
 from lawsmith.expression.formula import Formula
+from lawsmith.expression.program import UNBOUNDED, Bounds, limits_of
+from lawsmith.fitting.arrow import BlockArrow, held_damping
 
 NUDGE = 1e-6  # Of a constant or a start, for its finite difference.
 # Of a state's spread. Simulated tables and their integrators are seldom finer, so a smaller error
@@ -28,11 +30,13 @@ class Shot:
         iterations: int = 12,
         goal: float = np.inf,
         tolerance: float = 0.05,
+        bounds: Bounds = UNBOUNDED,
     ) -> None:
         """Starts come from `guess` [row, carried]. `goal` and `tolerance` are in `nats`."""
         self.rates, self.windows, self._words = tuple(rates), windows, list(constants)
         self.field = Field.of(rates, windows.series.names, self._words)
-        values, starts = np.array(list(constants.values()), float), guess[windows.rows[:, 0]]
+        self.bounds, self.limits = bounds, limits_of(bounds, self._words)
+        values, starts = np.clip([*constants.values()], *self.limits), guess[windows.rows[:, 0]]
         self._spreads = 1e-2 * guess.std(axis=0) + 1e-300
         self._sizes = np.where(values == 0, 1e-2, 1e-2 * np.abs(values))
         self.nats, self.values, self.starts, self.runs = np.inf, values, starts, 0
@@ -49,7 +53,7 @@ class Shot:
             is_hopeless = self.runs > 2 and self.nats - HOPE * max(hoped, gain) > goal
             if (promise < tolerance and damping < 1e-3) or is_hopeless:
                 break
-            values, starts = self.values + change, self.starts + moves
+            values, starts = np.clip(self.values + change, *self.limits), self.starts + moves
 
     @property
     def constants(self) -> dict[str, float]:
@@ -67,7 +71,7 @@ class Shot:
 
     def information(self, scales: Vector) -> Matrix:
         """Of the constants, whatever the starts are. `scales` are the residuals' deviations."""
-        return self._reduced(self._normal(scales**2), 1e-14)[0]
+        return self._arrow(self._normal(scales**2)).eliminated()[2]
 
     def _tried(self, values: Vector, starts: Matrix) -> bool:
         windows, free, self.runs = self.windows, len(values), self.runs + 1
@@ -98,31 +102,21 @@ class Shot:
         columns = columns.reshape(*columns.shape[:2], -1)
         return columns @ columns.transpose(0, 2, 1)
 
-    def _reduced(self, products: Matrix, damping: float) -> tuple[Matrix, Vector, Matrix]:
-        """The normal equations of the constants alone, and how the starts follow them."""
+    def _arrow(self, products: Matrix) -> BlockArrow:
+        """Each window has its start to itself."""
         free = len(self.values)
-        others = np.r_[:free, -1]
-        own, mixed = products[:, free:-1, free:-1], products[:, free:-1, others]
-        ridge = damping * own.diagonal(0, 1, 2) + 1e-8 / self._spreads**2
-        following = np.linalg.solve(own + ridge[:, None] * np.eye(own.shape[1]), mixed)
-        left = (products[:, others][:, :, others] - mixed.transpose(0, 2, 1) @ following).sum(
-            axis=0
-        )
-        return left[:-1, :-1], left[:-1, -1], following
+        own = products[:, free:-1, free:-1] + np.diag(1e-8 / self._spreads**2)
+        return BlockArrow(own, products[:, free:-1, :free], products[:, :free, :free].sum(axis=0))
 
     def _step(self, damping: float) -> tuple[Vector, Matrix, float]:
         """For the constants and the starts, with the nats that it promises."""
         products, free = self._products, len(self.values)
-        try:
-            information, pull, following = self._reduced(products, damping)
-            sizes = np.sqrt(products[:, :free, :free].diagonal(0, 1, 2).sum(axis=0)) + 1e-150
-            scaled = information / np.outer(sizes, sizes) + damping * np.eye(free)
-            change = np.linalg.solve(scaled, pull / sizes) / sizes
-        except np.linalg.LinAlgError:
+        pull = products[:, :free, -1].sum(axis=0)
+        held = held_damping(self.values, pull, self.limits)
+        damped = self._arrow(products).damped(damping, damping + held)
+        moves, change = damped.step(products[:, free:-1, -1], pull)
+        if not (np.isfinite(change).all() and np.isfinite(moves).all()):
             return 0 * self.values, 0 * self.starts, 0.0
-        moves = following[..., -1] - following[..., :-1] @ change
-        fall = products[:, :free, -1].sum(axis=0) @ change + np.sum(
-            products[:, free:-1, -1] * moves
-        )
+        fall = pull @ change + np.sum(products[:, free:-1, -1] * moves)
         count = self.windows.counts.sum()
         return change, moves, -0.5 * count * float(np.log(max(1 - fall / count, 1e-8)))

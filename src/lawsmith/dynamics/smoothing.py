@@ -91,7 +91,7 @@ def _spline(
     return basis @ coefficients[best] + level, columns**2 @ shrinking[best]
 
 
-def noise_floors(misses: Matrix, path: Matrix) -> Vector:
+def noise_floors(misses: Matrix, path: Matrix, noise: str) -> Vector:
     """For each state, the size below which its errors level off; infinite if they never grow."""
     floors = []
     for own, x in zip(misses.T, path.T, strict=False):
@@ -105,7 +105,9 @@ def noise_floors(misses: Matrix, path: Matrix) -> Vector:
                 floor < np.inf
             )
 
-        floors.append(min([np.inf, *(share * typical for share in FLOORS if typical)], key=nats))
+        relative = [share * typical for share in FLOORS if typical]
+        options = {"absolute": [], "relative": relative}.get(noise, [np.inf, *relative])
+        floors.append(min(options, key=nats, default=np.inf))
     return np.array(floors)
 
 

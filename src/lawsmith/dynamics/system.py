@@ -10,7 +10,7 @@ import pandas as pd
 
 from lawsmith.arrays import Matrix
 from lawsmith.dynamics.course import course_of, index_of, start_of
-from lawsmith.dynamics.description import describe
+from lawsmith.dynamics.description import summary
 from lawsmith.dynamics.exporting import as_latex_system, export
 from lawsmith.dynamics.saving import to_dict
 from lawsmith.dynamics.series import Names
@@ -20,6 +20,7 @@ from lawsmith.inference.constants import Constant
 from lawsmith.law.description import DIGITS
 from lawsmith.law.saving import to_json
 from lawsmith.law.scatter import Noise
+from lawsmith.law.summary import Summary
 from lawsmith.quantities.times import Clock
 from lawsmith.writing import write_new
 
@@ -38,6 +39,7 @@ class OtherSystem:
     kind: str  # "simpler", "richer", or "rival" if it fits as well.
     rates: tuple[Formula, ...] = field(repr=False)
     r2: float
+    number: int = 0  # What picks it. 0 is the search's own choice, once another is picked.
 
     @property
     def complexity(self) -> int:
@@ -128,8 +130,12 @@ class System:
     def noted(self, *notes: str) -> "System":
         return replace(self, notes=(*self.notes, *notes))
 
+    @property
+    def summary(self) -> Summary:
+        return summary(self)
+
     def __str__(self) -> str:
-        return describe(self)
+        return str(self.summary)
 
     __repr__ = __str__
 

@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from sympy import Expr
 
-from lawsmith.dynamics.finding import find_system
-from lawsmith.dynamics.forms import GivenForm
-from lawsmith.dynamics.series import Names, check_names, series_of
+from lawsmith.discovery.systems import discover_system
+from lawsmith.dynamics.forms import GivenForm, system_model
+from lawsmith.dynamics.series import NOISES, Names, check_names, series_of
 from lawsmith.dynamics.system import System
 from lawsmith.estimators.base import seed_of
 from lawsmith.fitting.budget import deadline_in, watched
@@ -44,10 +44,13 @@ class Dynamics(BaseEstimator):
         effort: float = 1.0,
         time_limit: float | None = None,
         random_state: Any = None,
+        bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+        noise: str = "auto",
+        pick: int = 0,
     ) -> None:
         self.order, self.inputs, self.form, self.start = order, inputs, form, start
         self.functions, self.effort, self.time_limit = functions, effort, time_limit
-        self.random_state = random_state
+        self.random_state, self.bounds, self.noise, self.pick = random_state, bounds, noise, pick
 
     def fit(
         self,
@@ -62,13 +65,17 @@ class Dynamics(BaseEstimator):
             is_positive = isinstance(value, Real) and 0 < float(value) < math.inf
             if not (is_positive or (value is None and name == "time_limit")):
                 raise ValueError(f"{name} must be a positive number, not {value!r}.")
+        if self.noise not in NOISES:
+            raise ValueError(f"noise must be one of {NOISES}, not {self.noise!r}.")
         limits, deadline = Limits(function_codes(self.functions)), deadline_in(self.time_limit)
         drives = _listed(self.inputs if inputs is None else inputs)
         table, names = _checked(frame, Names(str(time), _listed(states), drives, self.order, by))
         check_names(names, mentioned_columns(_text_of(self.form), list(table)))
         searcher = Searcher(limits, seed_of(self.random_state), self.effort, 1, deadline)
+        series = series_of(table, names)._replace(noise=self.noise)
+        model = system_model(self.form, names, self.start or {}, self.bounds or {})
         with watched():
-            found = find_system(series_of(table, names), self.form, self.start or {}, searcher)
+            found = discover_system(series, model, searcher, self.pick)
         self.system_ = found.system
         return self
 

@@ -47,6 +47,11 @@ class Program(NamedTuple):
         return self._replace(nodes=nodes)
 
 
+def limits_of(bounds: Bounds, words: Sequence[str]) -> Matrix:
+    """[least and most, constant], infinite where one has no bound."""
+    return np.reshape([bounds.get(word, (-np.inf, np.inf)) for word in words], (-1, 2)).T
+
+
 def of_equation(equation: Sum) -> Program:
     cells: list[float] = []
     _flatten(equation, -1, cells)

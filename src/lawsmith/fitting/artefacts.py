@@ -18,6 +18,7 @@ POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are a
 # Between two rows, a curve may leave the range that it has on all rows by this share of it.
 PROBES, OVERSHOOT = 8, 1.0
 HALVINGS = 24  # Of the way between two rows, towards a pole.
+LARGEST_JUMP = 0.05  # Of the curve's range, across a pole that cancels.
 # An equation of several columns that leaves this share of the variance is no law, and must be tame:
 # with each input moved by this share of a typical distance, it leaves its range by so many ranges.
 LOUD_SHARE, NEW_ROW_REACH, BLOW_UP = 0.03, 0.1, 1.5
@@ -80,14 +81,16 @@ def _is_unasked_pole(base: Vector, values: Vector, signal: Vector) -> bool:
 def _is_removable(
     program: Program, rows: Objective, node: int, base: Vector, values: Vector
 ) -> bool:
-    """Whether it stays in range right beside a divisor's zero, as (a − b)/log(a/b) does."""
+    """Whether it stays whole and in range beside a divisor's zero, as (a − b)/log(a/b) does."""
     sides = [np.flatnonzero(side)[np.argsort(np.abs(base[side]))] for side in (base < 0, base > 0)]
     low, high = (rows.x[:, np.resize(side, POLE_ROWS)] for side in sides)
     for _ in range(HALVINGS):
         planes = rows.at_points(middle := (low + high) / 2).linearised(program)[0]
         is_above = planes[UNIT, node] > 0
         low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
-    return bool((np.abs(planes[ARGUMENT, -1] - values.mean()) <= np.ptp(values)).all())
+    below, above = (rows.at_points(side).values(program) for side in (low, high))
+    is_whole = np.abs(above - below) <= LARGEST_JUMP * np.ptp(values)
+    return bool((is_whole & (np.abs(above - values.mean()) <= np.ptp(values))).all())
 
 
 def _blows_up(program: Program, rows: Objective, values: Vector) -> bool:

@@ -13,7 +13,6 @@ from lawsmith.fitting.score import EXACT_LOSS
 SIMPLER, RICHER, RIVALS = 3, 2, 3
 RIVAL_NATS = 4.6  # A description this much longer is a hundred times less likely.
 WORSE_FIT_NATS = 3.0  # A model that fits this much worse is no rival, however short it is.
-PLAINEST = 7.0  # Up to this size a model is a mean or a proportion, which has no rival.
 SAME_FUNCTION = 1e-4  # Of the squared residuals, between two ways to write one function.
 LEAST_GAIN = 1e-3  # Of the loss, that a richer model must remove.
 PATTERN_COST = 3.0  # Nats. The score takes errors to be independent, and misses a pattern in them.
@@ -109,12 +108,7 @@ def alternatives(best: S, others: Iterable[S], allows: Callable[[S], bool]) -> l
     rivals: list[S] = []
     for entry in (each for each in ranked if each.length < best.length + RIVAL_NATS):
         is_new = all(_differs(entry, known) for known in rivals)
-        if (
-            len(rivals) < RIVALS * (best.size > PLAINEST)
-            and is_new
-            and _competes(entry, best)
-            and allows(entry)
-        ):
+        if len(rivals) < RIVALS and is_new and _competes(entry, best) and allows(entry):
             rivals.append(entry)
     # To allow an entry takes long, so only those that reach the front are asked.
     while barred := [

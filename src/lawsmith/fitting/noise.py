@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from functools import partial
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
@@ -57,7 +58,17 @@ class Fitted(Protocol):
 
 
 F = TypeVar("F", bound=Fitted)
-Refit: TypeAlias = Callable[[Objective, int], F]  # One model, to these rows, in so many steps.
+
+
+class Refit(NamedTuple, Generic[F]):
+    """A model, as the choice of noise needs it."""
+
+    to: Callable[[Objective, int], F]  # Its fit to these rows, in at most so many steps.
+    values: Vector  # As it stands. They say how large each row is.
+
+
+def refit_of(program: Program, rows: Objective) -> Refit[Fit]:
+    return Refit(partial(Fit, program), rows.values(program))
 
 
 def exact_on(fit: Fit, objective: Objective) -> Fit | None:
@@ -77,11 +88,11 @@ def likeliest_floor(refit: Refit[F], objective: Objective) -> tuple[F, float | N
     Errors may be absolute, relative, or absolute for small values and relative for large ones.
     Digits lost in a file are relative errors too.
     """
-    plain = refit(objective, 8)
+    plain = refit.to(objective, 8)
     if objective.noise_is_given or not math.isfinite(plain.loss):
         return plain, None
-    floors = FLOORS if plain.values.all() else FLOORS[:-1]  # A zero has some error too.
-    rivals = [(refit(objective.tempered(q, plain.values), 4), q) for q in floors]
+    floors = FLOORS if refit.values.all() else FLOORS[:-1]  # A zero has some error too.
+    rivals = [(refit.to(objective.tempered(q, refit.values), 4), q) for q in floors]
     best = min(rivals, key=lambda rival: _nats(rival[0]))
     return best if _nats(plain) - _nats(best[0]) > RELATIVE_NOISE_COST else (plain, None)
 
@@ -94,7 +105,7 @@ def likeliest_noise(
     `rows` are plain. Without a `family`, that is chosen too.
     """
     if family and family.is_counted:
-        counted = (refit(rows.under(family), 8) for refit in models)
+        counted = (refit.to(rows.under(family), 8) for refit in models)
         return min(counted, key=lambda fit: fit.length), NoiseModel(None, family)
 
     def rivals(refit: Refit[F], price: float) -> list[tuple[float, F, NoiseModel]]:
@@ -102,7 +113,7 @@ def likeliest_noise(
         extra = RELATIVE_NOISE_COST * (floor is not None)
         found = [(_nats(normal) + extra, normal, NoiseModel(floor, NORMAL, price))]
         for other in () if family or rows.noise_is_given else _families(rows):
-            rival = refit(rows.under(other, price), 6)
+            rival = refit.to(rows.under(other, price), 6)
             if other is POISSON or rival.loss > LEAST_LOGNORMAL_LOSS:
                 zeros = float(np.mean(rows.target() == 0))
                 extra = RELATIVE_NOISE_COST if other is LOGNORMAL else -ZEROS_CREDIT * zeros

@@ -1,7 +1,6 @@
 """Least squares where some constants take a value in each group.
 
-Those values are inputs of the program, so one pass gives every row's slopes. Each group's block is
-then eliminated from the normal equations, and the work grows with the groups and no faster.
+Those values are inputs of the program, so one pass gives every row's slopes.
 
 A group that *leans* on the others has a normal prior, with their centre and their spread.
 """
@@ -14,12 +13,12 @@ import numpy as np
 
 from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.expression.program import Program
+from lawsmith.fitting.arrow import BlockArrow, diagonal, held_damping, inverse, ridged
 from lawsmith.fitting.kernels.solver import WHOLE_ROWS
 from lawsmith.fitting.objective import Objective, norm
 from lawsmith.fitting.prior import CONSTANT_RANGE
 from lawsmith.fitting.score import EXACT_LOSS
 
-RIDGE = 1e-13  # Of the diagonal, so that a redundant constant stays where it is.
 # Of a typical group's information: the least that a thin group's prior has, and the most.
 WEAKEST_PRIOR, STRONGEST_PRIOR = 1e-9, 1e3
 UNFIXED = 1e11  # A variance this many times what it would be alone is the ridge's doing.
@@ -79,8 +78,8 @@ class Equations:
         self.prior = (
             np.maximum(prior, WEAKEST_PRIOR * self._is_thin[:, None]) * self.leaning[:, None]
         )
-        self.blocks = self.gram[:, self.own[:, None], self.own] + _diagonal(self.prior)
-        self.inverses = _inverse(self.blocks)
+        self.blocks = self.gram[:, self.own[:, None], self.own] + diagonal(self.prior)
+        self.inverses = inverse(self.blocks)
         # How far each value is the rows' and not the prior's.
         self.shares = np.clip(1 - self.prior * np.einsum("gii->gi", self.inverses), 0, 1)
         centres = (1 - self.shares.mean(axis=0)).sum() * (self.pool.leaning is None)
@@ -102,7 +101,7 @@ class Equations:
 
     def nats(self) -> float:
         """For stating each group's values, once their centre is stated."""
-        sizes = np.linalg.slogdet(_ridged(self.blocks))[1].sum() - np.log(self.prior + 1e-300).sum()
+        sizes = np.linalg.slogdet(ridged(self.blocks))[1].sum() - np.log(self.prior + 1e-300).sum()
         return float(max(sizes, 0) / 2 * (1 - 1 / len(self.blocks)))
 
     def stiffness(self, spread: float) -> Vector | None:
@@ -110,7 +109,7 @@ class Equations:
 
         `spread` is the loss of the target's mean.
         """
-        pool, covariance = self.pool, self._eliminated(0.0, 0.0)[2]
+        pool, covariance = self.pool, inverse(self._arrow().eliminated()[2])
         values = np.append(pool.table[0, self.shared], pool.centre)
         sizes = np.abs(values * self.units[[*self.shared, *self.own]])
         # A change by this much moves the fit as far as the target varies.
@@ -130,23 +129,24 @@ class Equations:
         pool, own, shared = self.pool, self.own, self.shared
         pull = self.prior * (pool.table[:, own] - pool.centre) * self.units[own]
         inner, outer = self.gradient[:, own] - pull, self.gradient[:, shared].sum(axis=0)
-        # A constant on its bound stays there while the rows push it outwards.
-        side = 1.0 * (pool.table >= pool.limits[1]) - (pool.table <= pool.limits[0])
-        held, held_shared = side[:, own] * inner > 0, side[0, shared] * outer > 0
-        inverses, links, reduced = self._eliminated(
-            damping + 1e20 * held, damping + 1e20 * held_shared
+        damped = self._arrow().damped(
+            damping + held_damping(pool.table[:, own], inner, pool.limits[:, own]),
+            np.append(
+                damping + held_damping(pool.table[0, shared], outer, pool.limits[:, shared]),
+                np.zeros(len(own) * (pool.leaning is None)),
+            ),
         )
-        outer = np.append(outer, pull.sum(axis=0))[: len(reduced)]
-        step = reduced @ (outer - np.einsum("gij,gi->j", links, inner))
+        moves, step = damped.step(inner, np.append(outer, pull.sum(axis=0))[: len(damped.corner)])
         table, centre = pool.table.copy(), pool.centre
         table[:, shared] += step[: len(shared)] / self.units[shared]
-        table[:, own] += (np.einsum("gij,gj->gi", inverses, inner) - links @ step) / self.units[own]
+        table[:, own] += moves / self.units[own]
         centre = centre + step[len(shared) :] / self.units[own] if pool.leaning is None else centre
         return pool._replace(table=np.clip(table, *pool.limits), centre=centre)
 
     def roots(self) -> tuple[Matrix, Mask]:
         """For each group S, where σ²·S·Sᵀ is the covariance; and which constants are not fixed."""
-        inverses, links, reduced = self._eliminated(0.0, 0.0)
+        inverses, links, left = self._arrow().eliminated()
+        reduced = inverse(left)
         through = np.zeros((*self.gradient.shape, len(reduced)))
         through[:, self.own], through[:, self.shared, np.arange(len(self.shared))] = -links, 1
         covariance = through @ reduced @ through.transpose(0, 2, 1)
@@ -161,25 +161,19 @@ class Equations:
 
     def lone_errors(self) -> Matrix:
         """[group, constant that differs]: from a group's own rows, given the shared constants."""
-        inverses = _inverse(self.gram[:, self.own[:, None], self.own])
+        inverses = inverse(self.gram[:, self.own[:, None], self.own])
         return (
             np.sqrt(self.variance * np.abs(np.einsum("gii->gi", inverses))) / self.units[self.own]
         )
 
-    def _eliminated(self, inner: Matrix | float, outer: Vector | float) -> tuple[Matrix, ...]:
-        """With this damping: each block's inverse, how its constants follow the others, and the
-        inverse of what is left for those. They are the shared ones, then any fitted centres.
-        """
+    def _arrow(self) -> BlockArrow:
+        """The constants that all blocks share are the shared ones, then any fitted centres."""
         own, shared, count = self.own, self.shared, len(self.shared)
-        inverses = _inverse(self.blocks + _diagonal(inner * np.einsum("gii->gi", self.blocks)))
-        coupling = np.concatenate([self.gram[:, own[:, None], shared], -_diagonal(self.prior)], 2)
-        whole = np.diag(np.append(np.zeros(count), self.prior.sum(axis=0)))
-        whole[:count, :count] = self.gram[:, shared[:, None], shared].sum(axis=0)
-        whole[:count, :count] += np.diag((outer + RIDGE) * whole.diagonal()[:count])
-        size = len(whole) if self.pool.leaning is None else count
-        links = inverses @ coupling[..., :size]
-        left = whole[:size, :size] - np.einsum("gij,gik->jk", coupling[..., :size], links)
-        return inverses, links, _inverse(left)
+        coupling = np.concatenate([self.gram[:, own[:, None], shared], -diagonal(self.prior)], 2)
+        corner = np.diag(np.append(np.zeros(count), self.prior.sum(axis=0)))
+        corner[:count, :count] = ridged(self.gram[:, shared[:, None], shared].sum(axis=0))
+        size = len(corner) if self.pool.leaning is None else count
+        return BlockArrow(self.blocks, coupling[..., :size], corner[:size, :size])
 
 
 def fitted_pool(
@@ -213,21 +207,3 @@ def fitted_pool(
         if is_steady and gain < tolerance * equations.variance:
             break
     return pool
-
-
-def _diagonal(entries: Matrix) -> Matrix:
-    return entries[..., None] * np.eye(entries.shape[-1])
-
-
-def _ridged(matrices: Matrix) -> Matrix:
-    return matrices + _diagonal(RIDGE * np.abs(np.einsum("...ii->...i", matrices)) + 1e-250)
-
-
-def _inverse(matrices: Matrix) -> Matrix:
-    ridged = _ridged(matrices)
-    sizes = np.sqrt(np.abs(np.einsum("...ii->...i", ridged)))
-    sizes = sizes[..., None] * sizes[..., None, :]
-    try:
-        return np.linalg.inv(ridged / sizes) / sizes
-    except np.linalg.LinAlgError:
-        return ridged * np.nan

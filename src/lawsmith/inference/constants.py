@@ -57,11 +57,26 @@ def free_constants(
         return [], np.zeros((0, 0))
     inverse, undetermined = inverse_root(curve.triangle()[:-1, :-1])
     at, free = np.array(list(curve.constants.values())), scale * inverse
-    held, root = _active(curve, at, free, shape), free
+    return with_errors(
+        list(curve.constants), at, free, undetermined, _active(curve, at, free, shape)
+    )
+
+
+def with_errors(
+    words: Sequence[str], at: Vector, free: Matrix, unfixed: Mask, held: Matrix
+) -> tuple[list[Constant], Matrix]:
+    """`free` is the root of their covariance, were they not `held` [constraint, constant]."""
+    root = free
     if len(held) and np.isfinite(free).all():
         basis = tangent_basis(held @ free)
         root = free - free @ basis.T @ basis
-    return _constants(curve, at, free, root, undetermined, held), root
+    return _constants(words, at, free, root, unfixed, held), root
+
+
+def on_bounds(at: Vector, limits: Matrix) -> Matrix:
+    """[constraint, constant]: the slopes of the margins to the bounds that they are on."""
+    sides = 1.0 * (at <= limits[0]) - (at >= limits[1])
+    return np.diag(sides)[sides != 0]
 
 
 def group_constants(
@@ -74,7 +89,7 @@ def group_constants(
     if any(map(len, held)):
         roots = scale * curve.equations.holding(held).roots()[0]
     own = zip(table[: len(labels)], free, roots, unfixed, held, strict=False)
-    each = [_constants(curve, *parts) for parts in own]
+    each = [_constants(list(curve.table), *parts) for parts in own]
     order = np.argsort(curve.pool.differs, kind="stable")
     constants = [
         replace(each[g][k], group=label)
@@ -95,20 +110,18 @@ def shared_errors(curve: Curve) -> dict[str, float]:
 
 def _active(curve: Curve, at: Vector, root: Matrix, shape: Shape | None) -> Matrix:
     """[constraint, constant]: the slopes of the margins that are used up."""
-    low, high = curve.limits(list(curve.program.parameters))
-    sides = 1.0 * (at <= low) - (at >= high)
-    bounds = np.diag(sides)[sides != 0]
+    bounds = on_bounds(at, curve.limits(list(curve.program.parameters)))
     if shape and len(at) and np.isfinite(root).all():
         return np.vstack([bounds, shape.active(curve, at, root)])
     return bounds
 
 
 def _constants(
-    curve: Curve, at: Vector, free: Matrix, root: Matrix, unfixed: Mask, held: Matrix
+    words: Sequence[str], at: Vector, free: Matrix, root: Matrix, unfixed: Mask, held: Matrix
 ) -> list[Constant]:
     """One that is held fast keeps its `free` error, which says how far inside it may lie."""
     found = []
-    for k, word in enumerate(curve.program.parameters):
+    for k, word in enumerate(words):
         error, own, bound = norm(free[k]), norm(root[k]), None
         is_alone = (held[:, k] != 0) & (np.count_nonzero(held, axis=1) == 1)
         if is_alone.any() or (len(held) and own < PINNED * error):

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from lawsmith.expression.formula import Formula
-from lawsmith.expression.names import printable
+from lawsmith.expression.formula import Formula, name
 from lawsmith.expression.text import short_text
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.verdict import MEANINGS
+from lawsmith.law.summary import Statement, Summary, in_own_names
 
 if TYPE_CHECKING:
     from lawsmith.law.law import Alternative, Law
 
 DIGITS, SHORT_DIGITS = 6, 4  # Shown for a law and for its alternatives, unless they need more.
-LISTED_OUTLIERS, LISTED_GROUPS, LISTED_NAMES = 50, 30, 8
+LISTED_OUTLIERS, LISTED_NAMES = 50, 8
 LONGEST_MIMIC = 70  # Characters of each formula in a black box's front.
 
 
@@ -28,37 +27,31 @@ class Fitted(Protocol):
     def labels(self) -> dict[str, str]: ...
 
 
-def describe(law: Law) -> str:
-    lines = [f"No law found. {nothing_found(law)}"] * is_the_mean(law)
-    lines += [f"{in_own_names(law, s)} = {shown(law, e)}" for s, e in statements(law)] + [""]
-    lines += aligned([(f"{name}:", text) for name, text in facts(law)])
-    if law.constants:
-        form = f", in {shown(law, law.left_side)} = {shown(law, law.right_side)}"
-        lines += ["", "Constants ± standard error" + form * has_form(law)]
-        lines += aligned([("", *row) for row in constant_rows(law)])
-        lines += [""] * bool(law.free and law.by_group)
-        lines += aligned([("", *row) for row in group_rows(law, LISTED_GROUPS)])
-        if law.groups and law.by_group and (more := len(law.groups.labels) - LISTED_GROUPS) > 0:
-            lines.append(f"  and {more:,} more groups, which the JSON lists")
-    if law.alternatives:
-        lines += ["", "Best candidates" if is_the_mean(law) else "Alternatives"]
-        lines += aligned(
-            [("", "", "", "size", measure(law), ""), *(("", *r) for r in size_rows(law))]
-        )
-    if law.notes:
-        lines += ["", "Notes", *(f"  - {note}" for note in law.notes)]
-    return "\n".join(map(printable, lines))
+def summary(law: Law) -> Summary:
+    """A black box's formula is followed by the variables that it is written in."""
+    equations = [Statement(name(law.target.symbol), law.formula)]
+    if own := law.surrogate:
+        parts = {law.target.symbol: own.formula, **own.definitions}
+        equations = [Statement(name(word), part) for word, part in parts.items()]
+    heading = ("number", "", "size", "fidelity" if law.surrogate else "held-out RMSE", "equation")
+    return Summary(
+        f"The equation of {law.target.name}",
+        law.labels,
+        digits_of(law),
+        nothing_found(law) if is_the_mean(law) else "",
+        equations,
+        facts(law),
+        [Statement(law.left_side, law.right_side)] if law.right_side != law.formula else [],
+        constant_rows(law),
+        group_rows(law),
+        [heading, *size_rows(law)] if law.alternatives else [],
+        law.notes,
+    )
 
 
-def statements(law: Law) -> list[tuple[str, Formula]]:
-    """The equation, and then the variables that it is written in, if it has any of its own."""
-    if law.surrogate:
-        return [(law.target.symbol, law.surrogate.formula), *law.surrogate.definitions.items()]
-    return [(law.target.symbol, law.formula)]
-
-
-def has_form(law: Law) -> bool:
-    return law.right_side != law.formula
+def verdict_of(verdict: str, meaning: str, rivals: int) -> tuple[str, str]:
+    fitting = "a rival form fits" if rivals == 1 else f"{rivals} rival forms fit"
+    return "Verdict", f"{verdict} ({meaning})" + (f"; {fitting} equally well" if rivals else "")
 
 
 def digits_of(law: Law) -> int:
@@ -67,25 +60,21 @@ def digits_of(law: Law) -> int:
 
 def facts(law: Law) -> list[tuple[str, str]]:
     noise, rivals = law.noise, sum(each.kind == "rival" for each in law.alternatives)
-    verdict = f"{law.verdict} ({MEANINGS[law.verdict]})"
-    if rivals:
-        verdict += (
-            f"; {'a rival form fits' if rivals == 1 else f'{rivals} rival forms fit'} equally well"
-        )
+    verdict = verdict_of(law.verdict, MEANINGS[law.verdict], rivals)
     errors = f"R² = {near_one(law.r2)}, RMSE = {law.rmse:.3g}"
     dates = [("Time", f'"{c.name}" is {c.clock}') for c in law.mentioned if c.clock]
     if own := law.surrogate:
         fidelity = f"R² = {own.fidelity:.4f}; a plane has {own.linear_fidelity:.4f}"
         return [
             *dates,
-            ("Verdict", verdict),
+            verdict,
             ("Black box", own.black_box),
             ("Fidelity", f"{fidelity}, against the black box on held-out rows"),
-            ("Held out", f"{errors}, against {in_own_names(law, law.target.symbol)}"),
+            ("Held out", f"{errors}, against {in_own_names(law.labels, law.target.symbol)}"),
         ]
     return [
         *dates,
-        ("Verdict", verdict),
+        verdict,
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", str(noise))] * (law.verdict != "exact"),
         *([("Groups", _groups(law))] if law.groups else []),
@@ -111,7 +100,7 @@ def _groups(law: Law) -> str:
 
 def listed(names: Sequence[str]) -> str:
     more = len(names) - LISTED_NAMES
-    return ", ".join(f'"{name}"' for name in names[:LISTED_NAMES]) + f" and {more:,} more" * (
+    return ", ".join(f'"{each}"' for each in names[:LISTED_NAMES]) + f" and {more:,} more" * (
         more > 0
     )
 
@@ -126,15 +115,14 @@ def constant_rows(law: Fitted) -> list[tuple[str, str]]:
     return [_constant_row(law, constant) for constant in law.constants if constant.group is None]
 
 
-def group_rows(law: Law, most: int) -> list[tuple[str, ...]]:
-    """A heading, and the constants of the first groups."""
+def group_rows(law: Law) -> list[tuple[str, ...]]:
+    """A heading, and the constants of each group."""
     if not (law.groups and law.by_group):
         return []
     count, own = len(law.groups.labels), [each for each in law.constants if each.group is not None]
     heading = (c.name + f" ({_unit(c).strip()})" * bool(_unit(c)) for c in own[::count])
     rows = [
-        (label, *(_measured(c) for c in own[k::count]))
-        for k, label in enumerate(law.groups.labels[:most])
+        (label, *(_measured(c) for c in own[k::count])) for k, label in enumerate(law.groups.labels)
     ]
     return [(law.groups.column, *heading), *rows]
 
@@ -159,12 +147,9 @@ def _constant_row(law: Fitted, constant: Constant) -> tuple[str, str]:
     if constant.snapped_to is not None:
         measured = f"snapped to {constant.snapped_to}; when free, {measured}"
     words = constant.name.split(" of ", 1)
-    return " of ".join([words[0], *(in_own_names(law, rest) for rest in words[1:])]), measured
-
-
-def measure(law: Law) -> str:
-    """What the alternatives are compared by."""
-    return "fidelity" if law.surrogate else "held-out RMSE"
+    return " of ".join(
+        [words[0], *(in_own_names(law.labels, rest) for rest in words[1:])]
+    ), measured
 
 
 def size_rows(law: Law) -> list[tuple[str, ...]]:
@@ -198,13 +183,7 @@ def with_error(value: float, error: float) -> str:
 
 
 def shown(law: Law, formula: Formula, digits: int | None = None) -> str:
-    return in_own_names(law, short_text(formula, digits or digits_of(law)))
-
-
-def in_own_names(law: Fitted, text: str) -> str:
-    """A name that is no identifier comes back, in quotes."""
-    quoted = {symbol: f'"{name}"' for symbol, name in law.labels.items() if symbol != name}
-    return re.sub(r"(?<![\w.])[^\W\d]\w*", lambda word: quoted.get(word[0], word[0]), text)
+    return in_own_names(law.labels, short_text(formula, digits or digits_of(law)))
 
 
 def is_the_mean(law: Law) -> bool:
@@ -215,8 +194,3 @@ def near_one(r2: float) -> str:
     """With enough digits to show how far it is from 1."""
     digits = 2 - math.floor(math.log10(1 - r2)) if 0.9 < r2 < 1 - 1e-12 else 3
     return f"{r2:.{digits}g}"
-
-
-def aligned(rows: list[tuple[str, ...]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

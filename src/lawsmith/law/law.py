@@ -16,18 +16,20 @@ from lawsmith.expression.formula import Formula, nan_where_undefined, values
 from lawsmith.grouping import members
 from lawsmith.inference.constants import Constant
 from lawsmith.law.column import Column
-from lawsmith.law.description import describe, digits_of, listed
+from lawsmith.law.description import digits_of, listed, summary
 from lawsmith.law.exporting import bounded, export
 from lawsmith.law.groups import NEW, Groups, NewGroupWarning
 from lawsmith.law.intervals import among_groups, interval
 from lawsmith.law.saving import to_dict, to_json
 from lawsmith.law.scatter import Noise
 from lawsmith.law.suggestion import Suggestion, suggest
+from lawsmith.law.summary import Summary
 from lawsmith.models.form import target_values
 from lawsmith.quantities.frames import as_fitted, key_for
 from lawsmith.writing import write_new
 
 BLOCK_ROWS = 10_000
+PICKED = "This is alternative {}, as picked. The search's own choice is number 0."
 
 
 def _blocks(
@@ -42,6 +44,13 @@ def require_alternative(number: int, count: int) -> None:
     if number not in range(count + 1):
         there = f"they are numbered 1 to {count}" if count else "this fit has none"
         raise ValueError(f"There is no alternative {number}: {there}.")
+
+
+def kind_beside(other: Any, picked: Any) -> str:
+    """What one alternative is to another that has become the model."""
+    if other.kind == picked.kind == "rival":
+        return "rival"
+    return "simpler" if other.complexity <= picked.complexity else "richer"
 
 
 def _in_sympy(formula: Formula) -> Any:
@@ -264,8 +273,12 @@ class Law:
         """Write the JSON that `lawsmith.load` reads."""
         write_new({Path(path): to_json(self)}, overwrite, "Pass overwrite=True to replace it.")
 
+    @property
+    def summary(self) -> Summary:
+        return summary(self)
+
     def __str__(self) -> str:
-        return describe(self)
+        return str(self.summary)
 
     __repr__ = __str__
 

@@ -12,7 +12,7 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import Formula, name, negated, without_sign
 from lawsmith.expression.landmarks import Roles
-from lawsmith.expression.program import UNBOUNDED, Bounds, Program, of_formula
+from lawsmith.expression.program import UNBOUNDED, Bounds, Program, limits_of, of_formula
 from lawsmith.fitting.kernels.solver import WHOLE_ROWS
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import good_rows
@@ -100,9 +100,7 @@ class Curve:
         return self.misfit**2 < 100 * EXACT_LOSS * self.objective.rows
 
     def limits(self, words: Sequence[str]) -> Matrix:
-        """[least and most, constant], infinite where one has no bound."""
-        bounds = self.bounds
-        return np.reshape([bounds.get(word, (-np.inf, np.inf)) for word in words], (-1, 2)).T
+        return limits_of(self.bounds, words)
 
     def length(self, structure: float) -> float:
         """As a `Fit`'s, for a form that takes these nats to state."""

@@ -1,6 +1,7 @@
 """The pictures of a system."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations, islice
 
 import numpy as np
@@ -9,11 +10,13 @@ from matplotlib.figure import Figure
 from scipy.interpolate import CubicHermiteSpline
 
 from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.dynamics.description import is_still
 from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.system import System
 from lawsmith.dynamics.windows import first_order
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
+from lawsmith.report.page import Drawing
 from lawsmith.report.plots import ASIDE, DATA, FIT, SHOWN_ROWS
 from lawsmith.report.style import OUR_COLOURS
 
@@ -159,3 +162,18 @@ def _legend(figure: Figure, system: System, shot: Shot, runs: list[Indices]) -> 
     legend = figure.legend(handles, list(keys), loc="outside upper center", ncols=min(len(keys), 5))
     for text in legend.get_texts():
         text.set_parse_math(False)
+
+
+def drawings_of(system: System, shot: Shot) -> dict[str, Drawing]:
+    """The figures of a system's report, by their titles."""
+    shown, caption = shown_runs(shot), "Each run is simulated from a fitted start."
+    if system.stretches > system.runs:
+        caption = "Each stretch is simulated from a fitted start, which a tick marks."
+    if (count := sum(map(len, shown))) < system.rows:
+        caption += f" The pictures span the first {count:,} of {system.rows:,} rows."
+    found = {
+        "Data against simulation": Drawing(partial(against_time, system, shot, shown), caption)
+    }
+    if not is_still(system):
+        found["Phase portrait"] = Drawing(partial(phase_portrait, system, shot, shown))
+    return found | {"Residuals": Drawing(partial(residuals, system, shot, shown))}

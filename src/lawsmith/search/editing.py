@@ -127,6 +127,11 @@ def with_small_phases(equation: Sum, functions: frozenset[int]) -> Sum:
     return tuple(terms)
 
 
+def loosened(equation: Sum, rows: Objective) -> Sum:
+    """As `with_free_scales`; but a chance has no unit, and may well reach exactly 1."""
+    return with_free_scales(equation, ID if rows.family.high == 1 else None)
+
+
 def with_free_scales(equation: Sum, function: int | None = None) -> Sum:
     """With the coefficients free, which depend on the units. `function` is the one around it.
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from lawsmith.fitting.noise import (
     exact_on,
     has_bad_rows,
     likeliest_noise,
+    refit_of,
 )
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective, norm
 from lawsmith.fitting.patterns import find_pattern, is_rough
@@ -237,7 +237,7 @@ class Scheduler:
     def _weigh(self, others: Sequence[Sum] = ()) -> bool:
         """Whether only noise is left. If it is much of what is left, judge and smooth every row."""
         problem, few = self.problem, self.rows.take(self._few)
-        fits = [partial(Fit, own) for own in (self.best.program, *map(of_equation, others))]
+        fits = [refit_of(own, few) for own in (self.best.program, *map(of_equation, others))]
         weighted, noise = likeliest_noise(fits, few, problem.family, problem.outlier_price)
         if others and not self.selector.allows(weighted):
             weighted, noise = likeliest_noise(fits[:1], few, problem.family, problem.outlier_price)

@@ -25,7 +25,7 @@ from lawsmith.fitting.snapping import (
     structural_options,
 )
 from lawsmith.search import tuning
-from lawsmith.search.editing import freed, with_free_scales, with_small_phases
+from lawsmith.search.editing import freed, loosened, with_small_phases
 from lawsmith.search.problem import Limits
 from lawsmith.search.shapes.steps import with_placed_steps
 
@@ -135,7 +135,7 @@ class Selector:
         """A round snaps boldly. On few noisy rows that is mostly an accident of the units."""
         if not self._is_small or fit.is_exact or fit.loss == math.inf:
             return fit
-        if form(loose := with_free_scales(fit.equation)) == fit.key:
+        if form(loose := loosened(fit.equation, self.objective)) == fit.key:
             return fit
         return snap_coefficients(Fit(loose, self.objective, 8))
 

@@ -10,12 +10,11 @@ import pandas as pd
 
 from lawsmith.cli.main import run
 from lawsmith.cli.parsing import missing_codes
-from lawsmith.dynamics.description import equations, left_sides
+from lawsmith.dynamics.description import left_sides
 from lawsmith.estimators.form import FormRegressor
 from lawsmith.expression.names import printable
 from lawsmith.expression.symbolic import to_sympy, to_text
 from lawsmith.expression.text import full_text
-from lawsmith.law.description import shown
 from lawsmith.law.law import Law
 from lawsmith.loading import load
 from lawsmith.models.form import read_form, solved_for
@@ -88,10 +87,7 @@ def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
         law, form = load(path.parent), pd.read_csv(path)["form"][0]
         known = "" if pd.isna(form) else f"; {'has' if form else 'lacks'} the known law's form"
         lines.append(f"{path.parent.name} ({law.verdict}{known}):")
-        if isinstance(law, Law):
-            lines.append(printable(f"  {law.target.name} = {shown(law, law.formula)}"))
-        else:
-            lines += (printable(f"  {text}") for text in equations(law, law.rates))
+        lines += (printable(f"  {law.summary.line(each)}") for each in law.summary.equations)
     write_text(headline, "\n".join(lines))
 
 

@@ -1,7 +1,6 @@
 """Several instances on a few rows each, then one choice on all the rows."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import Power, Term, is_laurent
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic, shortest
-from lawsmith.fitting.noise import exact_on, has_bad_rows, likeliest_floor
+from lawsmith.fitting.noise import exact_on, has_bad_rows, likeliest_floor, refit_of
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective
 from lawsmith.fitting.patterns import find_pattern, is_rough
 from lawsmith.fitting.reweighting import POSSIBLE_OUTLIERS
@@ -59,7 +58,7 @@ def find_power_sum(
             met += [Fit(plane, few)] if len(plane) <= max_terms else []
             leader = _leader(met, few)
             is_hopeless = hasty and not _is_noise(
-                likeliest_floor(partial(Fit, leader.program), few)[0]
+                likeliest_floor(refit_of(leader.program, few), few)[0]
             )
             if not (is_hopeless or budget.is_late):
                 leader = _select(met, leader, objective, max_terms, budget, rng)
@@ -137,9 +136,8 @@ def _select(
     budget: Budget,
     rng: np.random.Generator,
 ) -> Fit:
-    weighted, floor = likeliest_floor(
-        partial(Fit, leader.program), objective.draw(SELECTION_ROWS, rng)
-    )
+    rows = objective.draw(SELECTION_ROWS, rng)
+    weighted, floor = likeliest_floor(refit_of(leader.program, rows), rows)
     rows = weighted.objective
     fits = [Fit(fit.program, rows, 2) for fit in _distinct(met)]
     fractional = [f for f in fits if not is_laurent(f.equation) and len(f.equation) < max_terms]

@@ -60,7 +60,7 @@ class Builder:
     def __init__(self, rows: Objective, grids: Grids, budget: Budget, work: float) -> None:
         self.rows, self.grids, self.budget, self._until = rows, grids, budget, budget.spent + work
         self._fits: dict[tuple, Fit] = {}
-        self._surprising: dict[Fit, bool] = {}
+        self._barred: dict[Fit, bool] = {}
         self._grown: set[tuple] = set()
         self._names: tuple[str, ...] = ()  # If any, the only shapes that may be added.
 
@@ -214,10 +214,10 @@ class Builder:
                 break
             if any(abs(fit.loss - other.loss) <= 1e-6 * other.loss for other in best):
                 continue
-            if fit not in self._surprising:
+            if fit not in self._barred:
                 is_barred = self.grids.limits.constraints.broken_by(fit.program, self.rows)
-                self._surprising[fit] = bool(is_barred) or has_artefact(fit)
-            best += [fit] * (not self._surprising[fit])
+                self._barred[fit] = bool(is_barred) or has_artefact(fit)
+            best += [fit] * (not self._barred[fit])
         return best
 
 

@@ -1,15 +1,14 @@
 """The candidates that have been simulated, ranked by the length of their descriptions."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.dynamics.candidates import Candidate
-from lawsmith.dynamics.forms import SystemForm
-from lawsmith.dynamics.settling import (
+from lawsmith.dynamics.refinement import (
     CORRELATED,
     correlations,
     is_exact,
@@ -18,7 +17,9 @@ from lawsmith.dynamics.settling import (
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.windows import Windows
 from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.score import constant_cost
+from lawsmith.fitting.leaderboard import Leaderboard
+from lawsmith.fitting.score import CONSTANT_SIZE, constant_cost
+from lawsmith.models.model import Model
 from lawsmith.search.searcher import Searcher
 
 DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
@@ -35,17 +36,31 @@ class Entry(NamedTuple):
     candidate: Candidate
     shot: Shot
 
+    @property
+    def key(self) -> tuple:
+        return self.candidate.key, len(self.shot.values)
 
-class Standings:
+
+class Scores(NamedTuple):
+    """Of an entry, as `Scored` has them."""
+
+    entry: Entry
+    length: float
+    size: float
+    loss: float
+    rows: float
+    misses: Vector
+    terms: frozenset[Hashable]
+
+
+class Ranking:
     best: Entry
     _bounded: Candidate | None = None  # The last best that did not blow up.
     _explores, _floor = True, EXACT_ERROR**2
 
-    def __init__(
-        self, form: SystemForm, windows: Windows, guess: Matrix, searcher: Searcher
-    ) -> None:
+    def __init__(self, form: Model, windows: Windows, guess: Matrix, searcher: Searcher) -> None:
         self.form, self.searcher, self.budget = form, searcher, Budget(searcher.deadline)
-        self.windows, self.guess, self.entries = windows, guess, dict[tuple, Entry]()
+        self.windows, self.guess, self.entries = windows, guess, Leaderboard(score=self.length)
         self._shares: Vector = np.ones(len(windows.counts))
         self._digits, self._taken = 0.0, {*windows.series.names.symbols, *form.holes}
 
@@ -54,6 +69,14 @@ class Standings:
             return np.inf
         errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + self._floor)
         return float(errors) + entry.candidate.structure + self._digits * len(shot.values)
+
+    def scores(self, entry: Entry) -> Scores:
+        counts, shot = self._shares * self.windows.counts, entry.shot
+        loss = math.exp(counts @ np.log(shot.losses + self._floor) / counts.sum())
+        misses = np.nan_to_num(shot.residuals / np.sqrt(self.windows.variances)).ravel()
+        terms = frozenset((k, term) for k, own in enumerate(entry.candidate.key) for term in own)
+        size = entry.candidate.structure + CONSTANT_SIZE * len(shot.values)
+        return Scores(entry, self.length(entry), size, loss, counts.sum(), misses, terms)
 
     def _cost(self, candidate: Candidate) -> float:
         return candidate.structure + self._digits * len(candidate.named(self._taken).constants)
@@ -72,15 +95,19 @@ class Standings:
             spare += self._digits * (len(self.best.shot.values) - len(named.constants))
             goal = self.best.shot.nats + (spare - candidate.structure) / self._shares.min()
         shot = Shot(
-            named.rates(self.form), named.constants, self.windows, self.guess, iterations, goal
+            named.rates(self.form),
+            named.constants,
+            self.windows,
+            self.guess,
+            iterations,
+            goal,
+            bounds=self.form.bounds,
         )
         paths = len(self.windows.rows) * (1 + len(shot.values) + self.guess.shape[1])
         steps = 4 * self.windows.steps.sum() * len(shot.field.nodes) * (paths + 16)
         self.budget.spent += (shot.runs + 2) * WORK_PER_RUN + shot.runs * WORK_PER_STEP * steps
         entry = Entry(named.at(shot.constants, self.form), shot)
-        known = self.entries.get(key := (entry.candidate.key, len(shot.values)))
-        if shot.nats < (known.shot.nats if known else np.inf):
-            self.entries[key] = entry
+        self.entries.add(entry)
         return entry
 
     def _challenge(self, candidates: Iterable[Candidate]) -> bool:
@@ -105,32 +132,33 @@ class Standings:
         """Where even the best misfits, more terms only patch it: a close and short one will do."""
         if (correlations(self.best.shot) * self._patterned()).max() > MISFIT:
             self._floor = GOOD_ENOUGH
-            self.best = self._leaders(1)[0]
+            self.best = self.entries.ranked(1)[0]
 
     def _keep_to_bounded(self) -> None:
         """A system that blows up may lead to a better one, but cannot be the result."""
         self._explores = False
         if self._bounded and not stays_bounded(self.best.shot):
-            entries = sorted([*self.entries.values(), self._fitted(self._bounded)], key=self.length)
+            entries = sorted([*self.entries, self._fitted(self._bounded)], key=self.length)
             sound = (e for e in entries if e.shot.nats < np.inf and stays_bounded(e.shot))
             self.best = next(sound, self.best)
             self._rescale()
 
     def _move_to(self, shot: Shot) -> None:
         """The leaders follow the best system into the windows of its new fit."""
-        ranked = self._leaders(len(self.entries))
+        ranked = self.entries.ranked()
         of_each_size = {len(entry.shot.values): entry for entry in reversed(ranked)}
         shorter = [of_each_size[n] for n in sorted(of_each_size) if n < len(self.best.shot.values)]
         followers = {id(e): e for e in (*ranked[:FOLLOWERS], *shorter[-FOLLOWERS // 2 :])}
         leaders = [entry.candidate for entry in followers.values() if entry is not self.best]
         named = self.best.candidate.named(self._taken)
-        self.windows, self.guess, self.entries = shot.windows, shot.path, {}
+        self.windows, self.guess, self.entries = (
+            shot.windows,
+            shot.path,
+            Leaderboard(score=self.length),
+        )
         self.best = self._fitted(named.at(shot.constants, self.form), 25)
         self._rescale()
         self._challenge(leaders)
-
-    def _leaders(self, count: int) -> list[Entry]:
-        return sorted(self.entries.values(), key=self.length)[:count]
 
     def _patterned(self) -> Mask:
         limit = CORRELATED + 1 / np.sqrt(self.windows.counts)

@@ -28,9 +28,10 @@ def first_windows(series: Series) -> tuple[Windows, Smooth]:
     smooth = smoothed(series, weights)
     for _ in range(4):
         misses = np.where(is_bad, np.nan, smooth.misses)
-        own = weights_for(smooth.path, noise_floors(misses, smooth.path))
+        own = weights_for(smooth.path, noise_floors(misses, smooth.path, series.noise))
         spreads = np.nanstd(series.values * own, axis=0)
         is_bad |= _worst(bad_cells(misses * own, SMOOTHER_ERROR * spreads), misses * own)
+        is_bad &= series.has_bad_cells
         if np.allclose(weights, weights := own * ~is_bad, 0.3, 0):
             break
         smooth = smoothed(series, weights)
@@ -60,7 +61,15 @@ def is_exact(shot: Shot) -> bool:
 
 
 def refitted(shot: Shot, windows: Windows, iterations: int = 15) -> Shot:
-    return Shot(shot.rates, shot.constants, windows, shot.path, iterations, tolerance=0.002)
+    return Shot(
+        shot.rates,
+        shot.constants,
+        windows,
+        shot.path,
+        iterations,
+        tolerance=0.002,
+        bounds=shot.bounds,
+    )
 
 
 def path_on(shot: Shot, windows: Windows) -> Matrix:
@@ -98,10 +107,13 @@ def reweighted(shot: Shot) -> tuple[Shot, Vector]:
     """Under the noise that its residuals show, without the bad cells. Also gives the floors."""
     values = shot.windows.series.values
     misses = values - shot.path[:, : values.shape[1]]
-    floors = noise_floors(np.where(shot.windows.row_weights > 0, misses, np.nan), shot.path)
+    floors = noise_floors(
+        np.where(shot.windows.row_weights > 0, misses, np.nan), shot.path, shot.windows.series.noise
+    )
     floors = np.where(shot.losses < EXACT_ERROR**2, np.inf, floors)
     weights = weights_for(shot.path, floors)
     is_bad = bad_cells(misses * weights, EXACT_ERROR * np.nanstd(values * weights, axis=0))
+    is_bad &= shot.windows.series.has_bad_cells
     trial = refitted(shot, shot.windows.changed(weights * ~is_bad))
     return (trial if trial.nats < np.inf else shot), floors
 
@@ -144,7 +156,7 @@ def on_more_rows(shot: Shot, series: Series) -> Shot:
     guess = series.filled(max(int(turn // ROWS_PER_TURN), 1))
     length = max(min(turn, len(series.times) / 8), 8 * series.names.order)
     windows = Windows(series, np.ones(series.values.shape), length, shot.windows.step)
-    more = Shot(shot.rates, shot.constants, windows, guess, 15)
+    more = Shot(shot.rates, shot.constants, windows, guess, 15, bounds=shot.bounds)
     if more.nats == np.inf:
         return shot
     return lengthened(reweighted(more)[0], float(np.log(len(series.times))) / 2, is_final=True)

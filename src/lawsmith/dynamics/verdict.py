@@ -3,7 +3,7 @@
 import numpy as np
 
 from lawsmith.arrays import Mask, Vector
-from lawsmith.dynamics.settling import (
+from lawsmith.dynamics.refinement import (
     CHAOS,
     LONGEST_WINDOW,
     growth,
