@@ -3,7 +3,7 @@
 import sys
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import BadParameter, Context, Option
 
@@ -32,8 +32,10 @@ def fit(
         Option(metavar="COLUMN", help="One law for all its groups, with constants for each."),
     ] = None,
     noise: Annotated[
-        Literal["auto", "absolute", "relative", "robust", "poisson", "binomial"],
-        Option(help="Errors of one size, growing with the target, with bad rows, or of counts."),
+        str,
+        Option(
+            metavar="KIND", help="auto, absolute, relative, robust, lognormal, poisson or binomial."
+        ),
     ] = "auto",
     trials: Annotated[
         str | None, Option(metavar="COLUMN", help="The target counts successes out of these.")
@@ -82,8 +84,11 @@ def fit(
     json: options.Json = False,
 ) -> None:
     """Find the equation of a column, with error bars and a verdict."""
+    from lawsmith.fitting.data import NOISES
     from lawsmith.models.form import has_holes
 
+    if noise not in NOISES:
+        raise BadParameter(f"--noise is one of {', '.join(NOISES)}; not {noise!r}.")
     for option, given in {"--start": start, "--bounds": bounds, "--shared": shared}.items():
         if given and form is None:
             raise BadParameter(f"{option} needs --form.")

@@ -27,7 +27,7 @@ SAVING_SHARE = 0.02  # Of the time, at most, goes on saving the state.
 
 def data_of(selection: Selection, noise: str = "auto") -> Data:
     sigma, y, trials = selection.sigma, selection.y.to_numpy(), selection.trials
-    if sigma is not None and noise in ("relative", "poisson", "binomial"):
+    if sigma is not None and noise not in ("auto", "absolute", "robust"):
         raise ValueError(f"Each row's uncertainty is stated, so leave out --noise {noise}.")
     weights = np.ones(len(y)) if sigma is None else 1 / sigma
     if trials is not None:

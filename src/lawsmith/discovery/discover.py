@@ -119,7 +119,7 @@ def _plain_search(likelihood: Likelihood, searcher: Searcher, state: State, keep
     rough = pilot(table, state.pilot)
     choice = of_result(rough, likelihood.on(table))
     weights = choice.likelihood.placed(choice.curve).likelihood.data.weights
-    weighted = replace(table, weights=weights, noise=data.noise if data.family else "sigma")
+    weighted = replace(table, weights=weights, noise=data.noise if data.is_counted else "sigma")
     result = searcher(weighted, replace(state, pilot=rough.state), keep)
     if np.isfinite(values(result.formula(data.symbols[:-1]), data.columns, len(data.y))).all():
         return result

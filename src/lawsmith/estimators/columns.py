@@ -18,6 +18,7 @@ from lawsmith.estimators.dates import checked_inputs
 from lawsmith.expression.formula import name
 from lawsmith.expression.symbolic import to_sympy
 from lawsmith.fitting.data import Data
+from lawsmith.fitting.families import FAMILIES
 from lawsmith.grouping import Grouping
 from lawsmith.law.groups import NewGroupWarning
 from lawsmith.law.law import Law
@@ -59,7 +60,11 @@ def described_data(
         return np.broadcast_to(found, len(given))
 
     if sigma is not None:
-        if sample_weight is not None or estimator.noise in ("relative", "poisson", "binomial"):
+        if (
+            sample_weight is not None
+            or estimator.noise == "relative"
+            or estimator.noise in FAMILIES
+        ):
             raise ValueError(
                 "With sigma, leave out sample_weight and any relative or counted noise."
             )

@@ -65,10 +65,10 @@ class Ensemble(TakesGroups, Explained):
     gate : {"evidence", "exponents"}, default="evidence"
         "exponents" is the paper's test: the first stage's equation if its exponents are all
         whole, and otherwise the secondary's, which then works alone.
-    noise : {"auto", "absolute", "relative", "robust", "poisson", "binomial"}, default="auto"
-        "auto" tells from the residuals, and sets plainly bad rows aside; "robust" expects such
-        rows, and the others keep every row. For "binomial", y is the share of successes and
-        `sample_weight` the number of trials. `law_.outliers` has the rows that were set aside.
+    noise : {"auto", "absolute", "relative", "robust", "lognormal", "poisson", "binomial"}
+        The default, "auto", tells from the residuals and sets plainly bad rows aside, which
+        `law_.outliers` lists. "robust" expects such rows, and the others keep every row. For
+        "binomial", y is the share of successes and `sample_weight` the number of trials.
     time_limit : float, default=None
         A cap in seconds on both stages together.
     random_state : int, RandomState or None, default=None

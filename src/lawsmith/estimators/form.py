@@ -35,9 +35,9 @@ class FormRegressor(TakesGroups, Explained):
         fills each unknown part, written ?(x, z), with a function of those columns.
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
-    noise : {"auto", "absolute", "relative", "robust", "poisson", "binomial"}, default=None
-        As in `Ensemble`. None is "auto" for a form with a ?, and otherwise "absolute", which is
-        plain least squares.
+    noise : {"auto", "absolute", "relative", "robust", "lognormal", "poisson", "binomial"}
+        As in `Ensemble`. The default, None, is "auto" for a form with a ?, and otherwise
+        "absolute", which is plain least squares.
     time_limit : float, default=None
         Seconds after which no further start is tried.
     random_state : int, RandomState or None, default=0

@@ -50,10 +50,10 @@ class NestedGINN(EquationRegressor):
         The most operators, constants and features that the equation may have.
     effort : float, default=1.0
         Multiplies the budget of work. At 1, a search that finds no law takes about half a minute.
-    noise : {"auto", "absolute", "relative", "robust", "poisson", "binomial"}, default="auto"
-        "auto" tells from the residuals, and sets plainly bad rows aside; "robust" expects such
-        rows, and the others keep every row. For "binomial", y is the share of successes and
-        `sample_weight` the number of trials. `law_.outliers` has the rows that were set aside.
+    noise : {"auto", "absolute", "relative", "robust", "lognormal", "poisson", "binomial"}
+        The default, "auto", tells from the residuals and sets plainly bad rows aside, which
+        `law_.outliers` lists. "robust" expects such rows, and the others keep every row. For
+        "binomial", y is the share of successes and `sample_weight` the number of trials.
     time_limit : float, default=None
         A cap in seconds, after which the best equation so far is returned.
     random_state : int, RandomState or None, default=None

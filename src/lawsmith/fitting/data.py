@@ -20,7 +20,7 @@ from lawsmith.grouping import Grouping
 from lawsmith.quantities.times import Clock
 from lawsmith.quantities.units import ABSOLUTE_ZEROS, Unit, dimensions_of, stated_unit, unit_of
 
-NOISES = ("auto", "absolute", "relative", "robust", "poisson", "binomial")
+NOISES = ("auto", "absolute", "relative", "robust", *list(FAMILIES)[1:])
 STEP = 1e-6  # Relative, of a finite difference.
 
 
@@ -55,6 +55,12 @@ class Data:
         """For the noise that a user asked for."""
         if noise == "auto" and not is_sigma and y.min() == 0 and y.max() == 1:
             noise = "binomial" if ((y == 0) | (y == 1)).all() else noise
+        if (family := FAMILIES.get(noise)) and not family.is_counted:
+            with np.errstate(all="ignore"):
+                is_possible = np.isfinite(family.miss(y, np.median(y)))
+            if not is_possible.all():
+                value = y[is_possible.argmin()]
+                raise ValueError(f'With {noise} noise, "{target}" cannot be {value:g}.')
         price = {"auto": POSSIBLE_OUTLIERS, "robust": EXPECTED_OUTLIERS}.get(noise, math.inf)
         return cls(X, y, weights, names, target, "sigma" if is_sigma else noise, price, lines)
 
@@ -70,7 +76,11 @@ class Data:
 
     @property
     def knows_noise(self) -> bool:
-        return self.noise == "sigma" or self.family is not None
+        return self.noise == "sigma" or self.is_counted
+
+    @property
+    def is_counted(self) -> bool:
+        return self.family is not None and self.family.is_counted
 
     @cached_property
     def unit_texts(self) -> list[str | None]:
@@ -137,10 +147,6 @@ class Data:
     @property
     def group_count(self) -> int:
         return len(self.groups.labels) if self.groups else 1
-
-    @property
-    def is_counts(self) -> bool:
-        return bool((self.y >= 0).all() and (self.y % 1 == 0).all())
 
     def some_groups(self, count: int, rows: int, rng: np.random.Generator) -> "Data":
         """At most `count` of them, which share at most about so many `rows`."""

@@ -15,6 +15,7 @@ RIVAL_NATS = 4.6  # A description this much longer is a hundred times less likel
 WORSE_FIT_NATS = 3.0  # A model that fits this much worse is no rival, however short it is.
 SAME_FUNCTION = 1e-4  # Of the squared residuals, between two ways to write one function.
 LEAST_GAIN = 1e-3  # Of the loss, that a richer model must remove.
+TOSS_UP = 0.25  # Nats. Of models that are so close, the plainer is taken.
 PATTERN_COST = 3.0  # Nats. The score takes errors to be independent, and misses a pattern in them.
 
 T = TypeVar("T")
@@ -74,14 +75,15 @@ class Leaderboard(Generic[T]):
         return sorted(self, key=self._score)[:count]
 
     def best(
-        self, allows: Callable[[T], bool], has_pattern: Callable[[T], bool] = lambda _: False
-    ) -> T | None:
+        self: "Leaderboard[S]", allows: Callable[[S], bool], has_pattern: Callable[[S], bool]
+    ) -> S | None:
         """The first that is allowed, unless it leaves a pattern and one close behind does not."""
         if (first := next(filter(allows, ranked := self.ranked()), None)) is None:
             return None
-        most = self._score(first) + PATTERN_COST
-        close = [entry for entry in ranked if self._score(entry) < most and allows(entry)]
-        return next((entry for entry in close if not (close[1:] and has_pattern(entry))), first)
+        lead = self._score(first)
+        close = [own for own in ranked if self._score(own) < lead + PATTERN_COST and allows(own)]
+        close.sort(key=lambda own: own.size if self._score(own) < lead + TOSS_UP else math.inf)
+        return next((own for own in close if not (close[1:] and has_pattern(own))), close[0])
 
 
 def front(

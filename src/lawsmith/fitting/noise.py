@@ -104,9 +104,9 @@ def likeliest_noise(
 
     `rows` are plain. Without a `family`, that is chosen too.
     """
-    if family and family.is_counted:
-        counted = (refit.to(rows.under(family), 8) for refit in models)
-        return min(counted, key=lambda fit: fit.length), NoiseModel(None, family)
+    if family and family is not NORMAL:
+        fits = (refit.to(rows.under(family), 8) for refit in models)
+        return min(fits, key=lambda fit: fit.length), NoiseModel(None, family)
 
     def rivals(refit: Refit[F], price: float) -> list[tuple[float, F, NoiseModel]]:
         normal, floor = likeliest_floor(refit, rows.under(NORMAL, price))

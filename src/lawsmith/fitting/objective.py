@@ -318,7 +318,7 @@ class Objective:
 
     def tempered(self, quantile: float, size: Vector | None = None) -> "Objective":
         """For errors that grow with `size`, or the target, and level off below a quantile of it."""
-        size = np.abs(self._y if size is None else size)
+        size = np.abs(self._y if size is None else np.where(np.isfinite(size), size, self._y))
         if not (positive := size[size > 0]).size:
             return self
         floor = quantile_of(positive, quantile)

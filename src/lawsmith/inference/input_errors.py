@@ -32,7 +32,7 @@ def at_true_inputs(raw: Data, formula: Formula, curve: Curve, sizes: Vector) -> 
         return values(formula, known | moved, len(raw.y))
 
     measured = true = raw.X.T[uncertain]
-    for move in range(1 if raw.family else MOVES):
+    for move in range(1 if raw.is_counted else MOVES):
         steps = STEP * sigmas * np.eye(len(uncertain))[..., None]
         # The change in the target for one uncertainty of each input.
         effects = np.array([at(true + step) - at(true - step) for step in steps]) / (2 * STEP)
@@ -41,9 +41,9 @@ def at_true_inputs(raw: Data, formula: Formula, curve: Curve, sizes: Vector) -> 
         misses, spread = raw.y - carried - at(true), (effects**2).sum(axis=0)
         own = sizes**2 * (1 if raw.knows_noise else _factor(misses, sizes, spread, curve.freedom))
         trial = measured + sigmas * effects * misses / (own + spread)
-        if move < MOVES - 1 and not raw.family:
+        if move < MOVES - 1 and not raw.is_counted:
             true = np.where(np.isfinite(at(trial)), trial, true)
-    if raw.family:  # A count stays a count, and only loses weight.
+    if raw.is_counted:  # A count stays a count, and only loses weight.
         return replace(raw, weights=raw.weights * np.sqrt(own / (own + spread)))
     X = raw.X.copy()
     X[:, uncertain] = true.T

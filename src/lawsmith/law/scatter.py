@@ -8,7 +8,7 @@ from scipy.special import bdtrik, expit, logit, ndtri, pdtrik, stdtrit
 from lawsmith.arrays import Vector
 from lawsmith.fitting.families import FAMILIES, NORMAL
 
-KINDS = ("absolute", "relative", "sigma", "lognormal", "poisson", "binomial")
+KINDS = ("absolute", "relative", "sigma", *list(FAMILIES)[1:])
 TINY = 1e-12  # A mean count or a chance is kept this far from impossible.
 NORMAL_COUNTS = 1e5  # From here on, a count's quantiles are the normal ones.
 
@@ -95,5 +95,5 @@ class Noise:
             "poisson": f"Poisson{wider}; the equation is the mean count",
             "binomial": f"binomial{wider}; the equation is the chance of "
             + (f'a success in each of "{self.trials}"' if self.trials else "a 1"),
-        }[self.kind]
+        }.get(self.kind, f"{self.kind}, with a scale of {size(self.scale)}")
         return f"{text}; among repeated rows, {size(self.repeats)}" if self.repeats else text

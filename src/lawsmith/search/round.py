@@ -1,6 +1,7 @@
 """What a round of the search has to work with: its plan, its rows, and searches of its own."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import similarity, tuning
 from lawsmith.search.explore import Explorer
-from lawsmith.search.problem import Problem
+from lawsmith.search.problem import EVERY_FUNCTION, Problem
 from lawsmith.search.sampling import Sample
 from lawsmith.search.seeds import IDENTITY, LINKS, Link, linked_seeds, plain_seeds
 from lawsmith.search.shapes.survey import Survey
@@ -103,16 +104,27 @@ class Round:
             for equation in find(linked):
                 yield transform.expanded(link.sized(equation, seen), self.rows)
 
-    def searched(self, transform: Transform, work: float) -> Iterator[Sum]:
+    def searched(
+        self, transform: Transform, work: float, functions: frozenset[int] = EVERY_FUNCTION
+    ) -> Iterator[Sum]:
         seeds = [link for link in self.links if link.unitless]
-        return self.through(transform, IDENTITY, partial(self.side_search, seeds=seeds, work=work))
+        search = partial(self.side_search, work=work, seeds=seeds, functions=functions)
+        return self.through(transform, IDENTITY, search)
 
     def side_search(
-        self, rows: Objective, work: float, seeds: Sequence[Link] = (IDENTITY,)
+        self,
+        rows: Objective,
+        work: float,
+        seeds: Sequence[Link] = (IDENTITY,),
+        functions: frozenset[int] = EVERY_FUNCTION,
     ) -> list[Sum]:
         """Apart from the main one, which would crowd its results out."""
-        sample = self.plan.sample._replace(objective=rows)
-        side = Explorer(self.problem, sample, self.style, self.budget, self.rng)
+        limits = replace(self.problem.limits, functions=self.problem.limits.functions & functions)
+        problem, sample = (
+            replace(self.problem, limits=limits),
+            self.plan.sample._replace(objective=rows),
+        )
+        side = Explorer(problem, sample, self.style, self.budget, self.rng)
         self.seed(side, seeds, self.number > 0 and len(seeds) == 1)
         side.explore(work, None)
         return side.results()

@@ -166,6 +166,7 @@ FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
 MOST_PEELINGS, PEELED_WORK, CLOSE_LOSS = 5, 0.15, 1e-6
 WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
 FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
+FIRST_RESTRICTED, RESTRICTED_WORK = 3, 0.15
 LAWLESS_SHARE, LAWLESS_WORK = 0.15, 4.0  # Where noise is so much of the variance, this will do.
 ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from lawsmith.expression.structure import Sum
+from lawsmith.expression.structure import COS, EXP, LOG, SIN, Sum
 from lawsmith.search import tuning
 from lawsmith.search.proposers.registry import proposer
 from lawsmith.search.round import Round
 from lawsmith.search.transforms import Transform
+
+FUNCTION_SETS = ((), (EXP, LOG), (), (SIN, COS))  # In turn.
 
 
 @proposer
@@ -25,3 +27,11 @@ def dimensionless_searches(round: Round) -> Iterator[Sum]:
     if round.by_units:
         work = tuning.REDUCED_WORK if round.number else tuning.SIDE_WORK
         yield from round.searched(round.by_units, work)
+
+
+@proposer
+def restricted_searches(round: Round) -> Iterator[Sum]:
+    """With few functions, which leave fewer imitations to meet."""
+    if round.number >= tuning.FIRST_RESTRICTED:
+        functions = FUNCTION_SETS[(round.number - tuning.FIRST_RESTRICTED) % len(FUNCTION_SETS)]
+        yield from round.searched(round.reduced, tuning.RESTRICTED_WORK, frozenset(functions))
