@@ -20,10 +20,11 @@ from lawsmith.dynamics.selection import SystemSearch
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.system import OtherSystem, State, System
-from lawsmith.dynamics.verdict import deviations, forecast_errors, judge
+from lawsmith.dynamics.verdict import PathEvidence, deviations, forecast_errors
 from lawsmith.expression.formula import number
 from lawsmith.fitting.leaderboard import alternatives
 from lawsmith.inference.constants import Constant
+from lawsmith.inference.verdict import judge
 from lawsmith.law.law import PICKED, kind_beside, require_alternative
 from lawsmith.law.scatter import Noise
 from lawsmith.models.model import Model
@@ -86,7 +87,7 @@ def _system(
 ) -> System:
     windows, series = shot.windows, shot.windows.series
     constants, root = constants_of(shot)
-    verdict, notes = judge(shot)
+    verdict, notes = judge(PathEvidence(shot))
     noises = [
         Noise("relative", scale, floor) if floor < np.inf else Noise("absolute", scale)
         for scale, floor in zip(deviations(shot).tolist(), floors.tolist(), strict=True)

@@ -1,5 +1,7 @@
 """The verdict on a simulated path, and the error of its forecasts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lawsmith.arrays import Mask, Vector
@@ -25,33 +27,58 @@ EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a windo
 NATS_PER_CONSTANT = 4.0
 
 
-def judge(shot: Shot) -> tuple[str, list[str]]:
-    windows, states = shot.windows, np.array(shot.windows.series.names.states)
-    rows, spare = len(windows.series.times), _freedom(shot)
-    notes = [f"{rows} rows are too few to justify this system; others may fit them as well."]
-    notes *= int(spare < len(shot.values) + 4)
-    if is_exact(shot) and spare >= 2:
-        return "exact", notes
-    if not (explained := _explained(shot)).any():
-        return "none", notes
-    faults = [f'The rates explain little of how "{state}" moves.' for state in states[~explained]]
-    if patterned := ", ".join(f'"{state}"' for state in states[explained & patterns(shot)]):
-        faults.append(
-            f"The residuals of {patterned} follow a pattern in time, so the standard errors are "
-            "widened."
-        )
-    if not windows.is_whole and windows.length < LONGEST_WINDOW:
-        stretch = f"about {rows / len(windows.rows):.0f} rows"
-        if growth(shot, windows.whole) > CHAOS:
-            notes.append(f"It magnifies small changes, so it was fitted in stretches of {stretch}.")
-        else:
-            faults.append(
-                f"The simulation keeps to the data for {stretch} at a time, and was fitted in such "
-                "stretches. A term may be missing, or noise may drive the system."
+class PathEvidence(NamedTuple):
+    """Of a simulated path, for the verdict."""
+
+    shot: Shot
+
+    def remarks(self) -> list[str]:
+        shot, rows, notes = self.shot, len(self.shot.windows.series.times), []
+        if _freedom(shot) < len(shot.values) + 4:
+            notes.append(
+                f"{rows} rows are too few to justify this system; others may fit them as well."
             )
-    if not stays_bounded(shot):
-        faults.append("Simulated from the start of a run, it blows up before the end.")
-    return "approximate" if faults else "consistent", notes + faults
+        if self._stretch() and not self.is_exact() and self.explains() and self._is_chaotic():
+            notes.append(
+                f"It magnifies small changes, so it was fitted in stretches of {self._stretch()}."
+            )
+        return notes
+
+    def is_exact(self) -> bool:
+        return is_exact(self.shot) and _freedom(self.shot) >= 2
+
+    def doubts(self) -> list[str]:
+        return []
+
+    def explains(self) -> bool:
+        return bool(_explained(self.shot).any())
+
+    def faults(self) -> list[str]:
+        states, explained = np.array(self.shot.windows.series.names.states), _explained(self.shot)
+        faults = [f'The rates explain little of how "{own}" moves.' for own in states[~explained]]
+        if patterned := ", ".join(f'"{own}"' for own in states[explained & patterns(self.shot)]):
+            faults.append(
+                f"The residuals of {patterned} follow a pattern in time, so the standard errors "
+                "are widened."
+            )
+        if self._stretch() and not self._is_chaotic():
+            faults.append(
+                f"The simulation keeps to the data for {self._stretch()} at a time, and was fitted "
+                "in such stretches. A term may be missing, or noise may drive the system."
+            )
+        if not stays_bounded(self.shot):
+            faults.append("Simulated from the start of a run, it blows up before the end.")
+        return faults
+
+    def _stretch(self) -> str:
+        """Empty unless it could not follow whole runs."""
+        windows = self.shot.windows
+        if windows.is_whole or windows.length >= LONGEST_WINDOW:
+            return ""
+        return f"about {len(windows.series.times) / len(windows.rows):.0f} rows"
+
+    def _is_chaotic(self) -> bool:
+        return growth(self.shot, self.shot.windows.whole) > CHAOS
 
 
 def patterns(shot: Shot) -> Mask:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy.special import chdtrc
@@ -23,6 +24,10 @@ MEANINGS = {
     "none": "no better than the mean",
 }
 STEPS = "The target moves in steps, and no rows can show just where a step lies."
+SERIES = (
+    "It fits to rounding, but some constants are only loosely fixed. That is the mark of a series "
+    "that imitates another function."
+)
 CHANCE = 0.003  # An equation must beat the mean by more than noise does this often.
 NATS_PER_NODE = 1.0  # Each node of a found equation multiplies the forms that it was picked from.
 SIGMA_CHANCE = 0.001
@@ -33,8 +38,39 @@ STEP_LEVELS = 5
 HELD_OUT_FACTOR, HELD_OUT_SLACK = 2.0, 0.15
 
 
+class Judged(Protocol):
+    """What a fit's likelihood can say of it. Each is asked only if the verdict depends on it."""
+
+    def remarks(self) -> list[str]:
+        """Notes that hold whatever the verdict is."""
+
+    def is_exact(self) -> bool: ...
+
+    def doubts(self) -> list[str]:
+        """Why a fit to rounding may still be no law."""
+
+    def explains(self) -> bool:
+        """Whether it beats the plainest model by more than chance."""
+
+    def faults(self) -> list[str]:
+        """What tells the residuals from noise."""
+
+
+def judge(fit: Judged) -> tuple[str, list[str]]:
+    """The verdict, and its reasons."""
+    if fit.is_exact():
+        verdict, faults = "exact", fit.doubts()
+    elif fit.explains():
+        verdict, faults = "consistent", fit.faults()
+    else:
+        verdict, faults = "none", []
+    return "approximate" if faults else verdict, [*fit.remarks(), *faults]
+
+
 @dataclass(frozen=True)
 class Evidence:
+    """Of a curve on a table's rows."""
+
     curve: Curve
     constants: Sequence[Constant]
     held_out_share: float  # Of the squared error that the mean makes on held-out rows.
@@ -44,38 +80,58 @@ class Evidence:
     names: Sequence[str]  # Of the features.
     choice_cost: float = math.inf  # As in `Result`.
 
+    def remarks(self) -> list[str]:
+        curve, rows = self.curve, self.curve.objective
+        count = rows.rows - curve.freedom if curve.by_group else len(self.constants)
+        if rows.rows < 2 * count + 4 and np.ptp(rows.target()):
+            return [
+                f"{rows.rows} rows are too few to justify this form; others may fit them as well."
+            ]
+        return []
 
-def judge(evidence: Evidence) -> tuple[str, list[str]]:
-    curve, rows, notes = evidence.curve, evidence.curve.objective, []
-    count = rows.rows - curve.freedom if curve.by_group else len(evidence.constants)
-    if rows.rows < 2 * count + 4 and np.ptp(rows.target()):
-        notes.append(
-            f"{rows.rows} rows are too few to justify this form; others may fit them as well."
-        )
-    if curve.freedom >= 2 and only_rounding_is_left(curve):
-        doubt = _doubt_about_exactness(evidence)
-        return ("approximate", [*notes, doubt]) if doubt else ("exact", notes)
-    if not _beats_the_mean(evidence):
-        return "none", notes
-    few, faults = rows.at_most(PATTERN_CELLS // max(len(rows.x), 5)), []
-    if (evidence.sigma_known or rows.family.is_counted) and (ratio := excess_scatter(curve)):
-        expected = "the stated uncertainties" if evidence.sigma_known else "what counts would have"
-        faults.append(
-            f"The residuals are {ratio:.3g} times {expected}, so the standard errors are widened "
-            "by that factor."
-        )
-    if pattern := find_pattern(curve.program, few, FALSE_ALARMS):
-        faults.append(_described(pattern, curve.on(few), evidence.names))
-    if _is_a_step(evidence):
-        faults.append(STEPS)
-    left = (curve.misfit / norm(rows.misses(rows.mean()))) ** 2
-    if evidence.held_out_share > HELD_OUT_FACTOR * left + HELD_OUT_SLACK or (
-        evidence.held_out_r2 <= 0
-    ):
-        faults.append(
-            "It predicts held-out rows much worse than it fits: a few rows decide its constants."
-        )
-    return "approximate" if faults else "consistent", notes + faults
+    def is_exact(self) -> bool:
+        return self.curve.freedom >= 2 and only_rounding_is_left(self.curve)
+
+    def doubts(self) -> list[str]:
+        if _is_a_step(self.curve):
+            return [STEPS]
+        # The constants of a law come out about as fine as the data. Those of a series fade.
+        error = self.curve.misfit / math.sqrt(self.curve.objective.rows)
+        fine, places = 3 * math.sqrt(max(error, 1e-16)), step_places(self.curve.form)
+        measured = (each for each in self.constants if each.name not in places)
+        is_loose = self.searched and any(each.stderr > fine * abs(each.value) for each in measured)
+        return [SERIES] if is_loose else []
+
+    def explains(self) -> bool:
+        curve, rows = self.curve, self.curve.objective
+        if not (curve.used and self.held_out_share < 1 and curve.freedom > 0):
+            return False
+        chance = chance_of_gain(rows, curve.misfit, rows.rows - curve.freedom)
+        if self.searched:
+            forms = NATS_PER_NODE * max(size(curve.form) - 3, 0)
+            forms += len(curve.used) * math.log(len(curve.symbols))
+            chance *= math.exp(min(forms, max(self.choice_cost - 1.5 * TERM_COST, 0), 500))
+        return bool(chance < CHANCE)
+
+    def faults(self) -> list[str]:
+        curve, rows = self.curve, self.curve.objective
+        few, faults = rows.at_most(PATTERN_CELLS // max(len(rows.x), 5)), []
+        if (self.sigma_known or rows.family.is_counted) and (ratio := excess_scatter(curve)):
+            expected = "the stated uncertainties" if self.sigma_known else "what counts would have"
+            faults.append(
+                f"The residuals are {ratio:.3g} times {expected}, so the standard errors are "
+                "widened by that factor."
+            )
+        if pattern := find_pattern(curve.program, few, FALSE_ALARMS):
+            faults.append(_described(pattern, curve.on(few), self.names))
+        if _is_a_step(curve):
+            faults.append(STEPS)
+        left = (curve.misfit / norm(rows.misses(rows.mean()))) ** 2
+        if self.held_out_share > HELD_OUT_FACTOR * left + HELD_OUT_SLACK or self.held_out_r2 <= 0:
+            faults.append(
+                "It predicts held-out rows much worse than it fits: a few rows decide its constants."
+            )
+        return faults
 
 
 def excess_scatter(curve: Curve) -> float | None:
@@ -92,18 +148,6 @@ def excess_scatter(curve: Curve) -> float | None:
         pearson = norm(rows.working(curve.values).residuals(curve.values))
         misfit = min(misfit, pearson * rows.unit / rows.reference)
     return misfit / math.sqrt(freedom) if chdtrc(freedom, misfit**2) < SIGMA_CHANCE else None
-
-
-def _beats_the_mean(evidence: Evidence) -> bool:
-    curve, rows = evidence.curve, evidence.curve.objective
-    if not (curve.used and evidence.held_out_share < 1 and curve.freedom > 0):
-        return False
-    chance = chance_of_gain(rows, curve.misfit, rows.rows - curve.freedom)
-    if evidence.searched:
-        forms = NATS_PER_NODE * max(size(curve.form) - 3, 0)
-        forms += len(curve.used) * math.log(len(curve.symbols))
-        chance *= math.exp(min(forms, max(evidence.choice_cost - 1.5 * TERM_COST, 0), 500))
-    return bool(chance < CHANCE)
 
 
 def _described(pattern: Pattern, curve: Curve, names: Sequence[str]) -> str:
@@ -133,34 +177,18 @@ def _described(pattern: Pattern, curve: Curve, names: Sequence[str]) -> str:
     )
 
 
-def _doubt_about_exactness(evidence: Evidence) -> str | None:
-    if _is_a_step(evidence):
-        return STEPS
-    # The constants of a law come out about as fine as the data. Those of a series fade.
-    error = evidence.curve.misfit / math.sqrt(evidence.curve.objective.rows)
-    fine = 3 * math.sqrt(max(error, 1e-16))
-    places = step_places(evidence.curve.form)
-    measured = [c for c in evidence.constants if c.name not in places]
-    if evidence.searched and any(c.stderr > fine * abs(c.value) for c in measured):
-        return (
-            "It fits to rounding, but some constants are only loosely fixed. That is the mark of a "
-            "series that imitates another function."
-        )
-    return None
-
-
 def step_places(form: Formula) -> set[str]:
     """The names that stand only inside steps."""
     smooth = form.mapped(lambda node: number(1) if node.kind in ("step", "sign") else None)
     return form.names - smooth.names
 
 
-def _is_a_step(evidence: Evidence) -> bool:
+def _is_a_step(curve: Curve) -> bool:
     """Whether the target has a few levels, which the form only imitates."""
-    kinds = {node.kind for node in evidence.curve.form.walk()}
-    if "step" in kinds or evidence.curve.objective.family.is_counted:
+    kinds = {node.kind for node in curve.form.walk()}
+    if "step" in kinds or curve.objective.family.is_counted:
         return False
-    few = evidence.curve.objective.at_most(5000)
+    few = curve.objective.at_most(5000)
     levels = len(np.unique(few.target()))
-    settings = max((len(np.unique(few.x[j])) for j in evidence.curve.used), default=0)
+    settings = max((len(np.unique(few.x[j])) for j in curve.used), default=0)
     return 1 < levels <= min(STEP_LEVELS, settings / 4)

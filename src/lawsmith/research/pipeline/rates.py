@@ -75,6 +75,11 @@ def summarise(inputs: Sequence[str], summary: str, headline: str) -> None:
 
 
 def headline_table(rows: pd.DataFrame) -> str:
+    table = totals(rows).to_string(index=False)
+    return f"ODEBench, where a simulation passes at R² > {PASSING_R2}:\n{table}"
+
+
+def totals(rows: pd.DataFrame) -> pd.DataFrame:
     passed = {f"{start} start": rows[f"{start}_r2"] > PASSING_R2 for start in ("fitted", "unseen")}
     counts = {
         "systems": 1,
@@ -87,8 +92,7 @@ def headline_table(rows: pd.DataFrame) -> str:
         "median s": own["seconds"].median().round(1),
         "most s": own["seconds"].max().round(1),
     }
-    table = own[list(counts)].sum().assign(**seconds).reset_index().to_string(index=False)
-    return f"ODEBench, where a simulation passes at R² > {PASSING_R2}:\n{table}"
+    return own[list(counts)].sum().assign(**seconds).reset_index()
 
 
 def _found(method: str, run: pd.DataFrame, seed: int) -> tuple[list[Any], str]:
