@@ -23,7 +23,9 @@ def main() -> None:
     load_kernels()
     with redirect_stdout(sys.stderr):
         cases = product(systems(), options.methods, options.noise)
-        rows = [attempt(*case, 0, options.seed, CHECK_SECONDS) for case in cases]
+        rows = [
+            attempt(name, how, level, 0, options.seed, CHECK_SECONDS) for name, how, level in cases
+        ]
     show(totals(pd.DataFrame(rows)))
 
 

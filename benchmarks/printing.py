@@ -1,4 +1,4 @@
-"""A benchmark prints its tables as Markdown, for the scoreboard, and each case to standard error."""
+"""A benchmark prints its tables as Markdown, and each case to standard error."""
 
 import sys
 from collections.abc import Iterable, Mapping

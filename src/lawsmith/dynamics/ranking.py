@@ -18,11 +18,10 @@ from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.windows import Windows
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.leaderboard import Leaderboard
-from lawsmith.fitting.score import CONSTANT_SIZE, constant_cost
+from lawsmith.fitting.score import CONSTANT_SIZE, LEAST_DIGITS, constant_cost, description_length
 from lawsmith.models.model import Model
 from lawsmith.search.searcher import Searcher
 
-DIGITS_SHARE = 0.6  # Of a constant's usual cost: a rate's constants are loosely fixed.
 FEWEST_INDEPENDENT = 20  # Rows.
 # Beyond this correlation the errors are mostly the system's own, and more rows only repeat them.
 MISFIT, MOST_IN_A_MISFIT = 0.7, 25
@@ -65,18 +64,24 @@ class Ranking:
         self._digits, self._taken = 0.0, {*windows.series.names.symbols, *form.holes}
 
     def length(self, entry: Entry) -> float:
-        if (shot := entry.shot).nats == np.inf:
+        if entry.shot.nats == np.inf:
             return np.inf
-        errors = 0.5 * (self._shares * self.windows.counts) @ np.log(shot.losses + self._floor)
-        return float(errors) + entry.candidate.structure + self._digits * len(shot.values)
+        (loss, rows), free = self._errors(entry.shot), len(entry.shot.values)
+        # A rate's constants are loosely fixed, so they take the fewest digits.
+        structure, stiffness = entry.candidate.structure, np.zeros(free)
+        return description_length(loss, max(rows, free + 1), free, structure, stiffness=stiffness)
+
+    def _errors(self, shot: Shot) -> tuple[float, float]:
+        """The loss of all states as one, and how many independent errors it is the mean of."""
+        counts = self._shares * self.windows.counts
+        return math.exp(counts @ np.log(shot.losses + self._floor) / counts.sum()), counts.sum()
 
     def scores(self, entry: Entry) -> Scores:
-        counts, shot = self._shares * self.windows.counts, entry.shot
-        loss = math.exp(counts @ np.log(shot.losses + self._floor) / counts.sum())
+        shot = entry.shot
         misses = np.nan_to_num(shot.residuals / np.sqrt(self.windows.variances)).ravel()
         terms = frozenset((k, term) for k, own in enumerate(entry.candidate.key) for term in own)
         size = entry.candidate.structure + CONSTANT_SIZE * len(shot.values)
-        return Scores(entry, self.length(entry), size, loss, counts.sum(), misses, terms)
+        return Scores(entry, self.length(entry), size, *self._errors(shot), misses, terms)
 
     def _cost(self, candidate: Candidate) -> float:
         return candidate.structure + self._digits * len(candidate.named(self._taken).constants)
@@ -176,4 +181,4 @@ class Ranking:
         independent = np.clip(counts * (1 - alike) / (1 + alike), fewest, most)
         self._shares = np.minimum(independent / counts, 1)
         loss = math.exp(np.log(self.best.shot.losses + EXACT_ERROR**2).mean())
-        self._digits = DIGITS_SHARE * constant_cost(loss, float(np.mean(self._shares * counts)))
+        self._digits = LEAST_DIGITS * constant_cost(loss, float(np.mean(self._shares * counts)))

@@ -24,6 +24,7 @@ MEANINGS = {
     "none": "no better than the mean",
 }
 STEPS = "The target moves in steps, and no rows can show just where a step lies."
+OVERFITTED = "It predicts held-out rows much worse than it fits: a few rows decide its constants."
 SERIES = (
     "It fits to rounding, but some constants are only loosely fixed. That is the mark of a series "
     "that imitates another function."
@@ -128,9 +129,7 @@ class Evidence:
             faults.append(STEPS)
         left = (curve.misfit / norm(rows.misses(rows.mean()))) ** 2
         if self.held_out_share > HELD_OUT_FACTOR * left + HELD_OUT_SLACK or self.held_out_r2 <= 0:
-            faults.append(
-                "It predicts held-out rows much worse than it fits: a few rows decide its constants."
-            )
+            faults.append(OVERFITTED)
         return faults
 
 
