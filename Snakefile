@@ -24,6 +24,7 @@ include: "workflow/rules/study.smk"
 include: "workflow/rules/samples.smk"
 include: "workflow/rules/odebench.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/scoreboard.smk"
 include: "workflow/rules/reruns.smk"
 
 

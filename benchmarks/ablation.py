@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Iterator
 
 import pandas as pd
+from printing import detail, show
 
 from lawsmith import compare
 from lawsmith.expression.symbolic import to_sympy
@@ -28,9 +29,9 @@ SWITCHES = [*PROPOSERS, *MOVES, *(link.name for link in LINKS), *RULES]
 FIRST_FRESH_SEED = 2000  # Beyond those of the suites.
 
 
-def laws(nested: int, names: list[str]) -> Iterator[known.Problem]:
+def laws(nested: int, names: list[str], every: int) -> Iterator[known.Problem]:
     yield from (random_nested(FIRST_FRESH_SEED + k, "nested") for k in range(nested))
-    yield from (problems()[own] for name in names for own in suites().get(name, [name]))
+    yield from (problems()[own] for name in names for own in suites().get(name, [name])[::every])
 
 
 def attempt(
@@ -54,22 +55,23 @@ def main() -> None:
     add = parser.add_argument
     add("datasets", nargs="*", help="suites or single laws")
     add("--nested", type=int, default=30, help="how many fresh random nested laws")
+    add("--every", type=int, default=1, help="of a suite's laws")
     add("--rows", type=int, default=1000)
     add("--noise", type=float, default=0.0)
     add("--effort", type=float, default=0.25)
     add("--without", nargs="+", default=SWITCHES, help="switches; a+b turns off both")
     options = parser.parse_args()
     results = []
-    for law in laws(options.nested, options.datasets):
+    for law in laws(options.nested, options.datasets, options.every):
         is_found, work = attempt(law, options, 0, "")
         if is_found and work:
             own = {name: attempt(law, options, 1, name) for name in ["nothing", *options.without]}
             results += [(name, *result) for name, result in own.items()]
             missed = [name for name, (is_found, _) in own.items() if not is_found]
-            print(f"{law.name}: missed without {', '.join(missed) or '-'}", flush=True)
+            detail(f"{law.name}: missed without {', '.join(missed) or '-'}")
     table = pd.DataFrame(results, columns=["without", "found", "work"])
     totals = table.groupby("without", sort=False).sum()
-    print(f"Of {len(table) // len(totals)} laws:\n{totals.round(1).to_string()}")
+    show(totals.rename(columns={"found": f"found, of {len(table) // len(totals)}"}))
 
 
 if __name__ == "__main__":

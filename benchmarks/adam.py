@@ -8,6 +8,7 @@ from itertools import product
 import pandas as pd
 import sympy
 import torch
+from printing import detail, show
 
 from lawsmith import GINNLP, compare
 from lawsmith.adam import epochs, training
@@ -51,7 +52,6 @@ def main() -> None:
         memory += (
             f", and {torch.cuda.max_memory_reserved(options.device) / 2**20:.0f} MB on the GPU"
         )
-    print(f"{len(fits)} fits in {seconds:.0f} s: {processor / len(fits):.2f} CPU s a fit; {memory}")
 
     results = []
     for (name, trial, level), model, (X, _, _) in zip(fits, models, tables, strict=True):
@@ -62,9 +62,12 @@ def main() -> None:
         right["exponents"] = monomials(found) == monomials(truth)
         results.append({"noise": level, "trial": trial, **right})
         if not right["exponents"] and trial == level == 0:
-            print(f"{name}: {found}")
+            detail(f"{name}: {found}")
     counts = pd.DataFrame(results).groupby(["noise", "trial"]).sum()
-    print(counts.groupby("noise").agg(["median", "min", "max"]).to_string())
+    show(counts.groupby("noise").agg(lambda own: f"{own.median():g} ({own.min()} to {own.max()})"))
+    print(
+        f"{len(fits)} fits in {seconds:.0f} s: {processor / len(fits):.2f} CPU s a fit; {memory}."
+    )
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import sympy
-from scipy.special import j0, stdtrit
+from printing import show
+from scipy.special import stdtrit
 
 from lawsmith import Ensemble, FormRegressor
 from lawsmith.law.law import Law
@@ -80,36 +80,33 @@ def in_groups(rng: np.random.Generator) -> tuple[float, float, float]:
     return float(constants), inside[:-20].mean(), inside[-20:].mean()
 
 
+def shares(case: str, tables: int, constants: float, rows: float) -> dict:
+    inside = {"true constants inside": f"{constants:.1%}", "new rows inside": f"{rows:.1%}"}
+    return {"case": case, "tables": tables} | inside
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=500)
     count, rng = parser.parse_args().tables, np.random.default_rng(0)
+    found = []
     for case, share in CASES.items():
         tables = [coverage(case, rng) for _ in range(int(share * count))]
         constants, rows, verdicts, unjust = zip(*tables, strict=True)
-        print(
-            f"{case}: {np.mean(constants):.1%} of constants and {np.mean(rows):.1%} of new rows "
-            f"covered in {len(tables)} tables; {sum(unjust)} name a good row; "
-            f"{dict(Counter(verdicts))}",
-            flush=True,
+        found.append(
+            shares(case, len(tables), float(np.mean(constants)), float(np.mean(rows)))
+            | {"name a good row": sum(unjust), "called approximate": verdicts.count("approximate")}
         )
     constants, rows, strangers = np.mean([in_groups(rng) for _ in range(count)], axis=0)
-    print(
-        f"given form, groups: {constants:.1%} of constants, {rows:.1%} of new rows and "
-        f"{strangers:.1%} of those of new groups covered in {count} tables",
-        flush=True,
-    )
+    show([*found, shares("given form, eight groups", count, constants, rows)])
+    print(f"Of the rows of new groups, {strangers:.1%} are inside.")
     noise: Counter[str] = Counter()
     for _ in range(int(0.4 * count)):
         X = rng.uniform(1, 5, (rng.choice([8, 20, 50, 200, 1000]), rng.choice([1, 1, 1, 2, 3, 5])))
         kind = rng.choice(["normal", "laplace", "uniform", "standard_cauchy"])
         y = rng.choice([0, 10]) + getattr(rng, kind)(size=len(X))
         noise[Ensemble(random_state=0).fit(X, y).verdict_] += 1
-    print(f"pure noise: {dict(noise)}", flush=True)
-    x = rng.uniform(0.1, 10, (400, 1))
-    for name, target in {"Bessel": j0(x), "Bessel to 3": j0(0.3 * x)}.items():
-        law = Ensemble(random_state=0).fit(x, target[:, 0]).law_
-        print(f"{name}: {law.verdict}; {sympy.N(law.equation, 4)}", flush=True)
+    print(f"Of {noise.total()} tables of pure noise, {noise['none']} get `none`.")
 
 
 if __name__ == "__main__":

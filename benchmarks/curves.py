@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from printing import detail, show
 
 from lawsmith import Ensemble
 from lawsmith.research.benchmark.random_curves import HELD_OUT, has_form, random_curve
@@ -31,16 +32,22 @@ def main() -> None:
         named.update(bad=len(curve.bad), right=len(found & set(curve.bad)))
         named.update(wrong=len(found - set(curve.bad)))
         seconds.append(spent)
-    print(f"{options.curves - missed.total()} of {options.curves} in their own form.")
-    print(f"Missed: {dict(+missed)}. CPU seconds: median {np.median(seconds):.2f}, ", end="")
-    print(f"longest {max(seconds):.1f}. Bad rows: {dict(named)}.", flush=True)
+    detail("Missed:", dict(+missed))
+    figures = {
+        "in their own form": f"{options.curves - missed.total()} of {options.curves}",
+        "bad rows named": f"{named['right']} of {named['bad']}",
+        "good rows named": named["wrong"],
+        "median s": np.median(seconds),
+        "most s": max(seconds),
+    }
+    show([figures])
     if options.theophylline:
         right = 0
         for _, rows in pd.read_csv(options.theophylline).groupby("Subject"):
             t = rows["Time"].to_numpy()
             result = fitted(t, rows["conc"].to_numpy())[0].selected_.result_
             right += has_form(result, t[:, None], np.exp(-0.1 * t) - np.exp(-1.5 * t), 3)
-        print(f"Theophylline: {right} of 12 get a difference of two exponentials.")
+        print(f"Each alone, {right} of theophylline's 12 subjects get a difference of two decays.")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import sympy
+from printing import detail, show
 
 from lawsmith import Dynamics
 from lawsmith.research.benchmark.forecasts import path_of, path_r2
@@ -55,8 +56,8 @@ def measured(runs: list, noise: float, is_relative: bool, rng: np.random.Generat
 
 def forecasts(seeds: list[int]) -> None:
     """Two runs with 2% noise, which is relative for odd seeds; and a third to predict."""
+    passed = 0
     for seed in seeds:
-        passed = 0
         for k, name in enumerate(SYSTEMS):
             rng, started = np.random.default_rng([seed, k]), time.process_time()
             *runs, (times, truth) = runs_of(name, 3, rng)
@@ -65,12 +66,14 @@ def forecasts(seeds: list[int]) -> None:
             seconds, rates = time.process_time() - started, list(model.sympy().values())
             passed += (r2 := path_r2(truth, path_of(rates, truth[0], times))) > 0.99
             shown = [sympy.N(rate, 3) for rate in rates]
-            print(f"{name}: R² {r2:.4f}, {model.verdict_}, {seconds:.1f} s, {shown}", flush=True)
-        print(f"Seed {seed}: {passed} of {len(SYSTEMS)} predict a third run with R² > 0.99.")
+            detail(f"{name}: R² {r2:.4f}, {model.verdict_}, {seconds:.1f} s, {shown}")
+    count = len(seeds) * len(SYSTEMS)
+    print(f"From two runs with 2% noise, {passed} of {count} predict a third with R² > 0.99.")
 
 
 def coverage(seeds: list[int]) -> None:
     """Of the searched systems' constants. One whose term was not found counts as not covered."""
+    found = []
     for name in ("epidemic", "duffing", "competitors", "chain"):
         truths, inside = sympy.sympify(SYSTEMS[name][0].split(";")), list[bool]()
         for seed in seeds:
@@ -79,14 +82,15 @@ def coverage(seeds: list[int]) -> None:
             system = Dynamics(random_state=0).fit(frame, "t", by="run").system_
             errors = {abs(c.value): c.stderr for c in system.constants if c.snapped_to is None}
             for truth, rate in zip(truths, system.sympy().values(), strict=True):
-                found = {str(t): float(c) for t, c in rate.as_coefficients_dict().items()}
+                terms = {str(t): float(c) for t, c in rate.as_coefficients_dict().items()}
                 for term, true in truth.expand().as_coefficients_dict().items():
-                    own = found.get(str(term), np.nan)
+                    own = terms.get(str(term), np.nan)
                     error = next(
                         (e for c, e in errors.items() if np.isclose(c, abs(own), atol=0)), 0
                     )
                     inside += [abs(own - float(true)) <= 1.96 * error] * (abs(true) != 1)
-        print(f"{name}: {np.mean(inside):.1%} of {len(inside)} constants covered", flush=True)
+        found.append({"system": name, "constants": len(inside), "inside": f"{np.mean(inside):.1%}"})
+    show(found)
 
 
 def false_laws(seeds: list[int]) -> None:
@@ -98,19 +102,33 @@ def false_laws(seeds: list[int]) -> None:
             values = 10 * (seed % 2) + (steps if kind == "white noise" else steps.cumsum(axis=0))
             frame = pd.DataFrame(values).add_prefix("x").assign(t=np.arange(len(steps)))
             verdicts.append(Dynamics(random_state=0).fit(frame, "t").verdict_)
-        print(kind, pd.Series(verdicts).value_counts().to_dict(), flush=True)
+        print(f"Of {len(seeds)} tables of {kind}, {verdicts.count('none')} get `none`.")
 
 
 def long_series(_: list[int]) -> None:
     rng, times = np.random.default_rng(0), np.linspace(0, 500, 100_000)
     lorenz = sympy.sympify(["10*(x1 - x0)", "28*x0 - x1 - x0*x2", "x0*x1 - 8/3*x2"])
     chaos = [(times, path_of(lorenz, [1, 2, 20], times))]
-    for runs in (runs_of("holling", 1, rng, 100_000), runs_of("epidemic", 1000, rng, 100), chaos):
+    found, long = [], runs_of("holling", 1, rng, 100_000)
+    for name, runs in {
+        "one run": long,
+        "1,000 runs": runs_of("epidemic", 1000, rng, 100),
+        "chaos": chaos,
+    }.items():
         frame, started = measured(runs, 0.02, False, rng), time.process_time()
         model = Dynamics(random_state=0).fit(frame, "t", by="run")
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         seconds = time.process_time() - started
-        print(f"{model.verdict_}, {seconds:.1f} s, {megabytes:.0f} MB so far: {model.sympy()}")
+        detail(model.sympy())
+        found.append(
+            {
+                "100,000 rows": name,
+                "verdict": model.verdict_,
+                "seconds": seconds,
+                "MB so far": megabytes,
+            }
+        )
+    show(found)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ import argparse
 import time
 
 import numpy as np
+from printing import detail
 
 from lawsmith import compare
-from lawsmith.cli.surrogates import explain_table
 from lawsmith.fitting.data import Data
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.sampling import generate, stream
+from lawsmith.surrogates.explaining import explain_table
 
 
 def attempt(name: str, rows: int, seconds: float | None) -> bool:
@@ -20,7 +21,7 @@ def attempt(name: str, rows: int, seconds: float | None) -> bool:
     found, _ = explain_table(data, "mlp", 8, seconds and started + seconds, 0)
     spent = time.monotonic() - started
     has_form = compare(law.formula, found.equation, law.ranges, time_limit=3).form
-    print(name, has_form, f"{spent:.1f} s", str(found.equation)[:150], flush=True)
+    detail(name, has_form, f"{spent:.1f} s", str(found.equation)[:150])
     return has_form
 
 
@@ -33,7 +34,7 @@ def main() -> None:
     options = parser.parse_args()
     names = suites()["feynman"][options.first :: options.every]
     found = sum(attempt(name, options.rows, options.seconds) for name in names)
-    print(f"The law's form: {found} of {len(names)}.")
+    print(f"{found} of {len(names)} get the law's form.")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from printing import detail
 
 from lawsmith import Ensemble, FormRegressor
 from lawsmith.expression.formula import values
@@ -49,7 +50,7 @@ def main() -> None:
         "--noise", choices=["value", "group", "table"], default="group", help="1%% of what"
     )
     parser.add_argument("--only", help="a part of a law's name")
-    options, found = parser.parse_args(), []
+    options, found, missed = parser.parse_args(), [], list[str]()
     for name, *law in pd.read_csv(options.laws).to_numpy():
         for seed in options.seeds if (options.only or "") in name else ():
             (X, y), start = table(tuple(law), options.groups, seed), time.process_time()
@@ -64,13 +65,17 @@ def main() -> None:
             exact = FormRegressor(full_text(own.right_side), start=first, shared=list(own.free))
             is_exact = exact.fit(X[few], y[few], by="run").score(X[few], y[few]) > 1 - 1e-12
             found.append(is_exact and len(own.by_group) == law[2].count(";") + 1)
-            print(
-                f"{name}, seed {seed}: {'found' if found[-1] else 'MISSED'}, {seconds:.0f} s, "
-                f"{memory / 1e3:.0f} MB: ",
-                end="",
+            missed += [] if found[-1] else [name]
+            detail(
+                name,
+                seed,
+                found[-1],
+                f"{seconds:.0f} s, {memory / 1e3:.0f} MB",
+                short_text(own.formula),
+                *own.by_group,
             )
-            print(f"{short_text(own.formula)}; {', '.join(own.by_group)} by group", flush=True)
-    print(f"{sum(found)} of {len(found)}.")
+    names = ", ".join(dict.fromkeys(missed)) or "none"
+    print(f"{sum(found)} of {len(found)} are found. Missed: {names}.")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,19 @@
 """How often the form changes with the order of the rows, or with a column's unit or sign.
 
-The tables are random curves, noisy textbook laws, and any FILE:TARGET. Two fits have one form if
-their values differ by under a quarter of the noise, and their equations have the same functions
-and as many terms.
+The tables are random curves, noisy textbook laws, and ten of R's from FOLDER. Two fits have one
+form if their values differ by under a quarter of the noise, and their equations have the same
+functions and as many terms.
 """
 
 import argparse
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from printing import detail, show
 
 from lawsmith import Ensemble
 from lawsmith.expression.structure import COS, SIN, all_factors
@@ -28,13 +30,18 @@ CHANGES = {
     "input's unit": (1000, 1),
     "both units": (0.3048, 2.54e-3),
 }
+REAL = {
+    "animals": "brain", "calcium": "cal", "cars": "dist", "hill_races": "time",
+    "mercury": "pressure", "ryegrass": "rootl", "steam": "Press", "us_population": "value",
+    "viscometer": "Time", "weight_loss": "Weight",
+}  # fmt: skip
 Table = tuple[str, np.ndarray, np.ndarray]
 
 
-def tables(files: list[str], count: int) -> Iterator[Table]:
-    for file, target in (each.rsplit(":", 1) for each in files):
-        table = pd.read_csv(file).select_dtypes("number").dropna().astype(float)
-        yield file.rsplit("/")[-1], table.drop(columns=target).to_numpy(), table[target].to_numpy()
+def tables(folder: Path | None, count: int) -> Iterator[Table]:
+    for name, target in REAL.items() if folder else ():
+        table = pd.read_csv(f"{folder}/{name}.csv").select_dtypes("number").dropna().astype(float)
+        yield name, table.drop(columns=target).to_numpy(), table[target].to_numpy()
     for seed in range(count):
         curve = random_curve(seed)
         yield f"{curve.kind} {seed}", curve.x[:, None], curve.y
@@ -57,11 +64,11 @@ def fitter(X: np.ndarray, y: np.ndarray) -> Callable[..., tuple[list[int], np.nd
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", metavar="FILE:TARGET")
+    parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--curves", type=int, default=20)
     options, changed = parser.parse_args(), Counter[str]()
     warnings.simplefilter("ignore")
-    for name, X, y in tables(options.files, options.curves):
+    for name, X, y in tables(options.folder, options.curves):
         fitted, shuffled = fitter(X, y), np.random.default_rng(0).permutation(len(y))
         kinds, values, text = fitted(1, 1, np.arange(len(y)))
         changed["tables"] += 1
@@ -69,8 +76,8 @@ def main() -> None:
             others, moved, new = fitted(*factors, shuffled)
             if kinds != others or np.std(moved - values) > SAME_VALUES * np.std(y - values):
                 changed[change] += 1
-                print(f"{name}, {change}:\n    {text}\n    {new}", flush=True)
-    print(f"Of {changed['tables']} tables:", {change: changed[change] for change in CHANGES})
+                detail(f"{name}, {change}:\n    {text}\n    {new}")
+    show([{change: changed[change] for change in ("tables", *CHANGES)}])
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import time
 import mpmath
 import numpy as np
 import pandas as pd
+from printing import show
 from threadpoolctl import threadpool_limits
 
 from lawsmith import meijerg
@@ -51,7 +52,7 @@ def main() -> None:
                 (family, "any" if gap is None else f"{gap:g}", f"{errors.max():.0e}", *speeds)
             )
     columns = ["family", "gap between poles", "worst error", "times faster, median", "at least"]
-    print(pd.DataFrame(rows, columns=columns).to_string(index=False))
+    show(pd.DataFrame(rows, columns=columns))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from printing import detail, show
 
 from lawsmith import Ensemble, FormRegressor
 from lawsmith.expression.formula import values
@@ -53,11 +54,18 @@ def main() -> None:
             }
         rows.append(row)
     results = pd.DataFrame(rows)
-    print(results.to_string(index=False, float_format="{:.3g}".format))
+    detail(results.to_string(index=False, float_format="{:.3g}".format))
     passed = (results["value digits"] >= 5) & (results["error digits"] >= 3)
-    print(f"{passed.sum()} of {len(results)} have 5 digits in values and 3 in standard errors.")
+    print(
+        f"With the certified form and the far start, {passed.sum()} of {len(results)} have 5 "
+        "digits in their values and 3 in their standard errors.\n"
+    )
     if arguments.search:
-        print(f"The search gives {results['form'].sum()} of them the certified form.")
+        kinds = ["clearly better, under 0.8", "about as well", "worse, over 1.2"]
+        outcome = pd.cut(results["RMSE ratio"], [0, 0.8, 1.2, np.inf], labels=kinds).astype(str)
+        outcome = ("another, that fits " + outcome).mask(results["form"], "the certified one")
+        named = results.groupby(outcome.rename("the search's form"))["problem"]
+        show(named.agg(count="size", problems=", ".join))
 
 
 if __name__ == "__main__":

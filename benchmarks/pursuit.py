@@ -1,39 +1,52 @@
-"""Symbolic Pursuit's time and memory on the wine MLP, and the authors' package on a small case.
+"""Symbolic Pursuit's fidelity on FOLDER's UCI tables, and the authors' package on a small case.
 
 The authors' package is timed if it is installed: pip install symbolic-pursuit==0.0.2
 """
 
 import argparse
-import resource
 import time
 import warnings
 from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from printing import show
 from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 from lawsmith import SymbolicPursuit
 from lawsmith.arrays import Matrix, Vector
+from lawsmith.pursuit.linear import linear_surrogate
 from lawsmith.pursuit.training import train_black_box
 
+# With the target, and any other that is no input.
+TABLES = {
+    "wine_quality_red": ["quality"],
+    "yacht": ["residuary_resistance"],
+    "energy_efficiency": ["heating_load", "cooling_load"],
+    "concrete": ["strength"],
+}
+SPLITS = 5
 
-def on_wine(path: str) -> None:
-    table = pd.read_csv(path, sep=None, engine="python").to_numpy()
-    X, held_out, y, _ = train_test_split(table[:, :-1], table[:, -1], test_size=0.2, random_state=0)
-    black_box = train_black_box("mlp", X, y, seed=0)
-    for settings in ({}, {"max_terms": 3}, *({"n_points": n} for n in (1500, 6000, 12_000))):
-        start = time.process_time()
-        model = SymbolicPursuit(random_state=0).set_params(**settings).explain(black_box, X)
-        seconds = time.process_time() - start
-        fidelity = r2_score(black_box.predict(held_out), model.predict(held_out))
-        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in kB.
-        print(
-            f"wine MLP, {settings or 'defaults'}: {len(model.terms_)} terms, R² {fidelity:.4f}, "
-            f"{seconds:.1f} s, {megabytes:.0f} MB for the whole process so far"
-        )
+
+def explained(file: Path, kind: str, split: int) -> dict:
+    table, targets = pd.read_csv(file), TABLES[file.stem]
+    rows = table.drop(columns=targets).to_numpy(float), table[targets[0]].to_numpy(float)
+    X, held_out, y, _ = train_test_split(*rows, test_size=0.2, random_state=split)
+    black_box, start = train_black_box(kind, X, y, seed=split), time.process_time()
+    model = SymbolicPursuit(random_state=split).explain(black_box, X)
+    seconds, answers = time.process_time() - start, black_box.predict(held_out)
+    return {
+        "table": file.stem,
+        "black box": kind,
+        "fidelity": r2_score(answers, model.predict(held_out)),
+        "a plane's": r2_score(answers, linear_surrogate(X, black_box.predict(X))(held_out)),
+        "terms": len(model.terms_),
+        "seconds": seconds,
+    }
 
 
 def against_the_authors() -> None:
@@ -57,9 +70,11 @@ def against_the_authors() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("wine", help="UCI's winequality-red.csv")
+    parser.add_argument("folder", type=Path)
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        on_wine(parser.parse_args().wine)
+        files = [parser.parse_args().folder / f"{name}.csv" for name in TABLES]
+        rows = [explained(*case) for case in product(files, ("mlp", "svr"), range(SPLITS))]
+        show(pd.DataFrame(rows).groupby(["table", "black box"], sort=False).median())
         if find_spec("symbolic_pursuit"):
             against_the_authors()

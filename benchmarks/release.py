@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from printing import detail, show
 
 from lawsmith import Ensemble, compare
 from lawsmith.research.benchmark.catalogue import problems, suites
@@ -28,13 +29,14 @@ from lawsmith import Ensemble
 while sys.stdin.buffer.peek(1):
     X, y = pickle.load(sys.stdin.buffer)
     start = time.process_time()
-    model = Ensemble(random_state=0).fit(X, y)
-    pickle.dump((time.process_time() - start, model.sympy()), sys.stdout.buffer)
+    equation = Ensemble(random_state=0).fit(X, y).sympy()
+    pickle.dump((time.process_time() - start, equation), sys.stdout.buffer)
     sys.stdout.flush()
 """
 COMMAND = "from lawsmith.cli.main import main; main()"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 PIPE = subprocess.PIPE
+REPORTED: list[dict] = []
 
 
 def environment(source: Path) -> dict[str, str]:
@@ -64,9 +66,9 @@ def searches(sources: list[Path], noise: float, every: int) -> None:
     results = np.array([[fit(fitter, name) for fitter in fitters] for name in [names[0], *names]])
     seconds, solved = results[1:, :, 0], results[1:, :, 1] > 0  # The first loaded the kernels.
     both = seconds[solved.all(axis=1)]
-    print(f"Noise {noise}: of {len(names)} laws {solved.sum(axis=0)} solved, {len(both)} by both")
-    report("  CPU seconds in all", both.sum(axis=0))
-    report("  CPU seconds, median", np.median(both, axis=0))
+    report(f"Noise {noise:g}: laws solved, of {len(names)}", solved.sum(axis=0))
+    report(f"CPU seconds for the {len(both)} that both solve, in all", both.sum(axis=0))
+    report("The same, the median", np.median(both, axis=0))
     for fitter in fitters:
         fitter.communicate()
 
@@ -99,8 +101,8 @@ def commands(sources: list[Path], folder: Path) -> None:
     for rows, law, noise in (1000, laurent, 0), (10**6, laurent, 0), (10**6, nested, 0.03):
         file, repeats = written(folder, rows, law, noise), 7 if rows < 10**6 else 1
         cost = np.median([[command(s, file) for s in sources] for _ in range(repeats)], axis=0)
-        report(f"{rows:,} rows of {law}, noise {noise}: seconds", cost[:, 0])
-        report("  MB", cost[:, 1])
+        report(f"The command on {rows:,} rows of `{law}`, noise {noise}: seconds", cost[:, 0])
+        report("The same: MB", cost[:, 1])
 
 
 def cores() -> None:
@@ -118,7 +120,8 @@ def cores() -> None:
 
 
 def report(name: str, pair: np.ndarray) -> None:
-    print(f"{name}: {pair[0]:.4g} to {pair[1]:.4g}, a ratio of {pair[1] / pair[0]:.3f}", flush=True)
+    REPORTED.append({"measure": name, "then": pair[0], "now": pair[1], "ratio": pair[1] / pair[0]})
+    detail(*REPORTED[-1].values())
 
 
 def main() -> None:
@@ -145,6 +148,7 @@ def main() -> None:
         for part, noise in ("clean", 0.0), ("noisy", 0.01):
             if part in options.only:
                 searches(sources, noise, options.every)
+    show(REPORTED)
 
 
 if __name__ == "__main__":

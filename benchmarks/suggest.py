@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from printing import detail, show
 
 from lawsmith.discovery.discover import discover
 from lawsmith.fitting.data import Data
@@ -72,12 +73,17 @@ def main() -> None:
                     y = np.append(y, LAWS[name](x[-1:]) + errors[len(y) - ROWS])
                     law = judged(x, y, result)[1]
                 counts.setdefault((high, way), []).append(len(x) - ROWS)
-        print(seed, name, [own[-1] for own in counts.values()] * has_rivals(start), flush=True)
-    for (high, way), own in counts.items():
-        print(
-            f"Up to {high:g}, {way}: a mean of {np.mean(own):.1f} new rows and a median of ", end=""
-        )
-        print(f"{np.median(own):g} in {len(own)} tables; {own.count(MOST)} stopped at {MOST}.")
+        detail(seed, name, [own[-1] for own in counts.values()] if has_rivals(start) else "")
+    show(
+        {
+            "up to x =": high,
+            "where": way,
+            "tables": len(own),
+            "mean new rows": np.mean(own),
+            "median": np.median(own),
+        }
+        for (high, way), own in counts.items()
+    )
 
 
 if __name__ == "__main__":

@@ -15,18 +15,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sympy
+from printing import detail, show
 
-from lawsmith import Ensemble, OperonRegressor, compare
+from lawsmith import GINNLP, Ensemble, OperonRegressor, compare
 from lawsmith.expression.symbolic import evaluate
 from lawsmith.fitting.score import r_squared
 from lawsmith.research.benchmark.catalogue import problems, suites
-from lawsmith.research.benchmark.sampling import generate, stream
+from lawsmith.research.benchmark.sampling import add_noise, generate, stream
 
 FITTED, TEST_ROWS = 1e-7, 333
-OVERRUN_SECONDS = 15
+OVERRUN_SECONDS, MOST_NAMED = 15, 30
 
 
-def found_by(method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: int) -> Any:
+def found_by(
+    method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: int, units: Any
+) -> Any:
     """The equation, and its CPU seconds."""
     if method == "eggp":  # It can overrun its limit by minutes, and is then stopped.
         with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -34,10 +37,10 @@ def found_by(method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: 
                 return pool.apply_async(by_eggp, (X, y, seconds)).get(seconds + OVERRUN_SECONDS)
             except multiprocessing.TimeoutError:
                 return sympy.Integer(0), seconds + OVERRUN_SECONDS
-    kind: Any = {"lawsmith": Ensemble, "operon": OperonRegressor}[method]
+    kind: Any = {"lawsmith": Ensemble, "ginnlp": GINNLP, "operon": OperonRegressor}[method]
     started = time.process_time()
-    model = kind(time_limit=seconds, random_state=seed).fit(X, y)
-    return model.sympy(), time.process_time() - started
+    model = kind(time_limit=seconds, random_state=seed, **{"units": units} if units else {})
+    return model.fit(X, y).sympy(), time.process_time() - started
 
 
 def by_eggp(X: pd.DataFrame, y: np.ndarray, seconds: float) -> Any:
@@ -54,32 +57,53 @@ def by_eggp(X: pd.DataFrame, y: np.ndarray, seconds: float) -> Any:
     return sympy.sympify(text, words), time.process_time()
 
 
-def attempt(name: str, method: str, seconds: float, options: argparse.Namespace) -> dict:
+def attempt(
+    name: str, method: str, seconds: float, noise: float, options: argparse.Namespace
+) -> dict:
     law, rng = problems()[name], stream(options.seed, name)
     train, test = generate(law, options.rows, rng), generate(law, TEST_ROWS, rng)
-    y = train.y * (1 + options.noise * rng.standard_normal(options.rows))
+    if options.absolute:
+        y = add_noise(train.y, noise, rng)
+    else:
+        y = train.y * (1 + noise * rng.standard_normal(options.rows))
     X = pd.DataFrame(train.X, columns=train.columns)
-    found, spent = found_by(method, X, y, seconds, options.seed)
+    found, spent = found_by(method, X, y, seconds, options.seed, options.units and law.named_units)
     verdicts = compare(law.formula, found, law.ranges, time_limit=5)
     predicted = evaluate(found, dict(zip(test.columns, test.X.T, strict=True)), TEST_ROWS)
-    row = {
-        "recovered": verdicts.form if options.noise else verdicts.exact,
+    is_recovered = verdicts.form if noise else verdicts.exact
+    detail(name, method, seconds, noise, is_recovered, f"{spent:.2f}", str(found)[:200])
+    return {
+        "suite": law.suite,
+        "method": method,
+        "limit": seconds,
+        "noise": noise,
+        "laws": 1,
+        "recovered": is_recovered,
+        "srbench": verdicts.srbench,
         "fitted": 1 - r_squared(test.y, predicted) <= FITTED,
-        "seconds": round(spent, 2),
+        "odd": (is_odd := int(("0", *re.findall(r"\d+", name))[-1]) % 2),
+        "odd, recovered": is_odd * is_recovered,
+        "seconds": spent,
+        "name": name.removeprefix(f"{law.suite}_"),
     }
-    print(name, method, seconds, *row.values(), str(found)[:200], flush=True)
-    half = "odd" if int(("0", *re.findall(r"\d+", name))[-1]) % 2 else "even"
-    return {"suite": law.suite, "method": method, "limit": seconds, "half": half, "laws": 1} | row
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("suites", nargs="+", choices=suites())
-    add("--methods", nargs="+", default=["lawsmith"], choices=["lawsmith", "operon", "eggp"])
+    add(
+        "--methods",
+        nargs="+",
+        default=["lawsmith"],
+        choices=["lawsmith", "ginnlp", "operon", "eggp"],
+    )
     add("--seconds", nargs="+", type=float, default=[30])
     add("--rows", type=int, default=1000)
-    add("--noise", type=float, default=0.0, help="relative to each value")
+    add("--noise", nargs="+", type=float, default=[0.0], help="relative to each value")
+    add("--absolute", action="store_true", help="the workflow's noise, of one size for all rows")
+    add("--units", action="store_true", help="give each law's units")
+    add("--halves", action="store_true", help="count the odd-numbered laws apart")
     add("--first", type=int, default=0, help="the place in each suite to begin at")
     add("--every", type=int, default=1)
     add("--seed", type=int, default=0)
@@ -87,17 +111,23 @@ def main() -> None:
     warnings.simplefilter("ignore")
     Ensemble(effort=0.01).fit(*(lambda X: (X, np.sin(X[:, 0])))(np.linspace([1], [3], 50)))
     rows = [
-        attempt(name, method, seconds, options)
+        attempt(name, method, seconds, noise, options)
         for suite in options.suites
         for name in suites()[suite][options.first :: options.every]
         for seconds in options.seconds
         for method in options.methods
+        for noise in options.noise
     ]
     table = pd.DataFrame(rows)
-    for keys in (["suite", "limit", "method", "half"], ["suite", "limit", "method"]):
-        own = table.groupby(keys)
-        totals = own[["laws", "recovered", "fitted"]].sum()
-        print(totals.assign(median=own["seconds"].median(), most=own["seconds"].max()).to_string())
+    keys = ["suite", *(key for key in ("method", "limit") if table[key].nunique() > 1), "noise"]
+    own, counts = table.groupby(keys), ["laws", "recovered", "srbench"]
+    counts += ["fitted"] if not any(options.noise) else []
+    counts += ["odd", "odd, recovered"] if options.halves else []
+    seconds = {"median s": own["seconds"].median(), "most s": own["seconds"].max()}
+    show(own[counts].sum().assign(**seconds))
+    missed = table[~table["recovered"] & (table["noise"] == min(options.noise))]
+    if 0 < len(missed) <= MOST_NAMED:
+        print(f"Missed at noise {min(options.noise):g}: {', '.join(missed['name'])}.")
 
 
 if __name__ == "__main__":

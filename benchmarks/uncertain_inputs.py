@@ -10,6 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import sympy
+from printing import detail, show
 
 from lawsmith import Ensemble, compare
 from lawsmith.discovery import discover
@@ -39,10 +40,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=[100, 112])
     seeds = range(*parser.parse_args().seeds)
+    rows = []
     for name, step in {"calibrated": discover.calibrated, "as measured": lambda data: data}.items():
         with patch.object(discover, "calibrated", step):
             found = Counter({law: sum(has_form(law, seed) for seed in seeds) for law in LAWS})
-        print(f"{name}: {found.total()} of {len(LAWS) * len(seeds)}; {dict(found)}", flush=True)
+        detail(name, dict(found))
+        rows.append({"inputs": name, "forms found": f"{found.total()} of {len(LAWS) * len(seeds)}"})
+    show(rows)
 
 
 if __name__ == "__main__":

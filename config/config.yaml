@@ -14,6 +14,7 @@ seed: 0
 check_seconds: 10
 experiments: {}
 srbench_results: null
+reference_data: resources/reference # Public tables, for the scoreboard.
 
 # Where jobs go under a profile such as profiles/slurm. null leaves the choice to the cluster.
 cluster:

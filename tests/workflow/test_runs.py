@@ -165,3 +165,9 @@ def test_the_papers_config_runs_with_both_solvers(root, snakemake, tmp_path):
     table = pd.read_csv(tmp_path / "results/figures/table_4_ensembles.csv")
     assert list(table["first_stage"]) == ["ginnlp [LM]", "ginnlp_adam [Adam]"]
     assert len(list(tmp_path.glob("results/figures/figure_*.pdf"))) == 12
+
+
+def test_the_scoreboard_has_a_job_for_each_table(root, snakemake, tmp_path):
+    planned = snakemake(tmp_path, "scoreboard", "--dry-run").stdout
+    blocks = (root / "docs/results.md").read_text("utf-8").count("<!-- end -->")
+    assert planned.count("rule measure:") == blocks - 1  # One names the machine.

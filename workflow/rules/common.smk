@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 import lawsmith
 from lawsmith.research.benchmark.odebench import systems
 from lawsmith.research.benchmark.pmlb import pmlb_path
-from lawsmith.research.pipeline.code_hash import code_hash, content_hash
+from lawsmith.research.pipeline.code_hash import code_hash, content_hash, hash_of_files
 from lawsmith.research.pipeline.config_checks import ConfigError
 from lawsmith.research.pipeline.jobs import CLOCK
 from lawsmith.research.pipeline.placement import Work
@@ -155,6 +155,12 @@ def for_each_black_box(pattern):
 
 def pictures(figures):
     return expand("results/figures/{figure}.{ending}", figure=figures, ending=["png", "pdf"])
+
+
+def measured_code(wildcards):
+    """Any change reruns every benchmark, so that a page's figures are of one commit."""
+    files = [*Path(lawsmith.__file__).parent.rglob("*.py"), *ROOT.glob("benchmarks/*.py")]
+    return hash_of_files(files)
 
 
 def one_of(names):

@@ -22,6 +22,7 @@ properties:
   seed: { type: integer, minimum: 0 }
   check_seconds: { type: number, exclusiveMinimum: 0 }
   samples: { type: [string, array, "null"], items: { type: object } }
+  reference_data: { type: string }
   srbench_results: { type: [string, "null"] }
   gpu: { enum: [auto, all, none, null] }
   job_minutes: { type: [number, "null"], exclusiveMinimum: 0 }

@@ -50,8 +50,8 @@ def explain(
 
     from lawsmith.cli.laws import data_of, in_file
     from lawsmith.cli.progress import live
-    from lawsmith.cli.surrogates import explain_table
     from lawsmith.fitting.budget import watched
+    from lawsmith.surrogates.explaining import explain_table
     from lawsmith.tables.reader import read_table
     from lawsmith.tables.selection import independent, select
 

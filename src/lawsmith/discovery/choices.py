@@ -1,6 +1,7 @@
 """A form chosen for a table, with the others that were met."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -36,6 +37,7 @@ from lawsmith.search.tuning import CONTRADICTION
 # Forms are compared on these; the winner sees all the rows.
 JUDGED_GROUPS, JUDGED_ROWS, ALTERNATIVE_ROWS = 24, 2400, 2000
 POOL = 150  # Of the equations that a search met, those that are refitted as alternatives.
+SAME_MISFIT = 1.001
 FINE = 1e-6  # So that two ways to write one function come to the same values.
 
 
@@ -68,7 +70,8 @@ def of_form(model: Model, likelihood: Likelihood, searcher: Searcher) -> Choice:
     data, rng = likelihood.data, np.random.default_rng(searcher.seed)
     price = data.outlier_price and data.outlier_price + GIVEN_FORM_OUTLIERS
     likelihood = likelihood.on(replace(data, outlier_price=price))
-    first = {each.name: each.first for each in model.parameters} | dict.fromkeys(model.holes, 1.0)
+    first = {each.name: each.first for each in model.parameters}
+    first |= {hole: 1.0 for hole in model.holes if hole in model.outputs[0].names}
     plain, floor = likelihood.objective, likelihood.floor
     is_last = not (model.holes or data.groups or data.input_sigmas)
 
@@ -101,7 +104,7 @@ def of_search(
         else data.at_most(JUDGED_ROWS)
     )
     few, searcher = likelihood.on(calibrated(some)), replace(searcher, seed=state.seed)
-    search = ModelSearch(model, of_form(model, few, searcher).curve, few, shape, searcher)
+    search = ModelSearch(model, _start(model, few, searcher), few, shape, searcher)
     state = search.run(state, keep)
     if not (best := search.best):
         raise ValueError("Nothing was found that can fill the ? in the form.")
@@ -127,6 +130,19 @@ def of_search(
         found = [word for word in curve.constants if word not in model.constants]
         curve = best_sharing(best.with_curve(curve), found).curve
     return Choice(curve.robust(data.outlier_price), likelihood, origin, others), state
+
+
+def _start(model: Model, likelihood: Likelihood, searcher: Searcher) -> Curve:
+    """With a number for each unknown part. That is 1 if the other constants can do its work, or
+    they might all run off together.
+    """
+    free, ones = of_form(model, likelihood, searcher).curve, dict.fromkeys(model.holes, 1.0)
+    if model.parameters:
+        known = replace(model, outputs=(model.outputs[0].at(ones),))
+        with suppress(ValueError):
+            held = of_form(known, likelihood, searcher).curve.rewritten(model.outputs[0], ones)
+            return held if held.misfit < SAME_MISFIT * free.misfit else free
+    return free
 
 
 def _named(written: tuple[Formula, Roles | None], data: Data, rows: Objective) -> Curve:

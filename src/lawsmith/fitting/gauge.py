@@ -179,7 +179,7 @@ def with_plain_scales(equation: Sum) -> Sum:
         factors = []
         for function, argument, exponent in old:
             argument = with_plain_scales(argument)
-            if function == ID and len(argument) > 2:
+            if function == ID and len(argument) > 1:
                 pivot = min(argument, key=lambda t: cost(scaled_by(argument, t)) - (abs(t[0]) == 1))
                 if abs(pivot.coefficient) != 1:
                     coefficient = coefficient * abs(pivot.coefficient) ** exponent

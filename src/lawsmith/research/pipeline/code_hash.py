@@ -5,6 +5,7 @@ As a rule's parameter it reruns the rule when any of that changes. Sources are r
 
 import ast
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -37,7 +38,10 @@ def content_hash(path: str) -> str:
 
 @cache
 def code_hash(*names: str, with_torch: bool = False) -> str:
-    files = files_behind(*names, with_torch=with_torch)
+    return hash_of_files(files_behind(*names, with_torch=with_torch))
+
+
+def hash_of_files(files: Iterable[Path]) -> str:
     digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith.discovery.discover import discover
 from lawsmith.expression.formula import Formula, size
 from lawsmith.expression.structure import form
 from lawsmith.expression.symbolic import from_sympy
@@ -14,6 +15,7 @@ from lawsmith.fitting.data import Data
 from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
 from lawsmith.fitting.snapping import snap_coefficients
+from lawsmith.models.knowledge import Knowledge
 from lawsmith.pursuit.estimator import SymbolicPursuit
 from lawsmith.search.problem import Limits
 from lawsmith.search.readable import readable
@@ -49,7 +51,8 @@ def of_pursuit(pursuit: SymbolicPursuit) -> Mimic:
 
 def of_search(answers: Data, many: Data, searcher: Searcher) -> Iterator[Mimic]:
     """The best of each size that a search of `answers` meets, and regressions on `many`."""
-    result, symbols = searcher(answers), answers.symbols[:-1]
+    result, symbols = discover(answers, Knowledge(), searcher).result, answers.symbols[:-1]
+    assert result
     found = [result.formula(symbols)]
     with quiet_arithmetic():
         rows = answers.for_search().with_origins(tuple(result.frame.origins.values()))

@@ -1,4 +1,4 @@
-"""From a user's table to a formula that mimics a black box: what `lawsmith explain` does."""
+"""From a user's table to a formula that mimics a black box."""
 
 import time
 import warnings
@@ -7,14 +7,6 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Indices, Vector
-from lawsmith.cli.black_boxes import NAMES, TRAINING_ROWS, trained
-from lawsmith.cli.fidelity import (
-    Mimic,
-    ever_more_faithful,
-    of_pursuit,
-    of_search,
-    shortest_faithful,
-)
 from lawsmith.expression.formula import name as symbol
 from lawsmith.expression.formula import values
 from lawsmith.fitting.data import Data
@@ -28,6 +20,14 @@ from lawsmith.pursuit.linear import linear_surrogate
 from lawsmith.pursuit.mixing import mixup
 from lawsmith.search.problem import Limits
 from lawsmith.search.searcher import Searcher
+from lawsmith.surrogates.black_boxes import NAMES, TRAINING_ROWS, trained
+from lawsmith.surrogates.fidelity import (
+    Mimic,
+    ever_more_faithful,
+    of_pursuit,
+    of_search,
+    shortest_faithful,
+)
 
 MIN_ROWS = 20
 HELD_OUT_SHARE, HELD_OUT_ROWS = 0.2, 20_000

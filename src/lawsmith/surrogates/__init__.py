@@ -1,0 +1,1 @@
+"""Short formulas that mimic a black box: what `lawsmith explain` does."""
