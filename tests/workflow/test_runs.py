@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -170,4 +171,4 @@ def test_the_papers_config_runs_with_both_solvers(root, snakemake, tmp_path):
 def test_the_scoreboard_has_a_job_for_each_table(root, snakemake, tmp_path):
     planned = snakemake(tmp_path, "scoreboard", "--dry-run").stdout
     blocks = (root / "docs/results.md").read_text("utf-8").count("<!-- end -->")
-    assert planned.count("rule measure:") == blocks - 1  # One names the machine.
+    assert re.search(rf"measure +{blocks - 1}\n", planned)  # One names the machine.

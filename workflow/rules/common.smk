@@ -158,9 +158,10 @@ def pictures(figures):
 
 
 def measured_code(wildcards):
-    """Any change reruns every benchmark, so that a page's figures are of one commit."""
-    files = [*Path(lawsmith.__file__).parent.rglob("*.py"), *ROOT.glob("benchmarks/*.py")]
-    return hash_of_files(files)
+    """Any change to the package reruns every benchmark, so a page's figures are of one commit."""
+    scripts = BENCHMARKS[wildcards.benchmark].split()[0], "printing.py"
+    files = [ROOT / "benchmarks" / script for script in scripts]
+    return hash_of_files([*Path(lawsmith.__file__).parent.rglob("*.py"), *files])
 
 
 def one_of(names):
