@@ -7,18 +7,74 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from llvmlite import binding
+from numba import njit, types
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+from numba.extending import lower_cast
 
 COMPILING = "Lawsmith is compiling its inner loop. That takes about half a minute"
 _uncached: list[str] = []
 
 # No fast-math: reordered sums would differ between a fresh kernel and a cached one.
 _SETTINGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, **_SETTINGS}
-inner: Any = njit(**_INNER)
-inline: Any = njit(forceinline=True, **_INNER)
+
+
+class _Unfinished(JITCodeLibrary):
+    """A helper's code. It is optimised once, in the entry point that it is linked into.
+
+    Numba would optimise and assemble it at every level of calls, which takes four times as long.
+    """
+
+    _final_module: Any
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        whole = self._final_module
+        cells = (str(cell) for cell in whole.global_variables if "NumbaEnv" in cell.name)
+        self._final_module = binding.parse_assembly("\n".join(cells))  # Numba writes to these.
+        super()._finalize_final_module()
+        self._final_module = whole
+
+
+class _HelperCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _Unfinished(target.codegen(), "helper"), *rest)
+
+
+class _Helper(CPUDispatcher):
+    """Numba would compile a version for each literal, integer width and nested array it is given."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(_general, args)), kws)
+
+
+def _general(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    if isinstance(kind, types.NestedArray):
+        return types.Array(kind.dtype, kind.ndim, "C")
+    return types.int64 if isinstance(kind, types.Integer) else kind
+
+
+@lower_cast(types.NestedArray, types.Array)
+def _as_array(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
+    return value
+
+
+def _helper(**options: Any) -> Any:
+    """A decorator for what only kernels call."""
+    options |= _SETTINGS | {"nopython": True, "no_cpython_wrapper": True}
+    return lambda function: _Helper(function, {}, dict(options), _HelperCompiler)
+
+
+inner = _helper(_nrt=False)
+inline = _helper(_nrt=False, forceinline=True)
+allocating = _helper(_nrt=True)
 
 
 class _RebuiltCache(FunctionCache):

@@ -82,7 +82,7 @@ def dynamics(
     searcher = Searcher(limits, seed, effort, jobs or usable_cores(), deadline)
     with live("Fitting"), watched() as watcher:
         system, shot = discover_system(series._replace(noise=noise), model, searcher, pick or 0)
-    system = system.noted(*[INTERRUPTED] * bool(watcher.interrupted))
+    system = system.noted(*[INTERRUPTED] * watcher.interrupted)
     if paths:
         from lawsmith.report.orbits import drawings_of
 

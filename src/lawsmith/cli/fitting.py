@@ -175,7 +175,7 @@ def fit(
             except ValueError as error:
                 is_the_form = form is not None and not isinstance(error, StateError)
                 raise ValueError(f"{file}: {error}" if is_the_form else str(error)) from None
-        laws.append(in_file(law.noted(*[INTERRUPTED] * bool(watcher.interrupted)), selection))
+        laws.append(in_file(law.noted(*[INTERRUPTED] * watcher.interrupted), selection))
         outputs.write(laws[-1], data, paths)
         if json and places[1:]:
             outputs.announce(laws[-1], paths, json)

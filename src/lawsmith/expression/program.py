@@ -22,7 +22,8 @@ from lawsmith.expression.formula import Formula, constant, powers_of
 from lawsmith.expression.operators import CODES
 from lawsmith.expression.structure import ID, PLAIN, Factor, Power, Sum, Term
 
-# INDEX is a column or an operator. DETAIL is a term's multiple, or how a power treats signs.
+# INDEX is a column or an operator. DETAIL is a term's multiple, or how a power treats signs; an
+# EVEN root or logarithm is that of its sum's size.
 # OWNER is the node whose constant this one takes: itself or an earlier one, or FIXED.
 KIND, PARENT, INDEX, DETAIL, OWNER, CONSTANT = range(6)
 TERM, POWER, FACTOR = range(3)

@@ -8,8 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from ctypes import c_bool
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from lawsmith.expression.program import Program
@@ -32,7 +31,7 @@ class Watcher:
     """Whoever waits for a search: they can see its progress, and end it early."""
 
     progress: Progress | None = None
-    interrupted: c_bool = field(default_factory=c_bool)  # It can lie in shared memory.
+    interrupted: bool = False
 
 
 WATCHER: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -81,7 +80,7 @@ def watched(progress: Progress | None = None) -> Iterator[Watcher]:
     watcher = Watcher(progress)
 
     def interrupt(*_: object) -> None:
-        watcher.interrupted.value = True
+        watcher.interrupted = True
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     # A program that has its own plans for the signal keeps them.

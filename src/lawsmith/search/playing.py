@@ -15,7 +15,7 @@ from lawsmith.search.proposers import PROPOSERS
 from lawsmith.search.round import Plan, Round
 from lawsmith.search.seeds import IDENTITY, bent_monomials
 from lawsmith.search.shapes.survey import shaped
-from lawsmith.search.state import Outcome
+from lawsmith.search.state import Account, Outcome
 from lawsmith.search.unit_groups import unit_seeds
 
 # What `Problem.without` may name, beside the proposers, the moves and the links.
@@ -25,33 +25,21 @@ RULES = ("sweep", "groups", "smoothing", "shapes", "origins", "units", "contract
 def play(problem: Problem, plan: Plan) -> Outcome:
     number, without, round = plan.number, problem.without, Round(problem, plan)
     main, style, budget, rng = round.main, round.style, round.budget, round.rng
-    sample, rows, is_noisy = plan.sample, round.rows, not round.is_clean
+    rows, is_noisy = round.rows, not round.is_clean
     for equation in () if number or "units" in without else unit_seeds(rows):
         main.offer(equation)
-    for name, propose in PROPOSERS.items():
-        for equation in () if name in without or main.is_done else propose(round):
-            main.offer(equation)
+    accounts = [_turn(round, *due) for due in plan.turns.items() if not main.is_done]
     for equation in plan.front if style.carries or is_noisy or not number else ():
         main.offer(equation)
-    is_fresh = style.deep or not plan.seeds
-    seeds = round.seed(main, round.links if is_fresh else [IDENTITY], style.deep)
-    for equation in () if is_fresh else plan.seeds:
-        main.offer(equation)
-    work = min(
-        tuning.FIRST_ROUND_WORK * tuning.ROUND_GROWTH ** min(number, 20), tuning.LONGEST_ROUND_WORK
-    )
-    main.explore(min(work, problem.effort * tuning.DEFAULT_WORK), plan.best)
-
-    def length(fit: Fit) -> float:
-        judged = problem.objective.rows if sample.hidden_loss else rows.rows
-        return description_length(fit.loss + sample.hidden_loss, judged, fit.free, fit.structure)
-
-    fits = sorted(main.archive.front(3 if is_noisy else 1), key=length)
+    seeds = round.seed(main, [] if number else round.links, False)
+    main.explore(min(tuning.round_work(number), problem.effort * tuning.DEFAULT_WORK), plan.best)
+    fits = main.front()
     if number == 1 and problem.objective.rows < tuning.FEW_ROWS and "sweep" not in without:
         fits[:0] = _swept(problem, features(plan.best) or rows.varying, main)
-    exact, is_law = main.exact and main.exact.fit, main.settled_at < math.inf
+    exact, is_law = main.exact, main.is_law
     shapes: list[Fit] = []
-    if plan.survey and not (exact and _is_plainly_written(exact)):
+    is_imitated = not (is_noisy or exact) and len(rows.own) > 1 and round.is_close
+    if plan.survey and not is_imitated and not (exact and _is_plainly_written(exact)):
         # Shapes that are added to a close fit only imitate what it lacks.
         starts = (
             []
@@ -66,11 +54,20 @@ def play(problem: Problem, plan: Plan) -> Outcome:
     return Outcome(
         (*round.finalists, *(fit.equation for fit in fits)),
         (exact.equation,) if exact else (),
-        () if style.deep else tuple(seeds) * is_fresh,
+        () if plan.seeds else tuple(seeds),
         is_law,
         budget.spent,
         tuple(fit.equation for fit in shapes),
+        tuple(account for account in accounts if account.work),
     )
+
+
+def _turn(round: Round, name: str, turn: int) -> Account:
+    main, work, known = round.main, round.budget.spent, len(round.main.fits)
+    for equation in PROPOSERS[name].propose(round, turn):
+        main.offer(equation)
+    work, best = round.budget.spent - work, Fit(round.plan.best, round.rows, 2)
+    return Account(name, work, any(fit.length < best.length - 1 for fit in main.fits[known:]))
 
 
 def _is_plainly_written(exact: Fit) -> bool:

@@ -1,6 +1,6 @@
 """What a round of the search has to work with: its plan, its rows, and searches of its own."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Plan(NamedTuple):
     front: tuple[Sum, ...]
     seeds: tuple[Sum, ...] = ()
     survey: Survey | None = None
+    turns: Mapping[str, int] = {}  # The proposers that are due, and the turns that each has had.
 
 
 class Round:

@@ -37,6 +37,7 @@ from lawsmith.search.selection import Selector
 from lawsmith.search.shapes.steps import with_placed_steps
 from lawsmith.search.shapes.survey import Survey, plane
 from lawsmith.search.shapes.upright import upright
+from lawsmith.search.shares import Shares
 from lawsmith.search.state import Outcome, State
 
 
@@ -58,6 +59,7 @@ class Scheduler:
         self.is_settled = not self.rows.varying or Fit((Term(1.0),), problem.objective).is_exact
         self.costs: list[float] = []  # The work of each round.
         self.plans: list[Plan] = []
+        self._shares = Shares(problem.without)
         self._seeds: tuple[Sum, ...] = ()
         self._smoothed: Smoothed | None = None  # Once it is clear which part is noise.
         self._surveyed: list[NoiseModel] = []  # The noise under which shapes began afresh.
@@ -89,6 +91,8 @@ class Scheduler:
             progress(Fit(state.mirror.equation(self.best.equation, rows), rows, 0), min(share, 1.0))
 
     def merge(self, outcome: Outcome) -> None:
+        if len(self.costs) < len(self.plans):
+            self._shares.settle(self.plans[len(self.costs)].turns.keys(), outcome.accounts)
         self.costs.append(outcome.work + tuning.WORK_PER_MERGE)
         self._seeds = outcome.seeds or self._seeds
         self.selector.remember([*outcome.front, *outcome.shaped])
@@ -116,10 +120,11 @@ class Scheduler:
             if number % 2 and self.best.kept is not None and self.best.objective.rows == rows.rows:
                 rows = rows.take(np.flatnonzero(self.best.kept))
             # Smoothing would take a fast wave or a pole out with the noise.
-            is_raw = not self._smoothed or (number == tuning.FIRST_PEELING and self._is_rough())
+            is_raw = not self._smoothed or (number == tuning.RAW_ROUND and self._is_rough())
             sample = clean_sample(rows, style, rng) if is_raw else self._smoothed.sample(rng)  # type: ignore[union-attr]
-            survey = self._survey(number, rng)
-            self.plans.append(Plan(number, sample, self.best.equation, starts, self._seeds, survey))
+            pending = sum(map(tuning.round_work, range(len(self.costs), number)))
+            due = self._survey(number, rng), self._shares.due(sum(self.costs) + pending)
+            self.plans.append(Plan(number, sample, self.best.equation, starts, self._seeds, *due))
 
     def _survey(self, number: int, rng: np.random.Generator) -> Survey | None:
         """Shapes begin afresh whenever the noise looks different, and add to the best at times."""
@@ -146,6 +151,7 @@ class Scheduler:
         rounds += tuning.ROUNDS_PER_FREE_CONSTANT * max(snapped.free - has_scale, 0)
         rounds += tuning.LOUD_ROUNDS * (best.loss > tuning.LOUD_LOSS)
         rounds += tuning.ROUGH_ROUNDS * self._is_rough()
+        rounds += tuning.SIGNED_ROUNDS * (any(self.rows.signed) and best.loss > 1e-3)
         if best.objective.rows < tuning.FEW_ROWS:
             rounds = (rounds + 1) * tuning.FEW_ROWS_PATIENCE
         if best.objective.rows <= tuning.SMALL_ROWS:

@@ -37,7 +37,7 @@ from lawsmith.search import tuning
 from lawsmith.search.laurent.blocks import Neighbourhood, defined, fixed_term, oddness
 from lawsmith.search.laurent.growth import grow
 from lawsmith.search.laurent.lattice import polish
-from lawsmith.search.moves.bends import BENDS, bent
+from lawsmith.search.bends import BENDS, bent
 from lawsmith.search.quantity import Quantity
 
 

@@ -17,6 +17,14 @@ from lawsmith.writing import atomic
 FORMAT, FORMAT_VERSION = "lawsmith-search", 2
 
 
+class Account(NamedTuple):
+    """Of one proposer's turn."""
+
+    name: str
+    work: float
+    has_gained: bool  # Whether it offered a shorter description than the best so far.
+
+
 class Outcome(NamedTuple):
     """Of one round."""
 
@@ -26,6 +34,7 @@ class Outcome(NamedTuple):
     is_law: bool  # Whether the exact one has its constants well determined, unlike a series.
     work: float
     shaped: tuple[Sum, ...] = ()  # The best among shapes, for each kind of noise that was tried.
+    accounts: tuple[Account, ...] = ()
 
 
 class Proposal(NamedTuple):
@@ -103,7 +112,7 @@ def _checksum(body: Any) -> int:
 
 def _to_body(state: State) -> list:
     rounds = [
-        [*map(_to_lists, each[:3]), *each[3:5]] + [_to_lists(each.shaped)] * bool(each.shaped)
+        [*map(_to_lists, each[:3]), *each[3:5], _to_lists(each.shaped), each.accounts]
         for each in state.outcomes
     ]
     plain = [state.subject, state.seed, _to_lists(state.starts), rounds, state.earlier]
@@ -120,20 +129,30 @@ def _of_body(
     turns: list,
     pilot: list | None,
 ) -> State:
-    outcomes = (
-        Outcome(*(_to_equations(part) if isinstance(part, list) else part for part in each))  # type: ignore[arg-type]
-        for each in rounds
-    )
     return State(
         subject,
         seed,
         _to_equations(starts),
-        tuple(outcomes),
+        tuple(_outcome(*each) for each in rounds),
         earlier,
         Mirror(tuple(mirror[0]), mirror[1]),
         tuple(Turn(part, tuple(Proposal(*each) for each in own)) for part, own in turns),
         _of_body(*pilot) if pilot else None,
     )
+
+
+def _outcome(
+    front: list,
+    exact: list,
+    seeds: list,
+    is_law: bool,
+    work: float,
+    shaped: Sequence = (),
+    accounts: Sequence = (),
+) -> Outcome:
+    found = _to_equations(front), _to_equations(exact), _to_equations(seeds)
+    own = tuple(Account(*each) for each in accounts)
+    return Outcome(*found, is_law, work, _to_equations(shaped), own)
 
 
 def _to_lists(equations: Sequence[Sum]) -> list:
@@ -153,7 +172,7 @@ def _to_lists(equations: Sequence[Sum]) -> list:
     return [terms(equation) for equation in equations]
 
 
-def _to_equations(lists: list) -> tuple[Sum, ...]:
+def _to_equations(lists: Sequence) -> tuple[Sum, ...]:
     def number(value: Any) -> float:
         return Exact(*value) if isinstance(value, list) else float(value)
 

@@ -6,14 +6,17 @@ A nat is the unit of description length: one more makes an equation e times less
 from typing import NamedTuple
 
 # Work, in the units of `fitting.budget`.
-DEFAULT_WORK = 8.0
+DEFAULT_WORK = 3.0
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
-FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK, SIDE_WORK = 0.1, 1.3, 0.25, 0.08
+FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK, SIDE_WORK = 0.03, 1.5, 0.12, 0.05
 WORK_PER_SNAP, WORK_PER_STAGE, WORK_PER_MERGE = 3e-4, 4e-4, 0.01
 WORK_PER_SCAN, WORK_PER_SCAN_PRODUCT, WORK_PER_DICTIONARY_CELL = 3e-4, 3e-11, 1e-8
 # Above this size an exact equation may have a shorter form, which is worth a little work a nat.
-SMALL_SIZE, WORK_PER_SPARE_NAT = 28.0, 0.003
-SERIES_WORK = 0.8  # After an exact fit that may be a series: this much, and as much as was spent.
+SMALL_SIZE, WORK_PER_SPARE_NAT = 30.0, 0.001
+SHRINKING_WORK = 0.002
+FIRST_TURN_WORK, GAIN_SHARE, GAIN_MEMORY = 0.05, 2.0, 0.5
+RAW_ROUND, RUNNERS_UP = 2, 12
+SERIES_WORK = 0.4  # After an exact fit that may be a series: this much, and as much as was spent.
 
 
 class Pace(NamedTuple):
@@ -36,6 +39,7 @@ class Style(NamedTuple):
     pace: Pace
     tempering: float | None  # The quantile above which errors count as relative, without noise.
     spreads: bool = False  # Its rows favour the far ends of a wide range.
+    waves: bool = False  # It looks mostly for waves, on more rows.
 
 
 # Rounds take these in turn.
@@ -49,6 +53,10 @@ STYLES = (
     Style(False, True, True, THOROUGH, None, True),
     Style(True, True, False, THOROUGH, 0.1),
 )
+
+
+def round_work(number: int) -> float:
+    return min(FIRST_ROUND_WORK * ROUND_GROWTH ** min(number, 20), LONGEST_ROUND_WORK)
 
 
 def style_of(number: int) -> Style:
@@ -95,13 +103,13 @@ SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
 
 # Exploring
 MOVES_PER_TURN = 28  # A few of each kind, and several times the cost of the scan.
-FIRST_STEPS, FIRST_TOLERANCE = 20, 0.03  # Enough to see whether a move leads anywhere.
+FIRST_STEPS, FIRST_TOLERANCE = 20, 0.01  # Enough to see whether a move leads anywhere.
 LEAST_GAIN = 0.1  # Share of the misfit that a larger equation must remove to be filed.
 SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.
 # Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
 SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
 SATURATION = 4.0  # E-folds of error after which each further one counts for less.
-LAST_SNAPS = 10  # Under noise the best equation may never have had its turn.
+LAST_SNAPS = 4  # Under noise the best equation may never have had its turn.
 SAME_FIT = 0.6  # A form is filed again only with less than this share of its misfit.
 LARGE_PART, CANCELLATION_COST = 30.0, 1.5  # In squares of the target; nats an e-fold beyond that.
 SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
@@ -163,11 +171,11 @@ REDUCED_WORK = 0.2  # For the search among the groups that the columns' units gi
 # Proposers
 MANY_ROWS, PEELING_ROWS = 1000, 200
 FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
-MOST_PEELINGS, PEELED_WORK, CLOSE_LOSS = 5, 0.15, 1e-6
+MOST_PEELINGS, PEELED_WORK, CLOSE_LOSS = 5, 0.08, 1e-6
 WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
 FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
 FIRST_RESTRICTED, RESTRICTED_WORK = 3, 0.15
-LAWLESS_SHARE, LAWLESS_WORK = 0.15, 4.0  # Where noise is so much of the variance, this will do.
+LAWLESS_SHARE, LAWLESS_WORK = 0.15, 1.5  # Where noise is so much of the variance, this will do.
 ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
 
 # Judging
@@ -178,3 +186,6 @@ SNAP_CREDIT = 0.95  # Of what snapping might save. Less than all, so the snapped
 CONTRADICTION = 6.0  # Nats that a constraint must cost, before the rows are said to be against it.
 KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.
 NATS_PER_NODE = 1.6  # Of the printed formula.
+SIZE_STEP, MERIT_STEP = 3.0, 0.05
+WAVE_WORK = 0.12
+SIGNED_ROUNDS = 3

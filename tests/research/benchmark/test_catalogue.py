@@ -84,7 +84,7 @@ def test_the_strogatz_laws_give_the_published_rows(reference_data):
         np.testing.assert_allclose(law(rows["x"], rows["y"]), rows["target"], atol=1e-9)
 
 
-@pytest.mark.parametrize("suite", ["phybench", "livermore2"])
+@pytest.mark.parametrize("suite", ["phybench", "livermore2", "soose"])
 def test_a_formula_suite_agrees_with_its_source(suite, reference_data):
     source = pd.read_csv(reference_data / f"formulas/{suite}.csv")
     assert len(source) == len(suites()[suite])

@@ -81,7 +81,7 @@ def find_mixing(gram: Matrix, size: int, lower: Matrix, mixing: Matrix) -> bool:
 def mix(mixing: Matrix, size: int, columns: Row, width: int, n: int) -> None:
     for i in range(size, 0, -1):
         for j in range(1, i * (mixing[i, 0] > 0)):
-            add(columns + i * width, columns + j * width, -mixing[i, j], np.bool_(True), n)
+            add(columns + i * width, columns + j * width, -mixing[i, j], True, n)
 
 
 @inner
@@ -105,7 +105,7 @@ def orthonormal(columns: Matrix) -> Matrix:
     first = np.int64(basis.ctypes.data)
     for i in range(count):
         own = first + 8 * i * length
-        add(own, np.int64(columns.ctypes.data) + 8 * i * n, 1.0, np.bool_(False), n)
+        add(own, np.int64(columns.ctypes.data) + 8 * i * n, 1.0, False, n)
         floats(own)[length - count + i] = 1.0
         whole = left = four_dots(own, own, own, own, own, vectors)[0]
         for _ in range(2):  # The second pass removes what rounding left of the first.
@@ -114,12 +114,12 @@ def orthonormal(columns: Matrix) -> Matrix:
                 b1, b2 = min(b + 8 * length, last), min(b + 16 * length, last)
                 dots = four_dots(own, b, b1, b2, min(b + 24 * length, last), vectors)
                 for k in range(min(4, (own - b) // (8 * length))):
-                    add(own, b + 8 * k * length, -dots[k], np.bool_(True), length)
+                    add(own, b + 8 * k * length, -dots[k], True, length)
             left = four_dots(own, own, own, own, own, vectors)[0]
             if left > 1e-3 * before:
                 break
         if REPEATED**2 * whole < left < np.inf:
-            add(own, own, 1 / np.sqrt(left), np.bool_(False), length)
+            add(own, own, 1 / np.sqrt(left), False, length)
         else:
             fill(own, 0.0, length)
     return basis

@@ -21,7 +21,7 @@ from lawsmith.expression.program import (
     POWER,
     TERM,
 )
-from lawsmith.expression.structure import EXP, ID, LOG, ODD, PLAIN
+from lawsmith.expression.structure import EVEN, EXP, ID, LOG, ODD, PLAIN
 from lawsmith.fitting.kernels.machine import Row, floats
 from lawsmith.fitting.kernels.rows import (
     SLOPE,
@@ -46,9 +46,7 @@ END, MOVING, COLUMN = 5, 6, 7
 ARGUMENT, UNIT, VALUE, ADJOINT, PLAN_COLUMNS = 8, 9, 10, 11, 12
 ONES, SPARE, FIRST_OWN_ROW = 0, 1, 3  # The first rows of the work array. Two are spare.
 ARITY = np.array([op.arity for op in OPERATORS])
-# Typed, or Numba would compile a version of a function for each literal that it is given.
-YES, NO = np.bool_(True), np.bool_(False)
-EXP_TASK, LOG_TASK = np.int64(TASKS * EXP), np.int64(TASKS * LOG)
+EXP_TASK, LOG_TASK = TASKS * EXP, TASKS * LOG
 
 
 @inner
@@ -158,6 +156,16 @@ def _monomial(plan: Indices, constants: Vector, term: int, last: int, spare: Row
 
 
 @inner
+def _size(plan: Indices, factor: int, row: Row, out: Row, n: int) -> Row:
+    """|row| for an EVEN factor, and else the row itself."""
+    if plan[factor, DETAIL] != EVEN:
+        return row
+    for k in range(n):
+        floats(out)[k] = abs(floats(row)[k])
+    return out
+
+
+@inner
 def forward(
     plan: Indices, constants: Vector, inputs: Matrix, start: int, n: int, fresh: bool, spare: Row
 ) -> None:
@@ -185,7 +193,7 @@ def forward(
             if moves and child > node + 1:
                 _monomial(plan, constants, node, child, spare, n)
             if child < end and unit != plan[child, VALUE]:
-                add(unit, plan[node, ARGUMENT], 1.0, NO, n)
+                add(unit, plan[node, ARGUMENT], 1.0, False, n)
                 while child < end:
                     multiply(unit, plan[child, VALUE], n)
                     child = plan[child, END]
@@ -201,12 +209,13 @@ def forward(
                     add(u, plan[child, UNIT], constants[child], child > node + 1, n)
                     child = plan[child, END]
             if plan[node, INDEX] != ID:
-                apply(TASKS * plan[node, INDEX], unit, u, v, unit, n)
+                apply(TASKS * plan[node, INDEX], unit, _size(plan, node, u, unit, n), v, unit, n)
         elif plan[node, OWNER] < 0:
             continue
         if plan[node, VALUE] != unit:
             fill(plan[node, VALUE], 1.0, n)
-            times_power(plan[node, VALUE], unit, constants[node], spare, n)
+            base = _size(plan, node, unit, plan[-1, ADJOINT], n) if unit == u else unit
+            times_power(plan[node, VALUE], base, constants[node], spare, n)
 
 
 @inner
@@ -214,9 +223,10 @@ def _factor_adjoint(
     plan: Indices, constants: Vector, node: int, spare: Row, other: Row, n: int
 ) -> None:
     term, base, exponent = plan[node, PARENT], plan[node, UNIT], constants[node]
-    add(other, plan[term, ADJOINT], constants[term] * exponent, NO, n)
+    add(other, plan[term, ADJOINT], constants[term] * exponent, False, n)
     multiply(other, plan[term, ARGUMENT], n)
-    sibling, by_division = term + 1, not is_half_whole(exponent)
+    is_even = plan[node, DETAIL] == EVEN and plan[node, INDEX] == ID
+    sibling, by_division = term + 1, is_even or not is_half_whole(exponent)
     while sibling < plan[term, END]:
         if plan[sibling, KIND] == FACTOR and (sibling != node or by_division):
             multiply(other, plan[sibling, VALUE], n)
@@ -264,14 +274,14 @@ def backward(
             product(out if owner == node else spare, plan[term, ADJOINT], plan[term, UNIT], 1.0, n)
             if owner != node:
                 share = unit_change(nodes, constants, scales, node)
-                add(out, spare, share / unit_change(nodes, constants, scales, owner), YES, n)
+                add(out, spare, share / unit_change(nodes, constants, scales, owner), True, n)
             continue
         change, log = jacobian + width * plan[term, COLUMN], plan[node, UNIT]
         if plan[term, OWNER] != term:
             change = other
             product(change, plan[term, ADJOINT], plan[term, UNIT], 1.0, n)
         if kind == FACTOR:
-            apply(LOG_TASK, spare, log, log, log, n)
+            apply(LOG_TASK, spare, _size(plan, node, log, spare, n), log, log, n)
         product(out, change, log if kind == POWER else spare, constants[term], n)
         if kind == POWER and plan[term, OWNER] != term:
-            add(out, change, constants[term] * np.log(scales[plan[node, INDEX]]), YES, n)
+            add(out, change, constants[term] * np.log(scales[plan[node, INDEX]]), True, n)

@@ -71,7 +71,7 @@ def times_power(out: Row, base: Row, exponent: float, spare: Row, n: int) -> Non
                 for k in range(n):
                     floats(spare)[k] = np.sqrt(floats(base)[k])
             else:
-                add(spare, base, 1.0, np.bool_(False), n)
+                add(spare, base, 1.0, False, n)
             for _ in range(int(size - 0.5)):
                 multiply(spare, base, n)
         if exponent > 0:

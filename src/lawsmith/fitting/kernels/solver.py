@@ -12,12 +12,10 @@ from lawsmith.fitting.kernels.passes import (
     ADJOINT,
     ARGUMENT,
     COLUMN,
-    NO,
     PLAN_COLUMNS,
     SPARE,
     UNIT,
     VALUE,
-    YES,
     backward,
     forward,
     lay_out,
@@ -47,7 +45,7 @@ def _centre(nodes: Matrix, scales: Vector, constants: Vector) -> None:
 def _residual(plan: Indices, y: Vector, weights: Vector, start: int, n: int, out: Row) -> None:
     """Also gives the top sum its ADJOINT."""
     target, model = floats(np.int64(y.ctypes.data) + 8 * start), floats(plan[-1, ARGUMENT])
-    add(plan[-1, ADJOINT], np.int64(weights.ctypes.data) + 8 * start, 1.0, NO, n)
+    add(plan[-1, ADJOINT], np.int64(weights.ctypes.data) + 8 * start, 1.0, False, n)
     weight = floats(plan[-1, ADJOINT])
     for k in range(n):
         floats(out)[k] = weight[k] * (target[k] - model[k])
@@ -105,7 +103,7 @@ def least_squares(
         steps += 1
         # First the linear constants go to their best; then, if that is a gain, the Jacobian.
         trial_loss = 0.0
-        for with_slopes in (NO, YES):
+        for with_slopes in (False, True):
             if not trial_loss < loss:
                 break
             set_amplitudes(nodes, trial, scales)
@@ -120,7 +118,7 @@ def least_squares(
                         _residual(plan, y, weights, start, n, columns)
                         _linear_columns(plan, linear, columns, width, n)
                     if with_slopes:
-                        backward(nodes, plan, trial, scales, columns, spare, width, n, NO)
+                        backward(nodes, plan, trial, scales, columns, spare, width, n, False)
                     mix(tried[2], wanted * mixed, columns, width, n)
                     accumulate(gram, columns, width, wanted + 1, n)
                 checked = wanted if tolerance < CAREFUL_TOLERANCE else linear
@@ -132,15 +130,14 @@ def least_squares(
                         np.int64(tried[1].ctypes.data),
                         np.int64(gram.ctypes.data),
                         1.0,
-                        NO,
-                        gram.size,
+ False,                                           gram.size,
                     )
                     break
             trial_loss = tried[0, 0, 0] / rows
             if not with_slopes:
                 trial_loss = trial_loss * (1 - 1e-12) - gain / rows  # A lower bound.
                 for column in range(1, linear + 1):
-                    add(columns, columns + width * column, -step[column], YES, block)
+                    add(columns, columns + width * column, -step[column], True, block)
                 unmix(tried[2], linear, step)
                 for node in range(count):
                     trial[node] += (
@@ -210,8 +207,8 @@ def linearise(
     columns, spare = first + used * width, first + SPARE * width
     _centre(nodes, scales, constants)
     set_amplitudes(nodes, constants, scales)
-    forward(plan, constants, inputs, start, n, YES, spare)
-    add(plan[-1, ADJOINT], np.int64(weights.ctypes.data) + 8 * start, 1.0, NO, n)
+    forward(plan, constants, inputs, start, n, True, spare)
+    add(plan[-1, ADJOINT], np.int64(weights.ctypes.data) + 8 * start, 1.0, False, n)
     backward(nodes, plan, constants, scales, columns, spare, width, n, deep)
 
     shown = count + 1 if deep else 1
@@ -221,12 +218,12 @@ def linearise(
         for plane in range(4 * ((deep or node < 0) and kind in (TERM, FACTOR))):
             out = np.int64(planes.ctypes.data) + width * (plane * shown + node % shown)
             if kind == TERM and ARGUMENT + plane == VALUE:
-                add(out, plan[node, UNIT], constants[node], NO, n)
+                add(out, plan[node, UNIT], constants[node], False, n)
             else:
-                add(out, plan[node, ARGUMENT + plane], 1.0, NO, n)
+                add(out, plan[node, ARGUMENT + plane], 1.0, False, n)
         if node >= 0 and plan[node, OWNER] == node:
             out = np.int64(jacobian.ctypes.data) + (width + 8) * i
-            add(out, columns + width * plan[node, COLUMN], 1.0, NO, n)
+            add(out, columns + width * plan[node, COLUMN], 1.0, False, n)
             jacobian[i, n] = unit_change(nodes, constants, scales, node) if kind == TERM else 1.0
             i += 1
     work[0, 0] = 0.0

@@ -1,4 +1,4 @@
-"""What the search does to the structure of every candidate: free its exponents, and size it up."""
+"""Free a program's exponents."""
 
 import numpy as np
 
@@ -75,32 +75,3 @@ def released(nodes: Matrix, flags: Indices) -> Matrix:
     return out[:size]
 
 
-@entry
-def likely_size(nodes: Matrix, feature_cost: float) -> float:
-    """The nats that the equation may take once snapped. It is cheaper to guess than to find out."""
-    size = 0.0
-    for node in range(len(nodes) - 1, -1, -1):
-        kind, parent, value = nodes[node, KIND], int(nodes[node, PARENT]), nodes[node, CONSTANT]
-        is_fixed, function = nodes[node, OWNER] < 0, nodes[node, INDEX]
-        if kind == POWER:
-            size += score.likely_exponent_cost(value, is_fixed, feature_cost)
-            sign = nodes[node, DETAIL]
-            size += score.SIGN_COST * (sign != PLAIN and np.rint(value) % 2 != (sign == ODD))
-        elif kind == FACTOR:
-            size += score.factor_cost(int(function), value, is_fixed)
-            size += max(score.likely_exponent_cost(value, is_fixed, 0.0), 0.5)
-        else:
-            size += score.TERM_COST + (0.0 if is_fixed else score.LIKELY_COEFFICIENT_COST)
-            if parent >= 0 and nodes[parent, INDEX] in (SIN, COS):
-                octaves = np.log2(abs(value))
-                has_powers = node + 1 < len(nodes) and nodes[node + 1, KIND] == POWER
-                is_plain = (
-                    has_powers and abs(octaves) < 2.1 and abs(octaves - np.rint(octaves)) < 0.03
-                )
-                size += score.PLAIN_ANGLE_COST if is_plain else score.FREE_ANGLE_COST
-    return size
-
-
-def load_structure_kernels() -> None:
-    """For a process that is about to fork: no child then has to."""
-    likely_size(released(np.zeros((0, 6)), np.zeros(1, np.int64)), 1.0)

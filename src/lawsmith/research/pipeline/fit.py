@@ -12,7 +12,6 @@ import pandas as pd
 
 import lawsmith
 from lawsmith.arrays import Vector
-from lawsmith.fitting.kernels.structure import load_structure_kernels
 from lawsmith.research.benchmark.catalogue import problems
 from lawsmith.research.benchmark.sampling import Table, add_noise, stream
 from lawsmith.research.pipeline.attempts import attempt, fit_seed, record_fits
@@ -98,7 +97,7 @@ def load_kernels(adam: bool = False) -> None:
     """Compile the inner loop, or read it from the cache, so that no fit is timed doing it."""
     x = np.linspace(1, 2, 20)
     lawsmith.GINNLP(n_instances=1, random_state=0).fit(pd.DataFrame({"x": x}), x + np.pi / x)
-    load_structure_kernels()
+    lawsmith.NestedGINN(effort=0.001, n_jobs=1, random_state=0).fit(x[:, None], np.sin(x**3))
     if adam:
         lawsmith.GINNLP(solver="adam", epochs=1, random_state=0).fit(x[:, None], x)
 

@@ -266,11 +266,10 @@ def _solved(design: Matrix, target: Matrix) -> tuple[Vector, Matrix]:
     return np.nan_to_num((misses**2).sum(axis=1), nan=np.inf), (fitted / sizes)[..., 0]
 
 
-@proposer
-def enumeration(round: Round) -> Iterator[Sum]:
-    turn, rest = divmod(round.number - tuning.FIRST_LISTING, tuning.ROUNDS_PER_LISTING)
+@proposer(share=0.06, wait=0.2)
+def enumeration(round: Round, turn: int) -> Iterator[Sum]:
     # A few noisy rows would not tell what more turns find from its imitations.
-    if turn < 0 or rest or (turn and not round.is_clean and round.rows.rows < tuning.DOUBTED_ROWS):
+    if turn and not round.is_clean and round.rows.rows < tuning.DOUBTED_ROWS:
         return
     is_reduced, links = turn % 2 == 0 or len(round.rows.own) > MOST_INPUTS, round.other_links
     link = links[turn // 3 % len(links)] if turn % 3 == 2 and links else IDENTITY

@@ -242,10 +242,9 @@ def _common(level: Sequence[Term]) -> Term:
     return Term(ONE, tuple(sorted(shared)))
 
 
-@proposer
-def peeling(round: Round) -> Iterator[Sum]:
-    turn, rest = divmod(round.number - tuning.FIRST_PEELING, tuning.ROUNDS_PER_PEELING)
-    if not round.is_clean or turn < 0 or rest or round.many.rows < tuning.ROUND_ROWS:
+@proposer(share=0.1, wait=0.3)
+def peeling(round: Round, turn: int) -> Iterator[Sum]:
+    if not round.is_clean or round.many.rows < tuning.ROUND_ROWS:
         return
     best, many = round.plan.best, round.many
     if round.is_close or len(many.own) < 2:  # A close fit has the plain terms already.

@@ -187,11 +187,17 @@ def _sum(
     return tuple(terms)
 
 
-@proposer
-def relations(round: Round) -> Iterator[Sum]:
-    if round.is_clean and 0 < round.number <= (tuning.RELATION_ROUNDS if round.by_units else 1):
+@proposer(share=0.1, wait=0.03)
+def relations(round: Round, turn: int) -> Iterator[Sum]:
+    """With units, each turn has other groups."""
+    if round.is_clean and (round.by_units or not turn):
         yield from related(round, round.by_units or Transform(), round.rows, tuning.FEW_COLUMNS)
-    if round.is_clean and round.number in tuning.WIDE_RELATION_ROUNDS:
+
+
+@proposer(share=0.05, wait=0.4)
+def wide_relations(round: Round, turn: int) -> Iterator[Sum]:
+    """With every variable and column. By the second turn the groups are clearer."""
+    if round.is_clean and turn < 2:
         yield from related(round, round.reduced, round.many, tuning.MOST_COLUMNS, wide=True)
 
 

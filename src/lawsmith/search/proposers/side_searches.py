@@ -3,35 +3,53 @@
 from collections.abc import Iterator
 from functools import partial
 
-from lawsmith.expression.structure import COS, EXP, LOG, SIN, Sum
+from lawsmith.expression.structure import SIN, Sum, Term
 from lawsmith.search import tuning
 from lawsmith.search.proposers.registry import proposer
 from lawsmith.search.round import Round
+from lawsmith.search.sampling import Sample
+from lawsmith.search.explore import Explorer
+from lawsmith.search.population.layout import MOST_ROWS
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.patterns import is_rough
 from lawsmith.search.transforms import Transform
 
-FUNCTION_SETS = ((), (EXP, LOG), (), (SIN, COS))  # In turn.
 
 
-@proposer
-def linked_searches(round: Round) -> Iterator[Sum]:
+@proposer(share=0.08, wait=0.15)
+def linked_searches(round: Round, turn: int) -> Iterator[Sum]:
     """Of log y, 1/y and the like, in turn."""
-    if round.number and (links := round.other_links):
-        link, search = links[(round.number - 1) % len(links)], round.side_search
-        transform = round.by_units or Transform()
-        yield from round.through(transform, link, partial(search, work=tuning.SIDE_WORK))
+    if links := round.other_links:
+        search = partial(round.side_search, work=tuning.SIDE_WORK)
+        yield from round.through(round.by_units or Transform(), links[turn % len(links)], search)
 
 
-@proposer
-def dimensionless_searches(round: Round) -> Iterator[Sum]:
+@proposer(share=0.3, wait=0.0)
+def dimensionless_searches(round: Round, turn: int) -> Iterator[Sum]:
     """Among the groups that the columns' units give."""
     if round.by_units:
-        work = tuning.REDUCED_WORK if round.number else tuning.SIDE_WORK
-        yield from round.searched(round.by_units, work)
+        yield from round.searched(round.by_units, tuning.round_work(turn))
 
 
-@proposer
-def restricted_searches(round: Round) -> Iterator[Sum]:
-    """With few functions, which leave fewer imitations to meet."""
-    if round.number >= tuning.FIRST_RESTRICTED:
-        functions = FUNCTION_SETS[(round.number - tuning.FIRST_RESTRICTED) % len(FUNCTION_SETS)]
-        yield from round.searched(round.reduced, tuning.RESTRICTED_WORK, frozenset(functions))
+@proposer(share=0.25, wait=0.05)
+def wave_searches(round: Round, turn: int) -> Iterator[Sum]:
+    """A fast wave looks like noise, which smoothing takes out, and a few rows cannot show it."""
+    best, many = round.plan.best, round.many
+    if SIN not in round.problem.limits.functions or not looks_like_wave(Fit(best, many, 2)):
+        return
+    rows = many.draw(MOST_ROWS, round.rng)
+    sample = Sample(rows.tempered(0.5) if turn % 3 == 2 else rows)
+    style = round.style._replace(whole=True, waves=True)
+    side = Explorer(round.problem, sample, style, round.budget, round.rng)
+    side.plant((Term(1.0),))
+    for equation in (best, *round.plan.front[:6]):
+        side.offer(equation)
+    side.explore(tuning.WAVE_WORK, None)
+    fits = (round.budget.fit(equation, many, 8) for equation in side.results())
+    round.finalists += [fit.equation for fit in sorted(fits, key=lambda fit: fit.length)[:2]]
+    yield from round.finalists[-2:]
+
+
+def looks_like_wave(fit: Fit) -> bool:
+    rows = fit.objective
+    return rows.rows >= tuning.ROUND_ROWS and fit.loss > 1e-4 and (any(rows.signed) or is_rough(rows, fit.values))

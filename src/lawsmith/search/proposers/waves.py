@@ -107,12 +107,12 @@ def _shows(z: Vector, residuals: Vector) -> bool:
     return bool(along @ along > LEAST_SIGNAL * np.mean(residuals**2))
 
 
-@proposer
-def waves(round: Round) -> Iterator[Sum]:
-    if round.number not in tuning.WAVE_ROUNDS or SIN not in round.problem.limits.functions:
+@proposer(share=0.05, wait=0.15)
+def waves(round: Round, turn: int) -> Iterator[Sum]:
+    if turn > 1 or SIN not in round.problem.limits.functions:
         return
     best, many = round.plan.best, round.many
-    if round.is_clean and round.number == tuning.WAVE_ROUNDS[0]:
+    if round.is_clean and not turn:
         remainder = many.residuals(Fit(best, many, 2).values)
         yield from ((*best, *wave) for wave in fast_waves(many, remainder, round.budget))
     rows = many.draw(tuning.WAVE_ROWS, round.rng)
