@@ -48,7 +48,7 @@ class _HelperCompiler(Compiler):
 
 
 class _Helper(CPUDispatcher):
-    """Numba would compile a version for each literal, integer width and nested array it is given."""
+    """Numba would compile a version for each literal, integer width and nested array."""
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         return super().get_call_template(tuple(map(_general, args)), kws)

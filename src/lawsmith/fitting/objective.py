@@ -97,6 +97,11 @@ class Objective:
         return float(np.mean(self.residuals(self.plain().mean()) ** 2))
 
     @property
+    def table(self) -> tuple[Matrix, Vector, Vector, Vector]:
+        """As the solver takes it."""
+        return self.inputs, self.scales, self._y, self.weights
+
+    @property
     def typical_sign(self) -> float:
         return float(np.sign(quantile_of(self._y, 0.5))) or 1.0
 
@@ -238,8 +243,7 @@ class Objective:
         self, program: Program, iterations: int, tolerance: float, goal: float = np.inf
     ) -> tuple[Matrix, float, Matrix, int]:
         """See `solver.least_squares`."""
-        rows = self.inputs, self.scales, self._y, self.weights
-        return solver.least_squares(program.nodes, *rows, iterations, tolerance, goal)
+        return solver.least_squares(program.nodes, *self.table, iterations, tolerance, goal)
 
     def linearised(self, program: Program) -> tuple[Matrix, Matrix]:
         """Each node's planes [plane, node, row], and the weighted Jacobian [constant, row]."""

@@ -1,13 +1,11 @@
 """Functions that begin like their argument, and bend within the data."""
 
 import math
-from collections.abc import Iterator
 
-from lawsmith.expression.constants import ONE, ratio
+from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import (
     ASIN,
     ATAN,
-    COSH,
     EXP,
     ID,
     LOG,
@@ -19,7 +17,6 @@ from lawsmith.expression.structure import (
     Term,
     times,
 )
-from lawsmith.search.editing import raised
 from lawsmith.search.quantity import Quantity
 
 UNIT = Term(ONE)

@@ -14,9 +14,9 @@ from lawsmith.fitting.score import EXACT_LOSS, description_length
 from lawsmith.fitting.snapping import is_well_determined, snap, structural_options
 from lawsmith.search import tuning
 from lawsmith.search.editing import freed, with_small_phases
+from lawsmith.search.evolution import Population
 from lawsmith.search.groups import Group, find_groups
 from lawsmith.search.polynomials import contractions
-from lawsmith.search.population.population import Population
 from lawsmith.search.problem import Problem
 from lawsmith.search.sampling import Sample
 
@@ -70,7 +70,12 @@ class Explorer:
         known = [*seeds, *([] if best is None else [Fit(best, rows, 0)])]
         closest = min(known, key=lambda fit: fit.loss).equation
         population = Population(
-            self.problem, self.sample, self.style, features(closest), self._groups(closest), self.rng
+            self.problem,
+            self.sample,
+            self.style,
+            features(closest),
+            self._groups(closest),
+            self.rng,
         )
         population.seed([fit.equation for fit in self._starts], [f.equation for f in self.fits])
         if not self.is_law:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from lawsmith.expression.constants import Exact
 from lawsmith.expression.structure import all_factors, features
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.score import description_length
 from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.search import tuning
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import Problem
 from lawsmith.search.proposers import PROPOSERS
 from lawsmith.search.round import Plan, Round
-from lawsmith.search.seeds import IDENTITY, bent_monomials
+from lawsmith.search.seeds import bent_monomials
 from lawsmith.search.shapes.survey import shaped
 from lawsmith.search.state import Account, Outcome
 from lawsmith.search.unit_groups import unit_seeds

@@ -63,9 +63,9 @@ class Scheduler:
         self._seeds: tuple[Sum, ...] = ()
         self._smoothed: Smoothed | None = None  # Once it is clear which part is noise.
         self._surveyed: list[NoiseModel] = []  # The noise under which shapes began afresh.
-        self._series_until = math.inf
+        self._series_until, self._next_survey = math.inf, 0.0
         # Once only noise is left: the rounds that the best has stood, and those that it must.
-        self._quiet, self._patience = 0, math.inf
+        self._quiet, self._patience = 0.0, math.inf
         if not self.is_settled:
             self._patience = self._wait() if self._weigh() else math.inf
             self._plan(state.starts)
@@ -107,7 +107,11 @@ class Scheduler:
         if (has_gained or others or not (is_noise or self.costs[1:])) and not self.budget.is_late:
             before, is_noise = self._noise, self._weigh(others)
             has_gained |= bool(others) and before != self._noise
-        self._quiet = self._quiet + 1 if is_noise and not has_gained else 0
+        self._quiet = (
+            self._quiet + min(outcome.work / tuning.QUIET_WORK, 1)
+            if is_noise and not has_gained
+            else 0
+        )
         self._patience = self._wait() if is_noise else math.inf
         self._plan(tuple(fit.equation for fit in front(self.selector.board)))
 
@@ -122,21 +126,24 @@ class Scheduler:
             # Smoothing would take a fast wave or a pole out with the noise.
             is_raw = not self._smoothed or (number == tuning.RAW_ROUND and self._is_rough())
             sample = clean_sample(rows, style, rng) if is_raw else self._smoothed.sample(rng)  # type: ignore[union-attr]
-            pending = sum(map(tuning.round_work, range(len(self.costs), number)))
-            due = self._survey(number, rng), self._shares.due(sum(self.costs) + pending)
+            work = sum(self.costs) + sum(map(tuning.round_work, range(len(self.costs), number)))
+            due = self._survey(work, rng), self._shares.due(work)
             self.plans.append(Plan(number, sample, self.best.equation, starts, self._seeds, *due))
 
-    def _survey(self, number: int, rng: np.random.Generator) -> Survey | None:
+    def _survey(self, work: float, rng: np.random.Generator) -> Survey | None:
         """Shapes begin afresh whenever the noise looks different, and add to the best at times."""
         rows, columns = self.selector.objective, len(self.rows.own)
         is_small = self.rows.rows <= tuning.SMALL_ROWS
-        first = tuning.FIRST_SURVEY[min(columns, len(tuning.FIRST_SURVEY)) - 1][not is_small]
-        first *= not self.problem.limits.defined
-        afresh = self._noise not in self._surveyed and len(self._surveyed) < tuning.MOST_SURVEYS
-        is_due = afresh or number % tuning.ROUNDS_PER_SURVEY == 2
-        if number < first or not is_due or "shapes" in self.problem.without:
+        wait = tuning.FIRST_SURVEY[min(columns, len(tuning.FIRST_SURVEY)) - 1][not is_small]
+        if (work < wait and not self.problem.limits.defined) or "shapes" in self.problem.without:
+            return None
+        afresh = self._noise not in self._surveyed and len(self._surveyed) < (
+            tuning.MOST_SURVEYS if columns == 1 else tuning.MULTI_SURVEYS
+        )
+        if not afresh and work < self._next_survey:
             return None
         self._surveyed += [self._noise] * afresh
+        self._next_survey = work + tuning.WORK_PER_SURVEY
         count = max(min(tuning.SHAPE_ROWS, tuning.SHAPE_CELLS // columns), tuning.FEW_ROWS)
         return Survey(rows.draw(count, rng).under(rows.family, self.problem.outlier_price), afresh)
 

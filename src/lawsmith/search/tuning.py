@@ -20,16 +20,37 @@ SERIES_WORK = 0.4  # After an exact fit that may be a series: this much, and as 
 
 
 class Pace(NamedTuple):
-    """How soon a round moves on from small equations to larger ones."""
+    """How soon a population moves on from small equations to larger ones."""
 
-    # Error trades against size as if there were this many rows. Each turn draws a number between
-    # the two, which spreads the work over the sizes.
-    rows: tuple[float, float]
-    revisit_cost: float  # Nats added to an equation each time that it is grown.
+    # Error trades against size as if there were so many rows. Each turn draws a number between the
+    # two, which spreads the work over the sizes.
+    fewest_rows: float
+    most_rows: float
+    revisit_cost: float  # Nats added to a member each time that it breeds.
 
 
 # Long laws need the first. Laws that have good imitations need the second.
-HASTY, THOROUGH = Pace((4.0, 60.0), 4.0), Pace((2.5, 25.0), 1.6)
+HASTY, THOROUGH = Pace(9.0, 130.0, 3.2), Pace(5.5, 55.0, 1.3)
+NOISY_PACE = 0.55  # Of the fewest rows. Under noise the law is the smallest of many close fits.
+
+
+class Regime(NamedTuple):
+    """What a population lets in."""
+
+    function_share: float  # Of the scans. The others are of monomials.
+    # A child may have this share of its parent's misfit, and more by so many e-folds for each nat
+    # that it is smaller. One that is larger pays for so many nats at most.
+    leeway: float
+    leeway_per_nat: float
+    dearest_growth: float
+    constant_size: float = 2.0  # Nats. Without noise, many snap once the form is right.
+    near_one: float = 0.12  # A coefficient so near ±1 is tried as that.
+    same_merit: float = 0.025
+
+
+# Smooth laws have close imitations. With signed inputs come poles and waves, and small gains.
+SMOOTH, ROUGH = Regime(0.15, 0.85, 0.14, 3.0), Regime(0.35, 1.05, 0.07, 1.0)
+NOISY = Regime(0.15, 1.0, 0.14, 3.0, 5.0, 0.25, 0.006)
 
 
 class Style(NamedTuple):
@@ -80,7 +101,8 @@ FEW_ROWS = 200  # Below it, a long imitation soon leaves nothing but noise.
 FALSE_ALARMS, LEAST_PATTERN = 1e-4, 0.06
 # The search ends when its best has stood for some rounds: for each so many nats of its size, and
 # for each constant that is no simple number, since an imitation needs those. Few rows need more.
-NATS_PER_QUIET_ROUND, ROUNDS_PER_FREE_CONSTANT, FEW_ROWS_PATIENCE = 20, 2, 2
+NATS_PER_QUIET_ROUND, ROUNDS_PER_FREE_CONSTANT, FEW_ROWS_PATIENCE = 14, 2, 2
+QUIET_WORK = 0.12
 LOUD_LOSS, LOUD_ROUNDS = 1e-3, 3  # Errors of over 3% hide the difference between many forms.
 
 # The Laurent stage
@@ -135,10 +157,11 @@ FREED_COST_SHARE = 0.25  # A start matters less when its exponents are about to 
 PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
 
 # Shapes. The first round to try them, by the number of columns: in a small table, in a large one.
-FIRST_SURVEY = ((0, 0), (0, 2), (1, 6))
-SMALL_ROWS, ROUNDS_PER_SURVEY, MOST_SURVEYS = 500, 6, 3
+FIRST_SURVEY = ((0.0, 0.0), (0.0, 0.3), (0.1, 1.2))
+MULTI_SURVEYS = 2
+SMALL_ROWS, WORK_PER_SURVEY, MOST_SURVEYS = 500, 1.0, 3
 SHAPE_ROWS, SHAPE_CELLS, SHAPE_FEATURES = 500, 1000, 8  # A narrow peak needs many rows.
-CURVE_WORK, SHAPE_WORK, WORK_PER_SHAPE = 1.2, 0.4, 3e-4  # For one column; for more; for a fit.
+CURVE_WORK, SHAPE_WORK, WORK_PER_SHAPE = 1.2, 0.2, 3e-4  # For one column; for more; for a fit.
 LEAST_SHAPE_EFFORT = 0.01  # Less would not pay for the grids.
 MAX_LENGTHS, MAX_PLACES, MAX_FREQUENCIES = 10, 100, 250  # In one shape's grid.
 SHAPE_DEPTH, LINKED_DEPTH, SHAPE_BEAM, SHAPE_BASES = 6, 2, 3, 4
@@ -173,7 +196,7 @@ MANY_ROWS, PEELING_ROWS = 1000, 200
 FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
 MOST_PEELINGS, PEELED_WORK, CLOSE_LOSS = 5, 0.08, 1e-6
 WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
-FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 40, 4e-9
+FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 16, 4e-9
 FIRST_RESTRICTED, RESTRICTED_WORK = 3, 0.15
 LAWLESS_SHARE, LAWLESS_WORK = 0.15, 1.5  # Where noise is so much of the variance, this will do.
 ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
@@ -189,3 +212,5 @@ NATS_PER_NODE = 1.6  # Of the printed formula.
 SIZE_STEP, MERIT_STEP = 3.0, 0.05
 WAVE_WORK = 0.12
 SIGNED_ROUNDS = 3
+BRED_ROWS, ROBUST_SHARE, BY_SIZE_SHARE, WAVE_FAVOUR = 48, 0.5, 0.7, 16.0
+WORK_PER_CLOCK_READING, FUNCTION_TEMPER, BRACKET_ODDS = 0.05, 0.6, 0.4

@@ -130,7 +130,8 @@ def least_squares(
                         np.int64(tried[1].ctypes.data),
                         np.int64(gram.ctypes.data),
                         1.0,
- False,                                           gram.size,
+                        False,
+                        gram.size,
                     )
                     break
             trial_loss = tried[0, 0, 0] / rows

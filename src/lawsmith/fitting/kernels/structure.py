@@ -15,7 +15,6 @@ from lawsmith.expression.program import (
     TERM,
 )
 from lawsmith.expression.structure import COS, EVEN, ID, LOG, ODD, PLAIN, SIN
-from lawsmith.fitting import score
 from lawsmith.fitting.kernels import entry
 
 SIGNED, OFFERED = 1, 2  # A feature's flags.
@@ -73,5 +72,3 @@ def released(nodes: Matrix, flags: Indices) -> Matrix:
                 size += 1
         node = last
     return out[:size]
-
-

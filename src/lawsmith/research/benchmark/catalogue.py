@@ -9,7 +9,16 @@ from lawsmith.research.benchmark.problem import Input, Problem
 from lawsmith.research.benchmark.random_laurent import random_laurent
 from lawsmith.research.benchmark.random_nested import random_nested
 
-LISTED_SUITES = ("feynman", "strogatz", "classic", "srsd", "textbook", "phybench", "livermore2", "soose")
+LISTED_SUITES = (
+    "feynman",
+    "strogatz",
+    "classic",
+    "srsd",
+    "textbook",
+    "phybench",
+    "livermore2",
+    "soose",
+)
 LARGEST_TARGETS = {"livermore2": 100.0}  # Its protocol keeps no row beyond this.
 # The held-out laws are for reporting only: never look at one while changing the search.
 NESTED_SEEDS = {"random_nested": range(50), "random_nested_held_out": range(1000, 1050)}

@@ -35,6 +35,7 @@ from lawsmith.search.population.layout import DEEPEST, GENES, TERM_GENE, Genome,
 
 FREQUENCY_STEPS = 6.0  # In an e-fold. Waves further apart than one are different candidates.
 STEEPEST = 12.0
+HELD_SIZE, REAL_EXPONENT_SIZE = 0.75, 2.0  # Nats.
 
 
 @inner
@@ -67,7 +68,11 @@ def _power_cost(exponent: float) -> float:
 @inner
 def _move_powers(run: Run, genome: Genome, factor: int) -> None:
     """Between a sum and the term around it, to where they are cheapest to state."""
-    outer, end, exponent = genome[holder(genome, factor)], after(genome, factor), genome[factor].value
+    outer, end, exponent = (
+        genome[holder(genome, factor)],
+        after(genome, factor),
+        genome[factor].value,
+    )
     depth, is_whole = genome[factor].depth + 1, exponent == np.rint(exponent)
     for j in range(run.inputs):
         best, least = 0.0, np.inf
@@ -110,7 +115,9 @@ def _tidy_factor(run: Run, genome: Genome, factor: int) -> None:
         for j in range(run.inputs):
             distributes &= not (run.is_signed[j] and genome[term].exponents[j])
     if distributes and after(genome, term) == end:
-        outer.value *= raised(genome[term].value if exponent % 1 == 0 else abs(genome[term].value), exponent)
+        outer.value *= raised(
+            genome[term].value if exponent % 1 == 0 else abs(genome[term].value), exponent
+        )
         outer.free |= genome[term].free
         for j in range(run.inputs):
             outer.exponents[j] += exponent * genome[term].exponents[j]
@@ -123,6 +130,7 @@ def _tidy_factor(run: Run, genome: Genome, factor: int) -> None:
     unit = abs(genome[term].value)
     if 0 < raised(unit, exponent) < np.inf:
         scale(genome, factor, 1 / unit)
+        genome[term].value = np.sign(genome[term].value)
         outer.value *= raised(unit, exponent)
 
 
@@ -154,6 +162,12 @@ def tidy(run: Run, genome: Genome) -> bool:
 
 
 @inner
+def is_held(genome: Genome, term: int) -> bool:
+    """An inner coefficient of exactly ±1 is not fitted. The first under a power is always one."""
+    return genome[term].depth > 1 and abs(genome[term].value) == 1
+
+
+@inner
 def key_of(run: Run, genome: Genome) -> int:
     """The same for any order of terms and factors, and for constants that lead to one fit."""
     count = after(genome, 0)
@@ -170,6 +184,7 @@ def key_of(run: Run, genome: Genome) -> int:
                 key += scrambled(16 * exponent + j) if exponent else 0
             if own.depth > 1:
                 function = genome[holder(genome, gene)].function
+                key += is_held(genome, gene) << 20
                 if function not in (SIN, COS, TAN):
                     key += own.value > 0
                 elif not is_number(genome, gene):
@@ -188,18 +203,16 @@ def _write(
 
 
 @inner
-def write_program(run: Run, genome: Genome) -> int:
-    """Into `nodes`; gives their number. The first term under a power only sets the scale."""
+def write_program(run: Run, genome: Genome) -> None:
     node, genome[0].node = 0, -1
     for gene in range(1, after(genome, 0)):
-        own, above = genome[gene], holder(genome, gene)
-        own.node, parent = node, genome[above].node
+        own = genome[gene]
+        own.node, parent = node, genome[holder(genome, gene)].node
         if own.function != TERM_GENE:
             sign = EVEN if takes_size(run, genome, gene) else PLAIN
             _write(run, node, FACTOR, parent, own.function, sign, own.free > 0, own.value)
         else:
-            is_held = above == gene - 1 > 0 and genome[above].function == ID
-            _write(run, node, TERM, parent, 0, 1, not is_held, own.value)
+            _write(run, node, TERM, parent, 0, 1, not is_held(genome, gene), own.value)
         node += 1
         for j in range(run.inputs):
             exponent, is_free = own.exponents[j], own.free >> j & 1 > 0
@@ -207,7 +220,16 @@ def write_program(run: Run, genome: Genome) -> int:
                 sign = (ODD if exponent % 2 else EVEN) if is_free and run.is_signed[j] else PLAIN
                 _write(run, node, POWER, own.node, j, sign, is_free, exponent)
                 node += 1
-    return node
+    run.node_count = node
+
+
+@inner
+def free_before(run: Run, node: int) -> int:
+    """The program's free constants up to this node."""
+    count = 0
+    for earlier in range(node):
+        count += run.nodes[earlier, OWNER] >= 0
+    return count
 
 
 @inner
@@ -234,10 +256,10 @@ def size_of(run: Run, genome: Genome) -> float:
             if own.exponents[j]:
                 is_fixed = not own.free >> j & 1
                 size += score.likely_exponent_cost(own.exponents[j], is_fixed, run.input_cost)
-                size += 0.0 if is_fixed else run.knobs[23]
+                size += 0.0 if is_fixed else REAL_EXPONENT_SIZE
         function, twos = genome[holder(genome, gene)].function, 2 * abs(own.value)
         is_plain = 0.9 < twos < 8.1 and abs(twos - np.rint(twos)) < 0.02
-        size += score.TERM_COST + score.LIKELY_COEFFICIENT_COST
+        size += score.TERM_COST + (HELD_SIZE if is_held(genome, gene) else run.constant_size)
         if function in (SIN, COS):
             size += score.PLAIN_ANGLE_COST if is_plain else score.FREE_ANGLE_COST
     return size

@@ -6,7 +6,7 @@ from lawsmith.compiling import inner
 from lawsmith.expression.structure import COS, EXP, ID, SIN
 from lawsmith.fitting.kernels.elementary import cos, sin
 from lawsmith.fitting.kernels.machine import LANES, floats, four_dots
-from lawsmith.fitting.kernels.rows import add, fill, product, times_power
+from lawsmith.fitting.kernels.rows import add, fill, times_power
 from lawsmith.search.population.genes import (
     after,
     below,
@@ -23,11 +23,16 @@ from lawsmith.search.population.genes import (
     value_of,
 )
 from lawsmith.search.population.layout import MOST_ROWS, TERM_GENE, Run
-from lawsmith.search.population.mutations import PURE_SIZES, bend_spare
+from lawsmith.search.population.parts import PURE_SIZES, bend_spare
+from lawsmith.search.population.registry import move
 
 WIDTH = 8 * MOST_ROWS  # Of a row, in bytes.
 ONE, WHOLE_TERM, MONOMIAL = range(3)  # What a scanned part is multiplied by.
 SCORING_ROWS = 30  # A score is the nats that a part would gain on these, less its cost.
+WINDOW, PLAINEST = 200, 24  # Parts in one scan; and the monomials that every scan has.
+FRESH_SHARE = 0.4  # The other children use the last pick in another way.
+MOST_FREQUENCIES, ANOTHER_ANGLE = 160, 0.42
+LEAST_PEAK = 14.0  # A χ², which chance often reaches. The screen tells.
 WORK_PER_DOT = 2.6e-11  # For each row.
 BRACKET_EXPONENTS = np.array([1, -1, -1, -1, 0.5, -0.5, 2, -2])
 
@@ -60,10 +65,10 @@ def _scan(run: Run) -> bool:
     if kind == MONOMIAL:
         _times_monomial(run, base, term, base + WIDTH)
     first, count = 0, run.monomial_count
-    if uniform(run) < run.knobs[2]:
+    if uniform(run) < run.function_share:
         first, count = count, run.part_count - count
-    window, vectors = min(count, int(run.knobs[3])), (n + LANES - 1) // LANES
-    start, lead = below(run, count), 24 * (first == 0 and count > window)
+    window, vectors = min(count, WINDOW), (n + LANES - 1) // LANES
+    start, lead = below(run, count), PLAINEST * (first == 0 and count > window)
     thrift, best = 1.5 * uniform(run), 0.0
     bar, run.pick[0] = 0.0, -1
     for k in range(window):
@@ -92,10 +97,10 @@ def _scan(run: Run) -> bool:
     return run.pick[0] > 0
 
 
-@inner
+@move(5.0)
 def scanned(run: Run) -> bool:
-    """The part that the score test likes enters as a term, or through a factor that begins as 1 + u."""
-    is_fresh = run.pick[0] < 0 or run.pick[1] != WHOLE_TERM or uniform(run) < run.knobs[4]
+    """The part that the score test likes enters as a term, or as a factor that begins as 1 + u."""
+    is_fresh = run.pick[0] < 0 or run.pick[1] != WHOLE_TERM or uniform(run) < FRESH_SHARE
     if is_fresh and not _scan(run):
         return False
     child, spare, slope, chance = run.child, run.spare, run.slope, uniform(run)
@@ -118,7 +123,9 @@ def scanned(run: Run) -> bool:
     else:
         exponent = 1.0 if is_fresh else BRACKET_EXPONENTS[below(run, len(BRACKET_EXPONENTS))]
         reach = abs(slope / exponent) * run.part_sizes[run.pick[2]]
-        spare[1].value = slope / exponent / (1.0 if exponent == 1 or uniform(run) < 0.4 else 1 + 3 * reach)
+        spare[1].value = (
+            slope / exponent / (1.0 if exponent == 1 or uniform(run) < 0.4 else 1 + 3 * reach)
+        )
         insert(child, term + 1, depth + 2, spare, 1, after(spare, 0))
         if chance < 0.52 and run.functions[0] == EXP:
             put(child, term + 1, depth + 1, EXP, exponent)
@@ -129,7 +136,7 @@ def scanned(run: Run) -> bool:
     return restore(run, term, value)
 
 
-@inner
+@move(1.3)
 def pruning(run: Run) -> bool:
     """A term goes whose coefficient the rows leave in doubt."""
     term, most = -1, 0.0
@@ -183,7 +190,7 @@ def _periodogram(run: Run, steps: int) -> tuple[int, int, float, float]:
     return peak, chosen, np.sqrt(best), np.arctan2(up, across)
 
 
-@inner
+@move(1.5, SIN, COS)
 def wave(run: Run) -> bool:
     """A term b·sin(θ + k·m + φ), with the base b and the k at which the periodogram peaks."""
     child, spare, n = run.child, run.spare, run.rows
@@ -202,7 +209,7 @@ def wave(run: Run) -> bool:
     clear(spare)
     put(spare, 2, 2, SIN, 1.0)
     fill(np.int64(run.lanes.ctypes.data), 0.0, n)
-    while uniform(run) < run.knobs[9] and after(spare, 0) < 6:
+    while uniform(run) < ANOTHER_ANGLE and after(spare, 0) < 6:
         part = _plain_part(run)
         size, multiple = run.part_sizes[part], spread(run, 0.0)
         if uniform(run) < 0.2 or not PURE_SIZES[0] < size < PURE_SIZES[1]:
@@ -220,8 +227,8 @@ def wave(run: Run) -> bool:
         angle, turn = run.lanes[0, row], step * run.part_values[part, row]
         run.lanes[0, row], run.lanes[1, row] = cos(angle), sin(angle)
         run.lanes[2, row], run.lanes[3, row] = cos(turn), sin(turn)
-    peak, base, height, phase = _periodogram(run, min(2 * n, int(run.knobs[5])))
-    if 2 * height**2 < run.knobs[6] * run.parent_errors[1]:
+    peak, base, height, phase = _periodogram(run, min(2 * n, MOST_FREQUENCIES))
+    if 2 * height**2 < LEAST_PEAK * run.parent_errors[1]:
         return False
     insert(spare, 3, 3, run.parts[part], 1, after(run.parts[part], 0))
     spare[3].value = peak * step / run.part_sizes[part]

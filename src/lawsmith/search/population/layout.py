@@ -4,19 +4,20 @@ A genome is an equation with one gene for each term and factor, parents first, s
 a slice. Its first gene is the factor that holds the top sum, and a depth of 0 ends it.
 """
 
+from typing import Any, TypeAlias
+
 import numpy as np
 
+Genome: TypeAlias = Any  # An array of GENE.
+Run: TypeAlias = Any  # A RUN. Kernels read the fields of both as attributes.
 
-Genome = np.ndarray
-Run = np.void
-
-MOST_INPUTS, MOST_ROWS = 12, 208
+MOST_INPUTS, MOST_ROWS, SCREEN_ROWS = 12, 208, 32
 GENES, PART_GENES = 40, 10  # Of a member, and of a part in the library.
 ROOM = 4 * GENES  # For a child, before it is tidied.
 DEEPEST = 9  # A term inside four functions.
 MOST_NODES, MOST_CONSTANTS = GENES * (MOST_INPUTS + 1), 24
 MEMBERS, PARTS, KEYS = 512, 1536, 1 << 17
-MOST_MOVES, MOST_GROUPS, FUNCTION_DRAWS = 32, 6, 64
+MOST_GROUPS, DRAWS = 6, 256
 TERM_GENE = -1  # In the place of a function.
 
 GENE = np.dtype(
@@ -46,15 +47,16 @@ _TABLE = [
     ("largest_size", "f8"),
 ]
 _STYLE = [
-    ("functions", "i8", FUNCTION_DRAWS),  # Each as often as it is to be drawn.
+    ("functions", "i8", DRAWS),  # Each as often as it is to be drawn.
+    ("moves", "i8", DRAWS),
     ("groups", "f8", (MOST_GROUPS, MOST_INPUTS)),
     ("group_count", "i8"),
-    ("odds", "f8", MOST_MOVES),
     ("is_robust", "?"),
     ("by_size", "?"),  # Whether roots and logarithms take the size of their argument.
-    ("has_waves", "?"),
-    ("pace", "f8", 3),
-    ("knobs", "f8", 27),
+    # As `tuning.Pace` and `tuning.Regime` have them.
+    *((name, "f8") for name in ("fewest_rows", "most_rows", "revisit_cost", "function_share")),
+    *((name, "f8") for name in ("leeway", "leeway_per_nat", "dearest_growth")),
+    *((name, "f8") for name in ("constant_size", "near_one", "same_merit")),
 ]
 _MEMBERS = [
     ("count", "i8"),
@@ -101,15 +103,9 @@ _SCRATCH = [
     ("stack", "f8", ROOM),
     ("hashes", "i8", ROOM),
     ("nodes", "f8", (MOST_NODES, 6)),
+    ("node_count", "i8"),
+    ("predicted", "f8", MOST_ROWS),
     ("lanes", "f8", (8, MOST_ROWS)),
 ]
-_COUNTS = [
-    ("work", "f8"),
-    ("bred", "i8"),
-    ("screened", "i8"),
-    ("fitted", "i8"),
-    ("admitted", "i8"),
-    ("tries", "f8", MOST_MOVES),
-    ("gains", "f8", MOST_MOVES),
-]
+_COUNTS = [("work", "f8"), ("distinct", "i8"), ("survivors", "i8")]
 RUN = np.dtype([*_TABLE, *_STYLE, *_MEMBERS, *_LIBRARY, *_PARENT, *_SCRATCH, *_COUNTS], align=True)

@@ -41,7 +41,7 @@ from lawsmith.search.seeds import IDENTITY
 from lawsmith.search.transforms import UNIT, Transform, column
 
 CLEAN_ROWS, NOISY_ROWS, MOST_INPUTS = 48, 128, 4
-MOST_FORMULAS, PARTNERS, SHORTLIST = 24_000, 400, 1500
+MOST_FORMULAS, PARTNERS, SHORTLIST = 12_000, 200, 600
 NATS_PER_STEP, NATS_PER_CONSTANT = 1.6, 3.5
 ROUGH_ERROR = 1e-5  # Of the variance: single precision sees no further.
 LIKE_SIZES, OTHER_SCALES = 2.0, (0.4, 2.5)
@@ -266,7 +266,7 @@ def _solved(design: Matrix, target: Matrix) -> tuple[Vector, Matrix]:
     return np.nan_to_num((misses**2).sum(axis=1), nan=np.inf), (fitted / sizes)[..., 0]
 
 
-@proposer(share=0.06, wait=0.2)
+@proposer(share=0.04, wait=0.1)
 def enumeration(round: Round, turn: int) -> Iterator[Sum]:
     # A few noisy rows would not tell what more turns find from its imitations.
     if turn and not round.is_clean and round.rows.rows < tuning.DOUBTED_ROWS:

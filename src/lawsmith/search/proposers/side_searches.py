@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from lawsmith.expression.structure import SIN, Sum, Term
+from lawsmith.fitting.least_squares import Fit
+from lawsmith.fitting.patterns import is_rough
 from lawsmith.search import tuning
+from lawsmith.search.explore import Explorer
+from lawsmith.search.population.layout import MOST_ROWS
 from lawsmith.search.proposers.registry import proposer
 from lawsmith.search.round import Round
 from lawsmith.search.sampling import Sample
-from lawsmith.search.explore import Explorer
-from lawsmith.search.population.layout import MOST_ROWS
-from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.patterns import is_rough
 from lawsmith.search.transforms import Transform
-
 
 
 @proposer(share=0.08, wait=0.15)
@@ -52,4 +51,8 @@ def wave_searches(round: Round, turn: int) -> Iterator[Sum]:
 
 def looks_like_wave(fit: Fit) -> bool:
     rows = fit.objective
-    return rows.rows >= tuning.ROUND_ROWS and fit.loss > 1e-4 and (any(rows.signed) or is_rough(rows, fit.values))
+    return (
+        rows.rows >= tuning.ROUND_ROWS
+        and fit.loss > 1e-4
+        and (any(rows.signed) or is_rough(rows, fit.values))
+    )
