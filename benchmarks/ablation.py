@@ -19,8 +19,8 @@ from lawsmith.research.benchmark.random_nested import random_nested
 from lawsmith.research.benchmark.sampling import add_noise, generate, stream
 from lawsmith.search.engine import search
 from lawsmith.search.laurent.instances import find_power_sum
-from lawsmith.search.population.breeding import MOVES
 from lawsmith.search.playing import RULES
+from lawsmith.search.population.registry import MOVES
 from lawsmith.search.problem import Problem
 from lawsmith.search.proposers import PROPOSERS
 from lawsmith.search.seeds import LINKS

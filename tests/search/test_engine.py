@@ -24,10 +24,9 @@ def short_rounds(monkeypatch):
 
 @pytest.fixture
 def problem(rows_of):
-    return Problem(rows_of(UNREACHABLE, rows=300), seed=3, effort=0.06)
+    return Problem(rows_of(UNREACHABLE, rows=300), seed=3, effort=0.1)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only a fork has the shortened rounds")
 @pytest.mark.parametrize("noise", [0, 0.3])
 def test_any_number_of_cores_gives_one_answer(problem, rows_of, noise):
     problem = replace(problem, objective=rows_of(UNREACHABLE, rows=300, noise=noise), effort=0.2)
@@ -46,7 +45,7 @@ def test_a_search_that_was_killed_ends_as_if_it_had_not_been(problem, tmp_path):
 
 def test_a_finished_search_goes_on_where_a_longer_one_would_have(problem):
     first = search(problem).state
-    further, longer = search(problem, first).state, search(replace(problem, effort=0.12)).state
+    further, longer = search(problem, first).state, search(replace(problem, effort=0.2)).state
     rounds = len(longer.outcomes)
     assert len(first.outcomes) < rounds <= len(further.outcomes)
     assert further.outcomes[:rounds] == longer.outcomes
@@ -73,6 +72,8 @@ def test_a_state_of_format_1_opens_whole(root, tmp_path):
     stored = root / "tests/stored/search_v1.json"
     load_state(stored).save(tmp_path / "again.json")
     before, after = (json.loads(path.read_text()) for path in (stored, tmp_path / "again.json"))
+    for own in before["state"][3]:
+        own[:] = [own[0] + own[2], own[1], *own[3:5], [], []]  # Its seeds are now on the front.
     assert after["state"][:5] == before["state"]
 
 

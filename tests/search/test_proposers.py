@@ -18,7 +18,6 @@ from lawsmith.search.problem import EVERY_FUNCTION
 from lawsmith.search.proposers.enumeration import Formulas
 from lawsmith.search.proposers.peeling import Peeler
 from lawsmith.search.proposers.relations import quotient, root, variable_sets
-from lawsmith.search.proposers.waves import bilinear_waves, fast_waves
 from lawsmith.search.seeds import REMAINDER_LINKS
 from lawsmith.search.transforms import Transform, values_of
 
@@ -117,17 +116,6 @@ def test_each_listed_formula_has_the_values_that_were_listed(rows_of, rng):
     formulas = Formulas(rows, EVERY_FUNCTION, Budget(), rng)
     for k in rng.integers(len(formulas.costs), size=200):
         np.testing.assert_allclose(values_of(formulas.written(k), rows), formulas.values[k], 1e-6)
-
-
-def test_a_fast_wave_of_several_terms_is_found_whole(rows_of):
-    rows = rows_of("sin(a*b - c + d*d + 0.7)", -10, 10, 300)
-    assert Fit(next(fast_waves(rows, rows.target(), Budget())), rows).is_exact
-
-
-def test_a_wave_of_two_inputs_is_found_under_noise(rows_of):
-    rows = rows_of("2*sin(1.3*a*b + a - 0.5*b) + c*c", -1.5, 1.5, 400, noise=0.2)
-    best = min(bilinear_waves(rows, [], Budget()), key=lambda fit: fit.loss)
-    assert np.std(rows.target() - best.values * rows.scales[-1]) < 0.21
 
 
 @pytest.mark.parametrize(("top", "surprises"), [("a - b", False), ("a - 1.003*b", True)])

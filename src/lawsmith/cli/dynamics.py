@@ -83,8 +83,4 @@ def dynamics(
     with live("Fitting"), watched() as watcher:
         system, shot = discover_system(series._replace(noise=noise), model, searcher, pick or 0)
     system = system.noted(*[INTERRUPTED] * watcher.interrupted)
-    if paths:
-        from lawsmith.report.orbits import drawings_of
-
-        outputs.save(system, drawings_of(system, shot), paths)
-    outputs.show(system, paths, json)
+    outputs.deliver(system, paths, json, lambda: outputs.write_system(system, shot, paths))

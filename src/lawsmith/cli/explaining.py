@@ -67,5 +67,5 @@ def explain(
             law, pursuit = explain_table(data, kind, max_terms, deadline, seed, pick)
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
-    outputs.write(law := in_file(law, selection), data, paths, pursuit.plot)
-    outputs.show(law, paths, json)
+    law = in_file(law, selection)
+    outputs.deliver(law, paths, json, lambda: outputs.write(law, data, paths, pursuit.plot))

@@ -1,6 +1,7 @@
 """The command `fit`."""
 
 import sys
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -176,11 +177,12 @@ def fit(
                 is_the_form = form is not None and not isinstance(error, StateError)
                 raise ValueError(f"{file}: {error}" if is_the_form else str(error)) from None
         laws.append(in_file(law.noted(*[INTERRUPTED] * watcher.interrupted), selection))
-        outputs.write(laws[-1], data, paths)
+        write = partial(outputs.write, laws[-1], data, paths)
         if json and places[1:]:
+            write()
             outputs.announce(laws[-1], paths, json)
         else:
             print(end="\n" * (len(laws) > 1))
-            outputs.show(laws[-1], paths, json)
+            outputs.deliver(laws[-1], paths, json, write)
     if json and places[1:]:
         print(dumps([law.to_dict() for law in laws], indent=2))

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,27 +28,40 @@ FORMATS = {
 }  # fmt: skip
 
 
+def deliver(
+    model: "Law | System", paths: list[Path], json: bool, write: Callable[[], None]
+) -> None:
+    """The equation is printed at once, since drawing takes longer than a small search."""
+    from lawsmith.law.saving import to_json
+
+    try:
+        print(to_json(model).rstrip() if json else model, flush=True)
+    finally:
+        write()
+    announce(model, paths, json)
+
+
 def write(law: "Law", data: "Data", paths: list[Path], terms: Any = None) -> None:
     if paths:
         from lawsmith.report.drawings import drawings_of
 
-        save(law, drawings_of(law, data, terms), paths)
+        _save(law, drawings_of(law, data, terms), paths)
 
 
-def save(model: "Law | System", drawings: Any, paths: list[Path]) -> None:
+def write_system(system: "System", shot: Any, paths: list[Path]) -> None:
+    if paths:
+        from lawsmith.report.orbits import drawings_of
+
+        _save(system, drawings_of(system, shot), paths)
+
+
+def _save(model: "Law | System", drawings: Any, paths: list[Path]) -> None:
     """The paths have been claimed."""
     from lawsmith.law.saving import to_json
     from lawsmith.report.page import render
 
     texts = to_json(model), render(model.summary, drawings)
     write_new(dict(zip(paths, texts, strict=True)), True, "")
-
-
-def show(model: "Law | System", paths: list[Path], json: bool) -> None:
-    from lawsmith.law.saving import to_json
-
-    print(to_json(model).rstrip() if json else model, flush=True)
-    announce(model, paths, json)
 
 
 def announce(model: "Law | System", paths: list[Path], json: bool) -> None:

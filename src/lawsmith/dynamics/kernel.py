@@ -15,7 +15,6 @@ from lawsmith.fitting.kernels.passes import (
     PLAN_COLUMNS,
     SPARE,
     UNIT,
-    YES,
     forward,
     lay_out,
     place,
@@ -66,7 +65,7 @@ def integrate(
     for start in range(0, paths, BLOCK_PATHS):
         n, half = min(BLOCK_PATHS, paths - start), 0
         for k in range(count):
-            add(_row(out, k, start), _row(table, k, start), 1.0, not YES, n)
+            add(_row(out, k, start), _row(table, k, start), 1.0, False, n)
         for interval in range(len(gaps)):
             for p in range(n):
                 lengths[p] = gaps[interval, (start + p) % windows] / steps[interval]
@@ -79,12 +78,12 @@ def integrate(
                     for k in range(size * needs_logs):
                         x = _row(table, k, start)
                         apply(LOG_TASK, _row(table, size + k, start), x, x, x, n)
-                    forward(plan, constants, table, start, n, YES, _row(work, SPARE, 0))
+                    forward(plan, constants, table, start, n, True, _row(work, SPARE, 0))
                     fill(_row(work, used, 0), 0.0, count * BLOCK_PATHS)
                     for node in range(len(nodes)):
                         if owners[node] >= 0:
                             rate = _row(work, used + owners[node], 0)
-                            add(rate, plan[node, UNIT], constants[node], YES, n)
+                            add(rate, plan[node, UNIT], constants[node], True, n)
                     for k in range(count):
                         _advance(
                             _row(table, k, start), _row(work, used + k, 0), count, stage, lengths, n
@@ -92,7 +91,7 @@ def integrate(
                 half += 2
             for k in range(count):
                 now = _row(table, k, start)
-                add(_row(out, (interval + 1) * count + k, start), now, 1.0, not YES, n)
+                add(_row(out, (interval + 1) * count + k, start), now, 1.0, False, n)
     work[0, 0] = 0.0  # Numba frees an array after its last use by name.
     return out
 

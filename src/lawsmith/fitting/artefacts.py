@@ -38,7 +38,7 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
     divisors = []  # Each with the term that it divides, and its node if it is a factor.
 
     def effect(term: int) -> Vector:
-        return planes[ADJOINT, int(nodes[term, PARENT])] * planes[VALUE, term]
+        return planes[ADJOINT, term] * planes[VALUE, term]
 
     for node, (kind, parent, index, *_) in enumerate(nodes.tolist()):
         if kind == TERM and (node in holders or (parent < 0 and node in varying)):

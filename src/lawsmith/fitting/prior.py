@@ -65,6 +65,8 @@ LONG_CURVE = 15.0  # Nats. A law of one column is seldom longer, so beyond this 
 RISEN = 0.85  # Of its peak. A pulse that is higher at its first row does not show its rise.
 STEEPEST_HILL = 40
 STRAIGHT_E_FOLDS = 0.25  # An exponential that changes by less stands in for a line.
+SIGMOID_SPAN = 1.5  # Widths. So does a sigmoid over less.
+SHIFTED_LOG_COST = 2.0  # log(1 + x/k) passes for any curve that levels off slowly.
 ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
 MOST_E_FOLDS = 3.0  # Of groups. Each adds the costs below once more.
 UNUSUAL_COST = 4.0  # Nats, for being no named curve.
@@ -229,6 +231,8 @@ def _stated_cost(term: Term) -> float:
     function, argument, exponent = term.factors[0]
     if function == ID:
         cost += exponent_cost(exponent)
+    elif function == LOG and len(argument) > 1:
+        cost += SHIFTED_LOG_COST
     elif (line := as_line(argument)) and not line.is_straight:
         cost += exponent_cost(line.exponent) if type(line.exponent) is Exact else 1.0
     return cost
@@ -272,7 +276,8 @@ def _placing_cost(function: int, line: Line, rows: Objective) -> float:
         return UNSEEN_COST * max(ROWS_PER_SIDE - min(above, len(u) - above), 0)
     if function == LOGISTIC:
         is_step = int(np.sum(np.abs(u) < 3)) < ROWS_PER_SIDE
-        return OUT_OF_VIEW_COST / 2 * (not low < 0 < high) + UNSEEN_COST / 2 * is_step
+        is_in_view = low < 0 < high and high - low > SIGMOID_SPAN
+        return OUT_OF_VIEW_COST / 2 * (not is_in_view) + UNSEEN_COST / 2 * is_step
     if function in (EXP, RISE) and high - low < STRAIGHT_E_FOLDS:
         return OUT_OF_VIEW_COST
     if function == EXP:

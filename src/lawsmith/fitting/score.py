@@ -30,9 +30,9 @@ STEEP_EXPONENT, STEEPNESS_COST = 8.0, 0.5
 SIGN_COST = 4.0  # |x| and sign(x) are rare in laws.
 DEFINED_COST = 1.5  # A user who defines a shape expects it.
 FACTOR_COSTS = np.array([*(op.cost or np.inf for op in OPERATORS), DEFINED_COST])
-# For the size of an equation that is not yet snapped. Many coefficients will snap once the form is
-# right. A sine of free frequency and phase can imitate any bend; one of a plain angle cannot.
-LIKELY_COEFFICIENT_COST, PLAIN_ANGLE_COST, FREE_ANGLE_COST = 2.0, -1.5, 2.0
+# For the size of an equation that is not yet snapped. A sine of free frequency and phase can
+# imitate any bend; one of a plain angle cannot.
+PLAIN_ANGLE_COST, FREE_ANGLE_COST = -1.5, 2.0
 # By denominator, and for each unit by which a free exponent misses the fraction.
 RARITIES, MISS_COST = np.array([0.0, 0.0, 2.0, 4.5, 5.5]), 20.0
 

@@ -1,7 +1,11 @@
 """Functions that begin like their argument, and bend within the data."""
 
 import math
+from typing import NamedTuple
 
+import numpy as np
+
+from lawsmith.arrays import Vector
 from lawsmith.expression.constants import ONE
 from lawsmith.expression.structure import (
     ASIN,
@@ -17,13 +21,28 @@ from lawsmith.expression.structure import (
     Term,
     times,
 )
-from lawsmith.search.quantity import Quantity
 
 UNIT = Term(ONE)
 BENDS = (
     "sin", "sin, past its peak", "tan", "asin", "tanh", "atan", "sinh", "exp − 1", "1 − exp",
     "log 1 +", "raised", "lowered", "centred",
 )  # fmt: skip
+
+
+class Quantity(NamedTuple):
+    """A term, with the facts of its values that set a function's scale."""
+
+    term: Term
+    low: float
+    # Of its absolute value. The last two are never zero, so that they can divide.
+    nearest: float
+    typical: float
+    largest: float
+
+    @classmethod
+    def of(cls, term: Term, values: Vector) -> "Quantity":
+        nearest, typical, largest = np.sort(np.abs(values))[[0, len(values) // 2, -1]].tolist()
+        return cls(term, float(values.min()), nearest, typical or 1.0, largest or 1.0)
 
 
 def bent(name: str, quantity: Quantity) -> tuple[Factor, float]:

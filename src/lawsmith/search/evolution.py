@@ -10,8 +10,9 @@ from lawsmith.expression.defined import operator_of
 from lawsmith.expression.operators import CODES, SEARCHED
 from lawsmith.expression.structure import ID, Sum
 from lawsmith.fitting.budget import Budget
+from lawsmith.fitting.kernels.structure import released
 from lawsmith.fitting.score import EXACT_LOSS, feature_cost
-from lawsmith.search import tuning
+from lawsmith.search import styles, tuning
 from lawsmith.search.groups import Group
 from lawsmith.search.population.breeding import breed
 from lawsmith.search.population.coding import decoded, encoded
@@ -26,7 +27,7 @@ class Population:
         self,
         problem: Problem,
         sample: Sample,
-        style: tuning.Style,
+        style: styles.Style,
         in_use: Sequence[int],
         groups: Sequence[Group],
         rng: np.random.Generator,
@@ -37,8 +38,12 @@ class Population:
         self._inputs, self._runs = sorted(inputs[:MOST_INPUTS]), np.zeros(1, RUN)
         self.run = run = self._runs[0]
         is_rough = any(rows.signed) and not sample.resolution
-        regime = tuning.ROUGH if is_rough else tuning.NOISY if sample.resolution else tuning.SMOOTH
-        count = MOST_ROWS if style.waves or sample.resolution else tuning.BRED_ROWS
+        regime = styles.ROUGH if is_rough else styles.NOISY if sample.resolution else styles.SMOOTH
+        count = (
+            MOST_ROWS
+            if style.waves or sample.resolution
+            else tuning.BRED_ROWS + tuning.ROWS_PER_INPUT * max(len(self._inputs) - 4, 0)
+        )
         self._set_table(rng.permutation(rows.rows)[:count], groups[:MOST_GROUPS])
         odds = {
             k: move.odds * (tuning.WAVE_FAVOUR if style.waves and name == "wave" else 1)
@@ -60,7 +65,7 @@ class Population:
         }
         for name, value in settings.items():
             run[name] = value
-        run["fewest_rows"] *= tuning.NOISY_PACE if sample.resolution else 1
+        run["fewest_rows"] *= styles.NOISY_PACE if sample.resolution else 1
 
     @property
     def has_exact(self) -> bool:
@@ -123,6 +128,12 @@ class Population:
     def _equation(self, member: int) -> Sum:
         by_size = self._rows if self.run["by_size"] else None
         return decoded(self.run["members"][member], self._inputs, by_size)
+
+
+def load_search_kernels() -> None:
+    """For a process that is about to fork: no child then has to."""
+    released(np.zeros((0, 6)), np.zeros(1, np.int64))
+    breed(np.zeros(1, RUN), 0.0)
 
 
 def _function_odds(limits: Limits) -> dict[int, float]:

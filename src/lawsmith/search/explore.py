@@ -12,7 +12,7 @@ from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.score import EXACT_LOSS, description_length
 from lawsmith.fitting.snapping import is_well_determined, snap, structural_options
-from lawsmith.search import tuning
+from lawsmith.search import styles, tuning
 from lawsmith.search.editing import freed, with_small_phases
 from lawsmith.search.evolution import Population
 from lawsmith.search.groups import Group, find_groups
@@ -26,7 +26,7 @@ class Explorer:
         self,
         problem: Problem,
         sample: Sample,
-        style: tuning.Style,
+        style: styles.Style,
         budget: Budget,
         rng: np.random.Generator,
     ) -> None:
@@ -43,14 +43,12 @@ class Explorer:
 
     def plant(self, equation: Sum) -> None:
         self._starts.append(self.budget.fit(equation, self.objective, 0))
+        self._file(self._starts[-1])
 
-    def offer(self, equation: Sum) -> bool:
-        """Fit an equation, and unless the round keeps them whole, its exponents too.
-
-        Says whether it is defined.
-        """
+    def offer(self, equation: Sum) -> None:
+        """Fit an equation; and unless the round keeps them whole, its exponents too."""
         if not self.problem.limits.allows_functions(equation):
-            return False
+            return
         rows, how = self.objective, (tuning.FIRST_STEPS, tuning.FIRST_TOLERANCE)
         held = self.budget.fit(equation, rows, *how)
         self._file(held)
@@ -59,12 +57,11 @@ class Explorer:
             looser = self.budget.fit(freed(held.program, rows), rows, *how, goal)
             if looser.loss < goal:
                 self._file(looser)
-        return held.loss < math.inf
 
     def explore(self, work: float, best: Sum | None) -> None:
         """`best` may show the law's groups better than the equations here do."""
         rows, budget, until = self.objective, self.budget, self.budget.spent + work
-        seeds = [*self._starts, *self.fits]
+        seeds = self.fits or self._starts
         if budget.is_late or not seeds or (self.is_law and not self._spare_work()):
             return
         known = [*seeds, *([] if best is None else [Fit(best, rows, 0)])]

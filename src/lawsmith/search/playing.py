@@ -30,7 +30,7 @@ def play(problem: Problem, plan: Plan) -> Outcome:
     accounts = [_turn(round, *due) for due in plan.turns.items() if not main.is_done]
     for equation in plan.front if style.carries or is_noisy or not number else ():
         main.offer(equation)
-    seeds = round.seed(main, [] if number else round.links, False)
+    round.seed(main, [] if number else round.links, False)
     main.explore(min(tuning.round_work(number), problem.effort * tuning.DEFAULT_WORK), plan.best)
     fits = main.front()
     if number == 1 and problem.objective.rows < tuning.FEW_ROWS and "sweep" not in without:
@@ -53,7 +53,6 @@ def play(problem: Problem, plan: Plan) -> Outcome:
     return Outcome(
         (*round.finalists, *(fit.equation for fit in fits)),
         (exact.equation,) if exact else (),
-        () if plan.seeds else tuple(seeds),
         is_law,
         budget.spent,
         tuple(fit.equation for fit in shapes),

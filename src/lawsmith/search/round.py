@@ -11,7 +11,7 @@ from lawsmith.expression.structure import Sum
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
-from lawsmith.search import similarity, tuning
+from lawsmith.search import similarity, styles, tuning
 from lawsmith.search.explore import Explorer
 from lawsmith.search.problem import EVERY_FUNCTION, Problem
 from lawsmith.search.sampling import Sample
@@ -28,7 +28,6 @@ class Plan(NamedTuple):
     sample: Sample
     best: Sum
     front: tuple[Sum, ...]
-    seeds: tuple[Sum, ...] = ()
     survey: Survey | None = None
     turns: Mapping[str, int] = {}  # The proposers that are due, and the turns that each has had.
 
@@ -37,7 +36,7 @@ class Round:
     def __init__(self, problem: Problem, plan: Plan) -> None:
         self.problem, self.plan, self.number = problem, plan, plan.number
         self.rows, self.is_clean = plan.sample.objective, not plan.sample.resolution
-        self.style, self.budget = tuning.style_of(plan.number), Budget(problem.deadline)
+        self.style, self.budget = styles.style_of(plan.number), Budget(problem.deadline)
         self.rng = np.random.default_rng([problem.seed, plan.number])
         self.links = [link for link in self.allowed(LINKS) if link.on(self.rows)]
         self.main = Explorer(problem, plan.sample, self.style, self.budget, self.rng)
@@ -76,8 +75,7 @@ class Round:
         limits, without = self.problem.limits, self.problem.without
         return [k for k in links if k.name not in without and limits.allows_functions(k.wrap(()))]
 
-    def seed(self, explorer: Explorer, ways: Sequence[Link], deep: bool) -> list[Sum]:
-        grown: list[Sum] = []
+    def seed(self, explorer: Explorer, ways: Sequence[Link], deep: bool) -> None:
         for equation in plain_seeds(explorer.objective):
             explorer.plant(equation)
         for link in ways:
@@ -85,9 +83,8 @@ class Round:
             terms -= self.style.whole
             for equation in linked_seeds(link, explorer.objective, terms, self.budget, self.rng):
                 if explorer.is_done:
-                    return grown
-                grown += [equation] * explorer.offer(equation)
-        return grown
+                    return
+                explorer.offer(equation)
 
     def through(
         self,

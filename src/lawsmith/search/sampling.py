@@ -10,7 +10,7 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import Objective
-from lawsmith.search import tuning
+from lawsmith.search import styles, tuning
 from lawsmith.search.editing import freed
 
 
@@ -21,7 +21,7 @@ class Sample(NamedTuple):
     hidden_loss: float = 0.0  # What smoothing took from the loss.
 
 
-def clean_sample(objective: Objective, style: tuning.Style, rng: np.random.Generator) -> Sample:
+def clean_sample(objective: Objective, style: styles.Style, rng: np.random.Generator) -> Sample:
     """Any weights serve for an exact law, so rounds vary them to see different things."""
     rows = _spread(objective, rng) if style.spreads else objective.draw(tuning.ROUND_ROWS, rng)
     return Sample(

@@ -27,7 +27,7 @@ from lawsmith.fitting.patterns import find_pattern, is_rough
 from lawsmith.fitting.prior import is_shaped
 from lawsmith.fitting.score import TERM_COST
 from lawsmith.fitting.snapping import snap_coefficients
-from lawsmith.search import tuning
+from lawsmith.search import styles, tuning
 from lawsmith.search.problem import Problem, Result
 from lawsmith.search.readable import readable
 from lawsmith.search.regression import Regression, better_regression
@@ -60,7 +60,6 @@ class Scheduler:
         self.costs: list[float] = []  # The work of each round.
         self.plans: list[Plan] = []
         self._shares = Shares(problem.without)
-        self._seeds: tuple[Sum, ...] = ()
         self._smoothed: Smoothed | None = None  # Once it is clear which part is noise.
         self._surveyed: list[NoiseModel] = []  # The noise under which shapes began afresh.
         self._series_until, self._next_survey = math.inf, 0.0
@@ -94,7 +93,6 @@ class Scheduler:
         if len(self.costs) < len(self.plans):
             self._shares.settle(self.plans[len(self.costs)].turns.keys(), outcome.accounts)
         self.costs.append(outcome.work + tuning.WORK_PER_MERGE)
-        self._seeds = outcome.seeds or self._seeds
         self.selector.remember([*outcome.front, *outcome.shaped])
         if self.is_settled or (outcome.exact and self._confirm(outcome)):
             return
@@ -119,7 +117,7 @@ class Scheduler:
         """The rounds that need to know no more than is known now."""
         while (number := len(self.plans)) - _lag(number) < len(self.costs) or not number:
             rng = np.random.default_rng([self.problem.seed, number, 1])
-            style = tuning.style_of(number)
+            style = styles.style_of(number)
             rows = self.rows
             if number % 2 and self.best.kept is not None and self.best.objective.rows == rows.rows:
                 rows = rows.take(np.flatnonzero(self.best.kept))
@@ -128,7 +126,7 @@ class Scheduler:
             sample = clean_sample(rows, style, rng) if is_raw else self._smoothed.sample(rng)  # type: ignore[union-attr]
             work = sum(self.costs) + sum(map(tuning.round_work, range(len(self.costs), number)))
             due = self._survey(work, rng), self._shares.due(work)
-            self.plans.append(Plan(number, sample, self.best.equation, starts, self._seeds, *due))
+            self.plans.append(Plan(number, sample, self.best.equation, starts, *due))
 
     def _survey(self, work: float, rng: np.random.Generator) -> Survey | None:
         """Shapes begin afresh whenever the noise looks different, and add to the best at times."""
@@ -138,7 +136,7 @@ class Scheduler:
         if (work < wait and not self.problem.limits.defined) or "shapes" in self.problem.without:
             return None
         afresh = self._noise not in self._surveyed and len(self._surveyed) < (
-            tuning.MOST_SURVEYS if columns == 1 else tuning.MULTI_SURVEYS
+            tuning.MOST_SURVEYS if columns == 1 else tuning.MOST_WIDE_SURVEYS
         )
         if not afresh and work < self._next_survey:
             return None
@@ -154,11 +152,11 @@ class Scheduler:
         """The rounds for which an equation that leaves only noise must stay the best."""
         best, snapped = self.best, snap_coefficients(self.best, margin=0)
         has_scale = all(type(term.coefficient) is not Exact for term in snapped.equation)
-        rounds = best.structure // tuning.NATS_PER_QUIET_ROUND
+        rounds = max(best.structure - tuning.PLAIN_NATS, 0) // tuning.NATS_PER_QUIET_ROUND
         rounds += tuning.ROUNDS_PER_FREE_CONSTANT * max(snapped.free - has_scale, 0)
         rounds += tuning.LOUD_ROUNDS * (best.loss > tuning.LOUD_LOSS)
         rounds += tuning.ROUGH_ROUNDS * self._is_rough()
-        rounds += tuning.SIGNED_ROUNDS * (any(self.rows.signed) and best.loss > 1e-3)
+        rounds += tuning.SIGNED_ROUNDS * (any(self.rows.signed) and best.loss > tuning.LOUD_LOSS)
         if best.objective.rows < tuning.FEW_ROWS:
             rounds = (rounds + 1) * tuning.FEW_ROWS_PATIENCE
         if best.objective.rows <= tuning.SMALL_ROWS:

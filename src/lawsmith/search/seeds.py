@@ -34,11 +34,10 @@ from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
-from lawsmith.search.bends import BENDS, bent
+from lawsmith.search.bends import BENDS, Quantity, bent
 from lawsmith.search.laurent.blocks import Neighbourhood, defined, fixed_term, oddness
 from lawsmith.search.laurent.growth import grow
 from lawsmith.search.laurent.lattice import polish
-from lawsmith.search.quantity import Quantity
 
 
 class Link(NamedTuple):

@@ -30,7 +30,6 @@ class Outcome(NamedTuple):
 
     front: tuple[Sum, ...]  # The best equations of each size, the shortest description first.
     exact: tuple[Sum, ...]  # The smallest that is exact on the round's rows, if there is one.
-    seeds: tuple[Sum, ...]  # For later rounds to start from.
     is_law: bool  # Whether the exact one has its constants well determined, unlike a series.
     work: float
     shaped: tuple[Sum, ...] = ()  # The best among shapes, for each kind of noise that was tried.
@@ -82,10 +81,8 @@ def load_state(path: Path) -> State:
             raise OSError(f"{path} is of a format that this Lawsmith does not read. Upgrade it.")
         if stored["checksum"] != _checksum(stored["state"]):
             raise ValueError
-        # Version 1 had only plain searches, of the rows with their own signs.
-        return _of_body(
-            *stored["state"], *[[[], False], [], None] * (stored["format_version"] == 1)
-        )
+        is_first = stored["format_version"] == 1
+        return _of_body(*_from_version_1(*stored["state"]) if is_first else stored["state"])
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ValueError(f"{path} is damaged, so that search cannot go on. Start afresh.") from None
 
@@ -112,7 +109,7 @@ def _checksum(body: Any) -> int:
 
 def _to_body(state: State) -> list:
     rounds = [
-        [*map(_to_lists, each[:3]), *each[3:5], _to_lists(each.shaped), each.accounts]
+        [*map(_to_lists, each[:2]), *each[2:4], _to_lists(each.shaped), each.accounts]
         for each in state.outcomes
     ]
     plain = [state.subject, state.seed, _to_lists(state.starts), rounds, state.earlier]
@@ -142,17 +139,19 @@ def _of_body(
 
 
 def _outcome(
-    front: list,
-    exact: list,
-    seeds: list,
-    is_law: bool,
-    work: float,
-    shaped: Sequence = (),
-    accounts: Sequence = (),
+    front: list, exact: list, is_law: bool, work: float, shaped: list, accounts: list
 ) -> Outcome:
-    found = _to_equations(front), _to_equations(exact), _to_equations(seeds)
-    own = tuple(Account(*each) for each in accounts)
-    return Outcome(*found, is_law, work, _to_equations(shaped), own)
+    found, own = (_to_equations(front), _to_equations(exact)), (Account(*each) for each in accounts)
+    return Outcome(*found, is_law, work, _to_equations(shaped), tuple(own))
+
+
+def _from_version_1(subject: str, seed: int, starts: list, rounds: list, earlier: int) -> list:
+    """It had only plain searches, of the rows with their own signs. Its seeds join the front."""
+    moved: list[list] = [
+        [front + seeds, exact, is_law, work, next(iter(shaped), []), []]
+        for front, exact, seeds, is_law, work, *shaped in rounds
+    ]
+    return [subject, seed, starts, moved, earlier, [[], False], [], None]
 
 
 def _to_lists(equations: Sequence[Sum]) -> list:

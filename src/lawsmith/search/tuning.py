@@ -3,85 +3,24 @@
 A nat is the unit of description length: one more makes an equation e times less likely.
 """
 
-from typing import NamedTuple
-
 # Work, in the units of `fitting.budget`.
 DEFAULT_WORK = 3.0
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
 FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK, SIDE_WORK = 0.03, 1.5, 0.12, 0.05
 WORK_PER_SNAP, WORK_PER_STAGE, WORK_PER_MERGE = 3e-4, 4e-4, 0.01
 WORK_PER_SCAN, WORK_PER_SCAN_PRODUCT, WORK_PER_DICTIONARY_CELL = 3e-4, 3e-11, 1e-8
-# Above this size an exact equation may have a shorter form, which is worth a little work a nat.
-SMALL_SIZE, WORK_PER_SPARE_NAT = 30.0, 0.001
-SHRINKING_WORK = 0.002
-FIRST_TURN_WORK, GAIN_SHARE, GAIN_MEMORY = 0.05, 2.0, 0.5
-RAW_ROUND, RUNNERS_UP = 2, 12
 SERIES_WORK = 0.4  # After an exact fit that may be a series: this much, and as much as was spent.
-
-
-class Pace(NamedTuple):
-    """How soon a population moves on from small equations to larger ones."""
-
-    # Error trades against size as if there were so many rows. Each turn draws a number between the
-    # two, which spreads the work over the sizes.
-    fewest_rows: float
-    most_rows: float
-    revisit_cost: float  # Nats added to a member each time that it breeds.
-
-
-# Long laws need the first. Laws that have good imitations need the second.
-HASTY, THOROUGH = Pace(9.0, 130.0, 3.2), Pace(5.5, 55.0, 1.3)
-NOISY_PACE = 0.55  # Of the fewest rows. Under noise the law is the smallest of many close fits.
-
-
-class Regime(NamedTuple):
-    """What a population lets in."""
-
-    function_share: float  # Of the scans. The others are of monomials.
-    # A child may have this share of its parent's misfit, and more by so many e-folds for each nat
-    # that it is smaller. One that is larger pays for so many nats at most.
-    leeway: float
-    leeway_per_nat: float
-    dearest_growth: float
-    constant_size: float = 2.0  # Nats. Without noise, many snap once the form is right.
-    near_one: float = 0.12  # A coefficient so near ±1 is tried as that.
-    same_merit: float = 0.025
-
-
-# Smooth laws have close imitations. With signed inputs come poles and waves, and small gains.
-SMOOTH, ROUGH = Regime(0.15, 0.85, 0.14, 3.0), Regime(0.35, 1.05, 0.07, 1.0)
-NOISY = Regime(0.15, 1.0, 0.14, 3.0, 5.0, 0.25, 0.006)
-
-
-class Style(NamedTuple):
-    whole: bool  # Exponents move by whole steps: quick, and no real exponent can buy digits.
-    carries: bool  # It goes on from the best equations so far, and does not start afresh.
-    deep: bool  # It grows long seeds, which are slow.
-    pace: Pace
-    tempering: float | None  # The quantile above which errors count as relative, without noise.
-    spreads: bool = False  # Its rows favour the far ends of a wide range.
-    waves: bool = False  # It looks mostly for waves, on more rows.
-
-
-# Rounds take these in turn.
-STYLES = (
-    Style(False, False, False, HASTY, 0.5),
-    Style(True, False, False, THOROUGH, None),
-    Style(False, True, True, THOROUGH, 0.1, True),
-    Style(True, True, False, HASTY, 0.5, True),
-    Style(False, False, False, THOROUGH, None, True),
-    Style(True, False, False, HASTY, 0.5),
-    Style(False, True, True, THOROUGH, None, True),
-    Style(True, True, False, THOROUGH, 0.1),
-)
+# An exact equation may have a shorter form. That is worth a little work, and more for each nat
+# above this size.
+SHRINKING_WORK, SMALL_SIZE, WORK_PER_SPARE_NAT = 0.002, 30.0, 0.001
+WORK_PER_CLOCK_READING = 0.05
+# A proposer's share grows by this multiple if its turns gain. Its last turn counts this much.
+GAIN_SHARE, GAIN_MEMORY = 2.0, 0.5
+FIRST_TURN_WORK = 0.05  # A guess, until one has been measured.
 
 
 def round_work(number: int) -> float:
     return min(FIRST_ROUND_WORK * ROUND_GROWTH ** min(number, 20), LONGEST_ROUND_WORK)
-
-
-def style_of(number: int) -> Style:
-    return STYLES[number % len(STYLES)]
 
 
 # A round does not wait for those just before it, so that they can run side by side: it ignores
@@ -101,8 +40,8 @@ FEW_ROWS = 200  # Below it, a long imitation soon leaves nothing but noise.
 FALSE_ALARMS, LEAST_PATTERN = 1e-4, 0.06
 # The search ends when its best has stood for some rounds: for each so many nats of its size, and
 # for each constant that is no simple number, since an imitation needs those. Few rows need more.
-NATS_PER_QUIET_ROUND, ROUNDS_PER_FREE_CONSTANT, FEW_ROWS_PATIENCE = 14, 2, 2
-QUIET_WORK = 0.12
+NATS_PER_QUIET_ROUND, ROUNDS_PER_FREE_CONSTANT, FEW_ROWS_PATIENCE = 10, 2, 2
+PLAIN_NATS, QUIET_WORK = 12, 0.12  # The size that needs no wait; the work of a whole round.
 LOUD_LOSS, LOUD_ROUNDS = 1e-3, 3  # Errors of over 3% hide the difference between many forms.
 
 # The Laurent stage
@@ -124,42 +63,24 @@ MAX_FREED_FEATURES = 12  # In wider tables a term learns only the exponents in u
 SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
 
 # Exploring
-MOVES_PER_TURN = 28  # A few of each kind, and several times the cost of the scan.
-FIRST_STEPS, FIRST_TOLERANCE = 20, 0.01  # Enough to see whether a move leads anywhere.
-LEAST_GAIN = 0.1  # Share of the misfit that a larger equation must remove to be filed.
+FIRST_STEPS, FIRST_TOLERANCE = 20, 0.01  # Enough to see whether an offer leads anywhere.
+LEAST_GAIN = 0.1  # Share of the loss that freed exponents must remove.
 SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.
-# Each turn draws a size, in nats beyond the plain monomial's, past which equations are held back.
-SMALLEST_CAP, MEAN_CAP = 6.0, 36.0
-SATURATION = 4.0  # E-folds of error after which each further one counts for less.
-LAST_SNAPS = 4  # Under noise the best equation may never have had its turn.
-SAME_FIT = 0.6  # A form is filed again only with less than this share of its misfit.
-LARGE_PART, CANCELLATION_COST = 30.0, 1.5  # In squares of the target; nats an e-fold beyond that.
-SMALL_ARGUMENT = 0.3  # Below it, a function is within a few percent of its first terms.
-DEFINED_SCALES = (0.5, 2.5)  # Typical arguments, from which a user's shape is fitted.
+LAST_SNAPS, RUNNERS_UP = 4, 12  # Under noise: the leaders that are snapped, and that are kept.
+SIZE_STEP, MERIT_STEP = 3.0, 0.05  # Between the members that stand for a population's front.
 SWEEP_INPUTS, SWEEP_RATES = 4, (1.0, 4.0)  # A bend may come in the middle of the data, or early.
 
-# The dictionary. These sizes keep a scan near the cost of the fits that follow it.
-MAX_FEATURES, MAX_MONOMIALS, MAX_COMPOUND_ARGUMENTS = 10, 900, 130
-# Radians that a sine may turn through over the bulk of the data. A step of 1.5 leaves every
-# frequency within reach of a fit from the nearest.
-TURNS, COMPOUND_TURNS = tuple(1.5 * k for k in range(1, 40)), (1.5, 3, 4.5, 6, 8, 10.5, 13)
-E_FOLDS = (-12, -5, -2, 2, 5)  # Over the bulk of the data; decay is the commoner.
-FREE_SCALE_COST = 4.0  # Nats, for a frequency or rate that has to be fitted.
-LIKE_SIZES = 3.0  # E-folds. Only quantities of a like size can be in the same units, and be added.
+# A population
+BRED_ROWS, ROWS_PER_INPUT = 48, 8  # Without noise; the second for each input beyond four.
+# Of those with signed inputs: the ones that discount wild rows, and that take roots of sizes.
+ROBUST_SHARE, BY_SIZE_SHARE = 0.5, 0.7
+FUNCTION_TEMPER, BRACKET_ODDS = 0.6, 0.4  # A function's odds are exp(−temper · its cost).
+WAVE_FAVOUR = 16.0  # For the move `wave`, in a search for waves.
 
-# The scan
-PICKS = 24  # Candidates of each kind that are kept.
-# Of each base's shortlist a few are kept, the later ones at a discount, so that no base takes all.
-SHORTLIST, PICKS_PER_BASE, RUNNER_UP_SHARE = 20, 4, 0.75
-SAME_COLUMN = 0.97  # Candidates that correlate more than this would lead to the same fit.
-SCORING_ROWS = 30  # A score is the nats that a candidate would gain on these, less its cost.
-FREED_COST_SHARE = 0.25  # A start matters less when its exponents are about to be learned.
-PLAIN_COST = 3.0  # At most: a pair of inputs, or a function of one at a natural frequency.
-
-# Shapes. The first round to try them, by the number of columns: in a small table, in a large one.
+# Shapes. The work before they are tried, by the number of columns: in a small and a large table.
 FIRST_SURVEY = ((0.0, 0.0), (0.0, 0.3), (0.1, 1.2))
-MULTI_SURVEYS = 2
-SMALL_ROWS, WORK_PER_SURVEY, MOST_SURVEYS = 500, 1.0, 3
+SMALL_ROWS, WORK_PER_SURVEY = 500, 1.0
+MOST_SURVEYS, MOST_WIDE_SURVEYS = 3, 2  # That begin afresh: of one column, and of more.
 SHAPE_ROWS, SHAPE_CELLS, SHAPE_FEATURES = 500, 1000, 8  # A narrow peak needs many rows.
 CURVE_WORK, SHAPE_WORK, WORK_PER_SHAPE = 1.2, 0.2, 3e-4  # For one column; for more; for a fit.
 LEAST_SHAPE_EFFORT = 0.01  # Less would not pay for the grids.
@@ -174,10 +95,8 @@ LINK_MARGIN = 0.01  # Of a typical count's variance: a link is not taken as stra
 # By the number of columns, in a small table: shapes have been tried, and few rows show little else.
 SMALL_TABLE_PATIENCE = {1: 1, 2: 3}
 UNSHAPED_ROUNDS = 2  # More, for an equation that is no sum of shapes.
-DOUBTED_ROWS, UNUSUAL_ROUNDS = (
-    100,
-    5,
-)  # More again for no textbook curve, if rows can show a better.
+# More again for no textbook curve, if rows can show a better.
+DOUBTED_ROWS, UNUSUAL_ROUNDS = 100, 5
 TRIMMED_SHARE = 0.2  # Of the rows, in a start that bad rows cannot have drawn to themselves.
 PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must be this unlikely.
 
@@ -185,21 +104,18 @@ PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must
 MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
-# Relations are sought in the second round; with units, in so many, each with other groups.
-RELATION_ROUNDS, WORK_PER_RELATION, WORK_PER_RELATION_CELL = 16, 3e-4, 4e-11
-FEW_COLUMNS, SOME_COLUMNS, MOST_COLUMNS, MOST_RELATION_TERMS = 72, 250, 760, 60
-WIDE_RELATION_ROUNDS = (3, 12)  # With every variable and column. By then the groups are clearer.
-REDUCED_WORK = 0.2  # For the search among the groups that the columns' units give.
 
 # Proposers
-MANY_ROWS, PEELING_ROWS = 1000, 200
-FIRST_PEELING, ROUNDS_PER_PEELING, PEELING_FINALISTS = 2, 5, 3
-MOST_PEELINGS, PEELED_WORK, CLOSE_LOSS = 5, 0.08, 1e-6
-WAVE_ROUNDS, WAVE_ROWS, WAVE_LOSS = (2, 7), 500, 0.01  # Where that share of the variance is left.
-FIRST_LISTING, ROUNDS_PER_LISTING, LISTED_PICKS, WORK_PER_PAIR = 2, 3, 16, 4e-9
-FIRST_RESTRICTED, RESTRICTED_WORK = 3, 0.15
+WORK_PER_RELATION, WORK_PER_RELATION_CELL = 3e-4, 4e-11
+FEW_COLUMNS, SOME_COLUMNS, MOST_COLUMNS, MOST_RELATION_TERMS = 72, 250, 760, 60
+MANY_ROWS, PEELING_ROWS, MAX_FEATURES, MAX_MONOMIALS = 1000, 200, 10, 900
+MOST_PEELINGS, PEELING_FINALISTS, PEELED_WORK, CLOSE_LOSS = 5, 3, 0.08, 1e-6
+LISTED_PICKS, WORK_PER_PAIR = 24, 1.2e-8
+WAVE_WORK, WAVE_STARTS, FAINTEST_WAVE = 0.12, 6, 1e-4  # The last is a loss.
 LAWLESS_SHARE, LAWLESS_WORK = 0.15, 1.5  # Where noise is so much of the variance, this will do.
-ROUGH_ROUNDS = 4  # More patience, where what is left is spread as no common noise is.
+# More patience where what is left may be a wave or a pole: it is spread as no common noise is, or
+# it is loud and the inputs are signed. One round then sees it unsmoothed.
+ROUGH_ROUNDS, SIGNED_ROUNDS, RAW_ROUND = 4, 3, 2
 
 # Judging
 CANDIDATES = 8  # Of a round's equations, those that see the judge.
@@ -209,8 +125,3 @@ SNAP_CREDIT = 0.95  # Of what snapping might save. Less than all, so the snapped
 CONTRADICTION = 6.0  # Nats that a constraint must cost, before the rows are said to be against it.
 KEPT_ON_REWEIGHING = 12  # New weights seldom lift an equation from further down.
 NATS_PER_NODE = 1.6  # Of the printed formula.
-SIZE_STEP, MERIT_STEP = 3.0, 0.05
-WAVE_WORK = 0.12
-SIGNED_ROUNDS = 3
-BRED_ROWS, ROBUST_SHARE, BY_SIZE_SHARE, WAVE_FAVOUR = 48, 0.5, 0.7, 16.0
-WORK_PER_CLOCK_READING, FUNCTION_TEMPER, BRACKET_ODDS = 0.05, 0.6, 0.4

@@ -19,6 +19,7 @@ from lawsmith.research.pipeline.devices import device_for
 from lawsmith.research.pipeline.generate import load_trials
 from lawsmith.research.pipeline.models import STAGES, solver_of
 from lawsmith.research.pipeline.records import Record
+from lawsmith.search.evolution import load_search_kernels
 
 
 class Case(NamedTuple):
@@ -97,7 +98,7 @@ def load_kernels(adam: bool = False) -> None:
     """Compile the inner loop, or read it from the cache, so that no fit is timed doing it."""
     x = np.linspace(1, 2, 20)
     lawsmith.GINNLP(n_instances=1, random_state=0).fit(pd.DataFrame({"x": x}), x + np.pi / x)
-    lawsmith.NestedGINN(effort=0.001, n_jobs=1, random_state=0).fit(x[:, None], np.sin(x**3))
+    load_search_kernels()
     if adam:
         lawsmith.GINNLP(solver="adam", epochs=1, random_state=0).fit(x[:, None], x)
 

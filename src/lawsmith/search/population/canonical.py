@@ -249,7 +249,7 @@ def size_of(run: Run, genome: Genome) -> float:
     for gene in range(1, after(genome, 0)):
         own = genome[gene]
         if own.function != TERM_GENE:
-            size += score.factor_cost(np.int64(own.function), own.value, not own.free)
+            size += score.factor_cost(int(np.int64(own.function)), own.value, not own.free)
             size += max(score.likely_exponent_cost(own.value, not own.free, 0.0), 0.5)
             continue
         for j in range(run.inputs):

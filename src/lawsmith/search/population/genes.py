@@ -17,7 +17,7 @@ def scrambled(key: int) -> int:
     bits = np.uint64(key) + GOLDEN
     bits = (bits ^ (bits >> np.uint64(30))) * FIRST
     bits = (bits ^ (bits >> np.uint64(27))) * SECOND
-    return np.int64(bits ^ (bits >> np.uint64(31)))
+    return int(np.int64(bits ^ (bits >> np.uint64(31))))
 
 
 @inner

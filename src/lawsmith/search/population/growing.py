@@ -79,7 +79,7 @@ def substitution(run: Run) -> bool:
     return restore(run, term, value)
 
 
-@move(0.7, EXP, LOG)
+@move(1.2, EXP, LOG)
 def varying_power(run: Run) -> bool:
     """T becomes T·uᵐ, for a sum that it has, an input, or 1 + an input."""
     child, spare, term = run.child, run.spare, drawn(run, run.child, True, 1)

@@ -53,7 +53,7 @@ _STYLE = [
     ("group_count", "i8"),
     ("is_robust", "?"),
     ("by_size", "?"),  # Whether roots and logarithms take the size of their argument.
-    # As `tuning.Pace` and `tuning.Regime` have them.
+    # As `styles.Pace` and `styles.Regime` have them.
     *((name, "f8") for name in ("fewest_rows", "most_rows", "revisit_cost", "function_share")),
     *((name, "f8") for name in ("leeway", "leeway_per_nat", "dearest_growth")),
     *((name, "f8") for name in ("constant_size", "near_one", "same_merit")),

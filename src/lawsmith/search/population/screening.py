@@ -18,7 +18,7 @@ from lawsmith.search.population.members import NEARLY_EXACT, admit, misfit
 
 SCREEN_STEPS, FIT_STEPS, TOLERANCE = 12, 20, 0.04  # Most fits give up far sooner.
 RETRY_LOSS = 0.5  # A form can have several minima, so a parent this much better starts it anew.
-NEAR_WHOLE, NEAR_HALF = 0.2, 0.15
+NEAR_WHOLE, NEAR_HALF = 0.12, 0.15
 
 
 @inner
@@ -45,9 +45,9 @@ def _hold_ones(run: Run) -> bool:
     has_rounded = False
     for gene in range(2, after(run.child, 0)):
         own = run.child[gene]
-        if own.function == TERM_GENE and own.depth > 1:
-            if 0 < abs(abs(own.value) - 1) < run.near_one:
-                own.value, has_rounded = np.sign(own.value), True
+        is_inner = own.function == TERM_GENE and own.depth > 1
+        if is_inner and 0 < abs(abs(own.value) - 1) < run.near_one:
+            own.value, has_rounded = np.sign(own.value), True
     return has_rounded
 
 

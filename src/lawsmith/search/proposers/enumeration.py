@@ -38,13 +38,13 @@ from lawsmith.search.editing import with_free_scales
 from lawsmith.search.proposers.registry import proposer
 from lawsmith.search.round import Round
 from lawsmith.search.seeds import IDENTITY
-from lawsmith.search.transforms import UNIT, Transform, column
+from lawsmith.search.transforms import UNIT, column
 
-CLEAN_ROWS, NOISY_ROWS, MOST_INPUTS = 48, 128, 4
-MOST_FORMULAS, PARTNERS, SHORTLIST = 12_000, 200, 600
+ROWS, MOST_INPUTS = 128, 4
+MOST_FORMULAS, PARTNERS, SHORTLIST = 24_000, 400, 1500
 NATS_PER_STEP, NATS_PER_CONSTANT = 1.6, 3.5
 ROUGH_ERROR = 1e-5  # Of the variance: single precision sees no further.
-LIKE_SIZES, OTHER_SCALES = 2.0, (0.4, 2.5)
+LIKE_SIZES = 2.0
 PURE_SIZES = (0.03, 20.0)  # An input of such a typical size may be a pure number.
 
 
@@ -106,10 +106,6 @@ class Formulas:
             [rows.x[j] * rows.scales[j] * t[0] for j, t in zip(rows.own, self._leaves, strict=True)]
         )
         self.costs = np.ones(len(self.values), int)
-        if len(rows.own) == 1:  # Then there is room for a law that bends at two scales.
-            self._leaves += (times(self._leaves[0], multiple) for multiple in OTHER_SCALES)
-            self.values = self.values * np.c_[[1, *OTHER_SCALES]]
-            self.costs = np.array([1, *(2 for _ in OTHER_SCALES)])
         self._recipes = np.full((len(self.values), 3), -1)  # A step, and its operands.
         allowed = [k for k, step in enumerate(STEPS) if functions.issuperset(step.needs)]
         for cost in range(2, 9):
@@ -266,21 +262,17 @@ def _solved(design: Matrix, target: Matrix) -> tuple[Vector, Matrix]:
     return np.nan_to_num((misses**2).sum(axis=1), nan=np.inf), (fitted / sizes)[..., 0]
 
 
-@proposer(share=0.04, wait=0.1)
+@proposer(share=0.1, wait=0.1)
 def enumeration(round: Round, turn: int) -> Iterator[Sum]:
-    # A few noisy rows would not tell what more turns find from its imitations.
-    if turn and not round.is_clean and round.rows.rows < tuning.DOUBTED_ROWS:
-        return
-    is_reduced, links = turn % 2 == 0 or len(round.rows.own) > MOST_INPUTS, round.other_links
-    link = links[turn // 3 % len(links)] if turn % 3 == 2 and links else IDENTITY
-    transform = round.reduced if is_reduced else Transform()
-    yield from round.through(transform, link, partial(_listed, round))
+    """Many rows, or clean ones, lead a population to these laws. A few noisy ones do not."""
+    if not (turn or round.is_clean) and round.problem.objective.rows <= tuning.SMALL_ROWS:
+        yield from round.through(round.reduced, IDENTITY, partial(_listed, round))
 
 
 def _listed(round: Round, rows: Objective) -> Iterator[Sum]:
-    if not 0 < len(rows.own) <= MOST_INPUTS:
+    if not 1 < len(rows.own) <= MOST_INPUTS:
         return
-    few = rows.draw(CLEAN_ROWS if round.is_clean else NOISY_ROWS, round.rng)
+    few = rows.draw(ROWS, round.rng)
     formulas = Formulas(few, round.problem.limits.functions, round.budget, round.rng)
     noise = round.plan.sample.noise_loss * (rows.unit / few.unit) ** 2
     for found in (formulas.products, formulas.sums):

@@ -11,10 +11,9 @@ from itertools import product as choices
 import numpy as np
 
 from lawsmith.arrays import Vector
-from lawsmith.expression.constants import ONE, Exact, derived, ratio
+from lawsmith.expression.constants import ONE, Exact, ratio
 from lawsmith.expression.program import OWNER
 from lawsmith.expression.structure import (
-    Factor,
     Power,
     Sum,
     Term,
@@ -31,7 +30,7 @@ from lawsmith.fitting.least_squares import Fit, predictions
 from lawsmith.fitting.objective import Objective, norm, quantile_of
 from lawsmith.fitting.snapping import covariance
 from lawsmith.search import tuning
-from lawsmith.search.dictionary import SINGLE, Columns, Dictionary
+from lawsmith.search.dictionary import Dictionary
 from lawsmith.search.editing import sites
 from lawsmith.search.proposers.registry import proposer
 from lawsmith.search.proposers.relations import related
@@ -57,11 +56,8 @@ class Peeler:
         depth = np.where(rows.x == 0, 0.0, np.maximum(-rows.logs - 0.7, 0)).sum(axis=0)
         order = np.argsort(depth + 1e-9 * rng.random(rows.rows))
         self.rows, self._budget = rows.take(order[: tuning.PEELING_ROWS]), budget
-        self._dictionary = Dictionary(self.rows, [], [], functions, rng)
-        atoms = self._dictionary.atoms
-        self._plain = np.flatnonzero(atoms.costs <= SINGLE)
-        self._atoms = Columns(atoms.values[self._plain], atoms.costs[self._plain], 0)
-        budget.spent += tuning.WORK_PER_DICTIONARY_CELL * atoms.values.size
+        self._dictionary = Dictionary(self.rows, functions, rng)
+        budget.spent += tuning.WORK_PER_DICTIONARY_CELL * self._dictionary.monomials.values.size
 
     def transforms(self, best: Sum, with_functions: bool) -> list[Transform]:
         """Ways to peel the target, the surest first."""
@@ -147,37 +143,28 @@ class Peeler:
         singles = [column(j) for j in rows.own[: tuning.MAX_FEATURES]]
         singles += [Term(ONE, (Power(t.powers[0].feature, -ONE),)) for t in singles]
         found = []
-        for table, bases in (
-            (self._dictionary.terms, [UNIT, lead, *own]),
-            (self._atoms, [UNIT, *own, *singles]),
+        for table, bases, is_function in (
+            (self._dictionary.monomials, [UNIT, lead, *own], False),
+            (self._dictionary.functions, [UNIT, *own, *singles], True),
         ):
             bases = list(dict.fromkeys(bases))
             planes = np.nan_to_num(
                 [predictions((b,), rows) * rows.weights for b in bases], posinf=0
             )
             planes /= np.abs(planes).max(axis=1, keepdims=True) + 1e-300
-            if len(table.costs) and (with_functions or table is not self._atoms):
+            if len(table.costs) and (with_functions or not is_function):
                 shares = projected_gains(planes, residual / size, tangent, table, self._budget)[0]
                 # A function imitates more than a monomial does, so it must explain clearly more.
-                shares *= np.where(table.is_function, FUNCTION_SHARE * with_functions, 1)
+                shares *= FUNCTION_SHARE if is_function else 1
                 scores = -0.25 * rows.rows * np.log(np.maximum(1 - shares, 0) + 1e-4) - table.costs
                 scores -= np.c_[[1.5 * (len(b.powers) + 2 * len(b.factors)) for b in bases]]
                 base, pick = np.unravel_index(
                     np.nan_to_num(scores, nan=-1e9).argmax(), scores.shape
                 )
-                is_atom = table is self._atoms
-                found.append((float(scores[base, pick]), is_atom, bases[base], int(pick)))
-        _, is_atom, outer, chosen = max(found, key=lambda option: option[0])
-        part = (
-            self._dictionary.atom(self._plain[chosen], True)
-            if is_atom
-            else self._dictionary.term(chosen)
-        )
-        held = tuple(  # So that every fit is linear.
-            Factor(f, tuple(Term(derived(t[0]), *t[1:]) for t in u), v)
-            for f, u, v in part.term.factors
-        )
-        term = times(product(outer, part.term._replace(factors=held), rows), 1.0)
+                found.append((float(scores[base, pick]), is_function, bases[base], int(pick)))
+        _, is_function, outer, k = max(found, key=lambda option: option[0])
+        part = self._dictionary.function_terms[k] if is_function else self._dictionary.monomial(k)
+        term = times(product(outer, part, rows), 1.0)
         return None if term_form(term) in map(term_form, equation) else term
 
     def _pruned(self, fit: Fit) -> Fit:

@@ -34,14 +34,14 @@ def dimensionless_searches(round: Round, turn: int) -> Iterator[Sum]:
 def wave_searches(round: Round, turn: int) -> Iterator[Sum]:
     """A fast wave looks like noise, which smoothing takes out, and a few rows cannot show it."""
     best, many = round.plan.best, round.many
-    if SIN not in round.problem.limits.functions or not looks_like_wave(Fit(best, many, 2)):
+    if SIN not in round.problem.limits.functions or not _may_be_wave(Fit(best, many, 2)):
         return
     rows = many.draw(MOST_ROWS, round.rng)
     sample = Sample(rows.tempered(0.5) if turn % 3 == 2 else rows)
     style = round.style._replace(whole=True, waves=True)
     side = Explorer(round.problem, sample, style, round.budget, round.rng)
     side.plant((Term(1.0),))
-    for equation in (best, *round.plan.front[:6]):
+    for equation in (best, *round.plan.front[: tuning.WAVE_STARTS]):
         side.offer(equation)
     side.explore(tuning.WAVE_WORK, None)
     fits = (round.budget.fit(equation, many, 8) for equation in side.results())
@@ -49,10 +49,10 @@ def wave_searches(round: Round, turn: int) -> Iterator[Sum]:
     yield from round.finalists[-2:]
 
 
-def looks_like_wave(fit: Fit) -> bool:
+def _may_be_wave(fit: Fit) -> bool:
     rows = fit.objective
     return (
         rows.rows >= tuning.ROUND_ROWS
-        and fit.loss > 1e-4
+        and fit.loss > tuning.FAINTEST_WAVE
         and (any(rows.signed) or is_rough(rows, fit.values))
     )

@@ -25,10 +25,9 @@ from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import constant_cost
 from lawsmith.fitting.snapping import is_well_determined, simplify
 from lawsmith.search import tuning
-from lawsmith.search.dictionary import Columns
 from lawsmith.search.editing import with_factor
 from lawsmith.search.problem import Limits
-from lawsmith.search.scan import projected_gains, residual_and_tangent
+from lawsmith.search.scan import Columns, projected_gains, residual_and_tangent
 from lawsmith.search.shapes.steps import sharpened, with_placed_steps
 from lawsmith.search.shapes.table import FAMILIES, SHAPES, Axis, Starts, shapes_of
 
