@@ -28,7 +28,7 @@ OVERRUN_SECONDS, MOST_NAMED = 15, 30
 
 
 def found_by(
-    method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: int, units: Any
+    method: str, X: pd.DataFrame, y: np.ndarray, seconds: float, seed: int, given: dict
 ) -> Any:
     """The equation, and its CPU seconds."""
     if method == "eggp":  # It can overrun its limit by minutes, and is then stopped.
@@ -39,7 +39,7 @@ def found_by(
                 return sympy.Integer(0), seconds + OVERRUN_SECONDS
     kind: Any = {"lawsmith": Ensemble, "ginnlp": GINNLP, "operon": OperonRegressor}[method]
     started = time.process_time()
-    model = kind(time_limit=seconds, random_state=seed, **{"units": units} if units else {})
+    model = kind(time_limit=seconds, random_state=seed, **given)
     return model.fit(X, y).sympy(), time.process_time() - started
 
 
@@ -67,7 +67,9 @@ def attempt(
     else:
         y = train.y * (1 + noise * rng.standard_normal(options.rows))
     X = pd.DataFrame(train.X, columns=train.columns)
-    found, spent = found_by(method, X, y, seconds, options.seed, options.units and law.named_units)
+    given: dict[str, Any] = {"units": law.named_units} if options.units else {}
+    given |= {"effort": options.effort} if options.effort else {}
+    found, spent = found_by(method, X, y, seconds, options.seed, given)
     verdicts = compare(law.formula, found, law.ranges, time_limit=5)
     predicted = evaluate(found, dict(zip(test.columns, test.X.T, strict=True)), TEST_ROWS)
     is_recovered = verdicts.form if noise else verdicts.exact
@@ -80,9 +82,10 @@ def attempt(
         "laws": 1,
         "recovered": is_recovered,
         "srbench": verdicts.srbench,
-        "fitted": 1 - r_squared(test.y, predicted) <= FITTED,
+        "fitted": (is_fitted := 1 - r_squared(test.y, predicted) <= FITTED),
         "odd": (is_odd := int(("0", *re.findall(r"\d+", name))[-1]) % 2),
         "odd, recovered": is_odd * is_recovered,
+        "odd, fitted": is_odd * is_fitted,
         "seconds": spent,
         "name": name.removeprefix(f"{law.suite}_"),
     }
@@ -99,6 +102,7 @@ def main() -> None:
         choices=["lawsmith", "ginnlp", "operon", "eggp"],
     )
     add("--seconds", nargs="+", type=float, default=[30])
+    add("--effort", type=float)
     add("--rows", type=int, default=1000)
     add("--noise", nargs="+", type=float, default=[0.0], help="relative to each value")
     add("--absolute", action="store_true", help="the workflow's noise, of one size for all rows")
@@ -109,7 +113,7 @@ def main() -> None:
     add("--seed", type=int, default=0)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    Ensemble(effort=0.01).fit(*(lambda X: (X, np.sin(X[:, 0])))(np.linspace([1], [3], 50)))
+    Ensemble(effort=0.01).fit(*(lambda X: (X, np.sin(X[:, 0] ** 3)))(np.linspace([1], [3], 50)))
     rows = [
         attempt(name, method, seconds, noise, options)
         for suite in options.suites
@@ -122,7 +126,7 @@ def main() -> None:
     keys = ["suite", *(key for key in ("method", "limit") if table[key].nunique() > 1), "noise"]
     own, counts = table.groupby(keys), ["laws", "recovered", "srbench"]
     counts += ["fitted"] if not any(options.noise) else []
-    counts += ["odd", "odd, recovered"] if options.halves else []
+    counts += ["odd", "odd, recovered", "odd, fitted"] if options.halves else []
     seconds = {"median s": own["seconds"].median(), "most s": own["seconds"].max()}
     show(own[counts].sum().assign(**seconds))
     missed = table[~table["recovered"] & (table["noise"] == min(options.noise))]

@@ -16,7 +16,7 @@ from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.extending import lower_cast
 
-COMPILING = "Lawsmith is compiling its inner loop. That takes about half a minute"
+COMPILING = "Lawsmith is compiling its inner loop. That takes about a minute"
 _uncached: list[str] = []
 
 # No fast-math: reordered sums would differ between a fresh kernel and a cached one.

@@ -234,8 +234,8 @@ def test_resume_goes_on_with_the_same_rows_only(lawsmith, rng):
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs signals and process groups")
 @pytest.mark.usefixtures("in_the_foreground")
 def test_a_search_ends_the_same_after_ctrl_c_and_a_kill(lawsmith, rng):
-    table(rng, j0, "x", 200, 0.1, 8).to_csv("t.csv", index=False)
-    words = ["fit", "t.csv", "--target", "y", "--effort", "0.7", "--json"]
+    table(rng, lambda x, z: j0(x * z), "x z", 600, 0.1, 4).to_csv("t.csv", index=False)
+    words = ["fit", "t.csv", "--target", "y", "--effort", "0.3", "--json"]
     state, rounds = Path("m/search.json"), 0
     for stop, status in ((signal.SIGINT, 0), (signal.SIGKILL, -9)):
         line = [sys.executable, "-c", "from lawsmith.cli.main import main; main()", *words]

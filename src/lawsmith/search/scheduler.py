@@ -295,4 +295,8 @@ def _is_noise(program: Program, objective: Objective, least: float = tuning.LEAS
 
 def _lag(number: int) -> int:
     """Round `number` knows of the rounds up to this many before it."""
-    return min(number, max(2, number // tuning.ROUNDS_PER_LAG + 1), tuning.LONGEST_LAG)
+    return min(
+        number,
+        max(2, min(number - 1, tuning.SHORTEST_LAG), number // tuning.ROUNDS_PER_LAG + 1),
+        tuning.LONGEST_LAG,
+    )

@@ -15,7 +15,7 @@ SERIES_WORK = 0.4  # After an exact fit that may be a series: this much, and as 
 SHRINKING_WORK, SMALL_SIZE, WORK_PER_SPARE_NAT = 0.002, 30.0, 0.001
 WORK_PER_CLOCK_READING = 0.05
 # A proposer's share grows by this multiple if its turns gain. Its last turn counts this much.
-GAIN_SHARE, GAIN_MEMORY = 2.0, 0.5
+GAIN_SHARE, GAIN_MEMORY = 1.0, 0.5
 FIRST_TURN_WORK = 0.05  # A guess, until one has been measured.
 
 
@@ -24,8 +24,8 @@ def round_work(number: int) -> float:
 
 
 # A round does not wait for those just before it, so that they can run side by side: it ignores
-# at least one, and one more for each so many that have been played.
-ROUNDS_PER_LAG, LONGEST_LAG = 3, 32
+# at least one, soon two, and one more for each so many that have been played.
+ROUNDS_PER_LAG, SHORTEST_LAG, LONGEST_LAG = 3, 3, 32
 
 # Rows
 ROUND_ROWS = 104  # Without noise, more rows add time and nothing else.
@@ -106,7 +106,7 @@ MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
 
 # Proposers
-WORK_PER_RELATION, WORK_PER_RELATION_CELL = 3e-4, 4e-11
+WORK_PER_RELATION, WORK_PER_RELATION_CELL = 3e-4, 7e-11
 FEW_COLUMNS, SOME_COLUMNS, MOST_COLUMNS, MOST_RELATION_TERMS = 72, 250, 760, 60
 MANY_ROWS, PEELING_ROWS, MAX_FEATURES, MAX_MONOMIALS = 1000, 200, 10, 900
 MOST_PEELINGS, PEELING_FINALISTS, PEELED_WORK, CLOSE_LOSS = 5, 3, 0.08, 1e-6

@@ -68,7 +68,7 @@ def predict(run: Run, genome: Genome, with_slopes: bool) -> None:
     for gene in range(1, after(genome, 0)):
         node, run.doubts[gene] = genome[gene].node, 0.0
         if genome[gene].function == TERM_GENE and run.nodes[node, OWNER] >= 0:
-            constant, effect, column = free_before(run, node), 0.0, 0.0
+            constant, effect, column = free_before(run, node), 1e-300, 0.0
             for row in range(n):
                 effect += run.adjoints[gene, row] ** 2
                 column += jacobian[constant, row] ** 2

@@ -40,7 +40,7 @@ from lawsmith.search.round import Round
 from lawsmith.search.seeds import IDENTITY
 from lawsmith.search.transforms import UNIT, column
 
-ROWS, MOST_INPUTS = 128, 4
+ROWS, MOST_INPUTS, BLOCK = 96, 4, 256
 MOST_FORMULAS, PARTNERS, SHORTLIST = 24_000, 400, 1500
 NATS_PER_STEP, NATS_PER_CONSTANT = 1.6, 3.5
 ROUGH_ERROR = 1e-5  # Of the variance: single precision sees no further.
@@ -214,12 +214,10 @@ class Formulas:
         # Multiples of one column are one, so each match is kept once.
         first = np.sort(np.unique(np.round(np.abs(along), 11), return_index=True)[1])
         usable, units, along = usable[first], units[first].astype("f4"), along[first].astype("f4")
-        overlaps, alone = units @ units[:PARTNERS].T, 1 - along**2
-        gains = (along[:PARTNERS] - overlaps * along[:, None]) ** 2 / (1.0001 - overlaps**2)
-        partner = gains.argmax(axis=1)
-        self._budget.spent += tuning.WORK_PER_PAIR * gains.size
+        alone, (partner, gain) = 1 - along**2, _best_partners(units, along)
+        self._budget.spent += tuning.WORK_PER_PAIR * PARTNERS * len(units)
         floor, costs = ROUGH_ERROR + rows * noise / total, NATS_PER_STEP * self.costs[usable]
-        paired = np.maximum(alone - gains[np.arange(len(gains)), partner], 0)
+        paired = np.maximum(alone - gain, 0)
         options = []
         for errors, spent, chosen in (
             (np.maximum(alone, 0), costs, usable[:, None]),
@@ -252,6 +250,17 @@ class Formulas:
                 )
 
 
+def _best_partners(units: Matrix, along: Vector) -> tuple[Indices, Vector]:
+    """For each unit column, which of the cheapest explains most of what it leaves, and how much."""
+    partners, gains = [], []
+    for block in (slice(k, k + BLOCK) for k in range(0, len(units), BLOCK)):
+        overlaps = units[block] @ units[:PARTNERS].T
+        own = (along[:PARTNERS] - overlaps * along[block, None]) ** 2 / (1.0001 - overlaps**2)
+        partners.append(own.argmax(axis=1))
+        gains.append(own.max(axis=1))
+    return np.concatenate(partners), np.concatenate(gains)
+
+
 def _solved(design: Matrix, target: Matrix) -> tuple[Vector, Matrix]:
     """For each design [pair, column, row], the squared error and the coefficients."""
     sizes = np.linalg.norm(design, axis=2, keepdims=True) + 1e-300
@@ -262,7 +271,7 @@ def _solved(design: Matrix, target: Matrix) -> tuple[Vector, Matrix]:
     return np.nan_to_num((misses**2).sum(axis=1), nan=np.inf), (fitted / sizes)[..., 0]
 
 
-@proposer(share=0.1, wait=0.1)
+@proposer(share=0.1, wait=0.35)
 def enumeration(round: Round, turn: int) -> Iterator[Sum]:
     """Many rows, or clean ones, lead a population to these laws. A few noisy ones do not."""
     if not (turn or round.is_clean) and round.problem.objective.rows <= tuning.SMALL_ROWS:

@@ -30,7 +30,7 @@ def dimensionless_searches(round: Round, turn: int) -> Iterator[Sum]:
         yield from round.searched(round.by_units, tuning.round_work(turn))
 
 
-@proposer(share=0.25, wait=0.05)
+@proposer(share=0.2, wait=0.05)
 def wave_searches(round: Round, turn: int) -> Iterator[Sum]:
     """A fast wave looks like noise, which smoothing takes out, and a few rows cannot show it."""
     best, many = round.plan.best, round.many
