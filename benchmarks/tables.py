@@ -89,9 +89,14 @@ def summarise(table: pd.DataFrame) -> None:
     is_odd = np.array([int(name.split("_")[0]) % 2 == 1 for name in table.index])
     parts = {
         "Friedman's, the median": (~real, "median"),
+        "Real, the median": (real, "median"),
         "Real, the mean": (real, "mean"),
         "Of those, the odd-numbered": (real & is_odd, "mean"),
     }
+    is_defined = np.isfinite(table["lawsmith"])
+    if not is_defined.all():
+        without = f"Real, the mean without {', '.join(table.index[~is_defined])}"
+        parts[without] = real & is_defined, "mean"
     show(
         {"tables": name, "count": own.sum(), **table[own].agg(how).to_dict()}
         | {f"behind ridge by over {BEHIND}": ", ".join(table.index[own & is_behind])}

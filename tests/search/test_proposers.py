@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.model_selection import train_test_split
 
 from lawsmith import Ensemble, compare
 from lawsmith.expression.structure import all_factors, features
@@ -137,3 +139,11 @@ def test_two_opposite_exponentials_become_one_hyperbolic_function(rows_of, equat
     (shorter,) = contractions(equation(law, rows), rows)
     assert Fit(shorter, rows).is_exact
     assert len(shorter) == 2
+
+
+def test_a_long_regression_that_predicts_well_is_not_called_none(reference_data):
+    table = pd.read_csv(reference_data / "blackbox/522_pm10.csv")
+    X, X_test, y, y_test = train_test_split(table, table.pop("target"), random_state=2)
+    model = Ensemble(random_state=2, effort=0.3).fit(X, y)
+    assert model.verdict_ != "none"
+    assert model.score(X_test, y_test) > 0.2

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 import lawsmith
 from lawsmith.research.benchmark.odebench import systems
 from lawsmith.research.benchmark.pmlb import pmlb_path
-from lawsmith.research.pipeline.code_hash import code_hash, content_hash, hash_of_files
+from lawsmith.research.pipeline.code_hash import code_hash, content_hash, forget_if_changed, hash_of_files
 from lawsmith.research.pipeline.config_checks import ConfigError
 from lawsmith.research.pipeline.jobs import CLOCK
 from lawsmith.research.pipeline.placement import Work

@@ -1,20 +1,22 @@
+# Snakemake checks no job behind an `ancient` input whose own job must rerun, so that run would end
+# with stale results. A missing marker is made only for the jobs that need it.
+KERNELS, INTEGRATOR = "results/fits/.kernels", "results/odebench/.integrator"
+forget_if_changed([KERNELS, INTEGRATOR], code_hash("lawsmith.GINNLP"))
+
+
 rule compile_kernels:
     """Fill Numba's cache once, so that the fits do not all compile at the same time."""
     output:
-        touch("results/fits/.compiled"),
+        touch(KERNELS),
     log:
         "results/logs/compile_kernels.log",
     priority: 1
     conda:
         ENVIRONMENT
-    params:
-        settings=as_json({"adam": plan.uses_adam}),
-        kernels=code_hash("lawsmith.GINNLP", with_torch=plan.uses_adam),
     resources:
-        **needs(lambda wildcards: Work(seconds_each=60, uses_torch=plan.uses_adam)),
+        **needs(lambda wildcards: Work(seconds_each=90)),
     shell:
-        "run_job fit.load_kernels --settings {params.settings:q}"
-        " --minutes {resources.runtime} &> {log}"
+        "run_job fit.load_kernels --minutes {resources.runtime} &> {log}"
 
 
 rule fit:

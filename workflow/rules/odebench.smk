@@ -3,7 +3,7 @@ rule compile_integrator:
     input:
         ancient(rules.compile_kernels.output),
     output:
-        touch("results/odebench/.compiled"),
+        touch(INTEGRATOR),
     log:
         "results/logs/compile_integrator.log",
     conda:

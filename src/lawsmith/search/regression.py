@@ -46,6 +46,7 @@ FEWEST_TABLE_ROWS, LOUD_SHARE = 25, 0.015
 FLATTERY, SMALL_STRUCTURE = 0.5, 6.0
 # Nats by which it must beat the equation; more a row if that had other noise; and the mean.
 MARGIN, OTHER_NOISE_MARGIN, EXTENSION_COST, LEAST_GAIN = 1.5, 0.015, 2.0, 2.5
+SURE_GAIN = 10.0  # Nats on held-out rows, which had no part in the choice of terms.
 
 
 class Effect(NamedTuple):
@@ -91,7 +92,8 @@ def better_regression(
             over_the_mean = -0.5 * rows.rows * math.log(own.held_out_share)
             gain = over_the_mean + 0.5 * rows.rows * math.log(share) + credit
             if gain > margin and over_the_mean > LEAST_GAIN:
-                chosen, margin = own, gain
+                is_sure = over_the_mean > SURE_GAIN
+                chosen, margin = own._replace(choice_cost=0.0) if is_sure else own, gain
     return chosen
 
 

@@ -5,7 +5,7 @@ As a rule's parameter it reruns the rule when any of that changes. Sources are r
 
 import ast
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -39,6 +39,16 @@ def content_hash(path: str) -> str:
 @cache
 def code_hash(*names: str, with_torch: bool = False) -> str:
     return hash_of_files(files_behind(*names, with_torch=with_torch))
+
+
+def forget_if_changed(markers: Sequence[str], digest: str) -> None:
+    """Delete marker files that were made for other code. A file beside the first has its digest."""
+    stamp = Path(f"{markers[0]}.digest")
+    if not (stamp.exists() and stamp.read_text() == digest):
+        for marker in markers:
+            Path(marker).unlink(missing_ok=True)
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        stamp.write_text(digest)
 
 
 def hash_of_files(files: Iterable[Path]) -> str:
