@@ -4,7 +4,7 @@ A nat is the unit of description length: one more makes an equation e times less
 """
 
 # Work, in the units of `fitting.budget`.
-DEFAULT_WORK = 3.0
+DEFAULT_WORK = 3.5
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
 FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK, SIDE_WORK = 0.03, 1.5, 0.12, 0.05
 WORK_PER_SNAP, WORK_PER_STAGE, WORK_PER_MERGE = 3e-4, 4e-4, 0.01
@@ -110,6 +110,7 @@ WORK_PER_RELATION, WORK_PER_RELATION_CELL = 3e-4, 7e-11
 FEW_COLUMNS, SOME_COLUMNS, MOST_COLUMNS, MOST_RELATION_TERMS = 72, 250, 760, 60
 MANY_ROWS, PEELING_ROWS, MAX_FEATURES, MAX_MONOMIALS = 1000, 200, 10, 900
 MOST_PEELINGS, PEELING_FINALISTS, PEELED_WORK, CLOSE_LOSS = 5, 3, 0.08, 1e-6
+ALGEBRAIC_WORK, UNSIGNED_WAVE_TURNS = 0.1, 2  # Signed inputs turn through more radians.
 LISTED_PICKS, WORK_PER_PAIR = 24, 1.2e-8
 WAVE_WORK, WAVE_STARTS, FAINTEST_WAVE = 0.12, 6, 1e-4  # The last is a loss.
 LAWLESS_SHARE, LAWLESS_WORK = 0.15, 1.5  # Where noise is so much of the variance, this will do.

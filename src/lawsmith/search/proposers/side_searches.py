@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from lawsmith.expression.structure import SIN, Sum, Term
+from lawsmith.expression.structure import COS, SIN, Sum, Term
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.patterns import is_rough
 from lawsmith.search import tuning
@@ -34,6 +34,8 @@ def dimensionless_searches(round: Round, turn: int) -> Iterator[Sum]:
 def wave_searches(round: Round, turn: int) -> Iterator[Sum]:
     """A fast wave looks like noise, which smoothing takes out, and a few rows cannot show it."""
     best, many = round.plan.best, round.many
+    if turn >= tuning.UNSIGNED_WAVE_TURNS and not any(many.signed):
+        return
     if SIN not in round.problem.limits.functions or not _may_be_wave(Fit(best, many, 2)):
         return
     rows = many.draw(MOST_ROWS, round.rng)
@@ -55,4 +57,13 @@ def _may_be_wave(fit: Fit) -> bool:
         rows.rows >= tuning.ROUND_ROWS
         and fit.loss > tuning.FAINTEST_WAVE
         and (any(rows.signed) or is_rough(rows, fit.values))
+    )
+
+
+@proposer(share=0.15, wait=0.4)
+def algebraic_searches(round: Round, turn: int) -> Iterator[Sum]:
+    """Without functions, which leaves fewer imitations to meet; or with waves alone."""
+    functions = frozenset((SIN, COS) if turn % 3 == 2 else ())
+    yield from round.searched(
+        round.reduced if turn % 2 else Transform(), tuning.ALGEBRAIC_WORK, functions
     )
