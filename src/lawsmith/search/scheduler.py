@@ -74,18 +74,26 @@ class Scheduler:
 
     def is_over(self, earlier: int) -> bool:
         effort, rounds = self.problem.effort, len(self.costs) - earlier
-        quiet, left = min(self._quiet, rounds), self.best.loss / (self.best.objective.variance or 1)
-        is_lawless = self._patience < math.inf and left > tuning.LAWLESS_SHARE
-        work = tuning.LAWLESS_WORK if is_lawless else tuning.DEFAULT_WORK
+        quiet = min(self._quiet, rounds)
         return (
             self.is_settled
-            or sum(self.costs[earlier:]) >= effort * min(work, self._series_until)
+            or sum(self.costs[earlier:]) >= effort * self._work
             or (rounds > 0 and quiet + 1 >= (self._patience + 1) * max(effort, 1))
         )
 
+    @property
+    def _work(self) -> float:
+        """The budget at an effort of 1, by what the best equation leaves."""
+        left = self.best.loss / (self.best.objective.variance or 1)
+        if self._patience < math.inf:
+            work = tuning.LAWLESS_WORK if left > tuning.LAWLESS_SHARE else tuning.DEFAULT_WORK
+        else:
+            work = tuning.PROMISING_WORK if left < tuning.PROMISING_SHARE else tuning.DEFAULT_WORK
+        return min(work, self._series_until)
+
     def report(self, state: State) -> None:
         if progress := self.budget.watcher.progress:
-            share = sum(self.costs[state.earlier :]) / (self.problem.effort * tuning.DEFAULT_WORK)
+            share = sum(self.costs[state.earlier :]) / (self.problem.effort * self._work)
             rows = state.mirror.rows(self.best.objective)
             progress(Fit(state.mirror.equation(self.best.equation, rows), rows, 0), min(share, 1.0))
 

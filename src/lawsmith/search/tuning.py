@@ -4,7 +4,9 @@ A nat is the unit of description length: one more makes an equation e times less
 """
 
 # Work, in the units of `fitting.budget`.
-DEFAULT_WORK = 3.5
+DEFAULT_WORK = 3.0
+# Where a pattern remains in so small a share of the variance, a law is likely to be near.
+PROMISING_SHARE, PROMISING_WORK = 1e-3, 6.0
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
 FIRST_ROUND_WORK, ROUND_GROWTH, LONGEST_ROUND_WORK, SIDE_WORK = 0.03, 1.5, 0.12, 0.05
 WORK_PER_SNAP, WORK_PER_STAGE, WORK_PER_MERGE = 3e-4, 4e-4, 0.01
