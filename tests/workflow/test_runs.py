@@ -177,8 +177,7 @@ def test_the_scoreboard_has_a_job_for_each_table(root, snakemake, tmp_path):
 def test_new_kernels_do_not_hide_a_missing_result(snakemake, tmp_path):
     target, config = "results/datasets/feynman_I_12_2.csv", ["methods=[ginnlp]", "noise=[0]"]
     (tmp_path / "results/fits").mkdir(parents=True)
-    (tmp_path / "results/fits/.kernels").touch()
-    (tmp_path / "results/fits/.kernels.digest").write_text("of another release")
+    (tmp_path / "results/fits/.kernels").write_text("of another release")
     planned = snakemake(tmp_path, target, "--dry-run", config=config).stdout
     assert re.search(r"compile_kernels +1\n", planned)
     assert re.search(r"\nfit +1\n", planned)

@@ -42,13 +42,12 @@ def code_hash(*names: str, with_torch: bool = False) -> str:
 
 
 def forget_if_changed(markers: Sequence[str], digest: str) -> None:
-    """Delete marker files that were made for other code. A file beside the first has its digest."""
-    stamp = Path(f"{markers[0]}.digest")
-    if not (stamp.exists() and stamp.read_text() == digest):
-        for marker in markers:
-            Path(marker).unlink(missing_ok=True)
-        stamp.parent.mkdir(parents=True, exist_ok=True)
-        stamp.write_text(digest)
+    """Delete marker files that were made for other code. A new, empty one is given the digest."""
+    for marker in filter(Path.exists, map(Path, markers)):
+        if not (known := marker.read_text()):
+            marker.write_text(digest)
+        elif known != digest:
+            marker.unlink()
 
 
 def hash_of_files(files: Iterable[Path]) -> str:
