@@ -130,7 +130,7 @@ def main() -> None:
     seconds = {"median s": own["seconds"].median(), "most s": own["seconds"].max()}
     show(own[counts].sum().assign(**seconds))
     missed = table[~table["recovered"] & (table["noise"] == min(options.noise))]
-    if 0 < len(missed) <= MOST_NAMED:
+    if 0 < len(missed) <= MOST_NAMED and len(options.methods) == 1:
         print(f"Missed at noise {min(options.noise):g}: {', '.join(missed['name'])}.")
 
 
