@@ -16,7 +16,7 @@ from lawsmith.search import styles, tuning
 from lawsmith.search.groups import Group
 from lawsmith.search.population.breeding import breed
 from lawsmith.search.population.coding import decoded, encoded
-from lawsmith.search.population.layout import DRAWS, MOST_GROUPS, MOST_INPUTS, MOST_ROWS, RUN
+from lawsmith.search.population.layout import DRAWS, MOST_INPUTS, MOST_ROWS, RUN
 from lawsmith.search.population.registry import MOVES
 from lawsmith.search.problem import Limits, Problem
 from lawsmith.search.sampling import Sample
@@ -44,7 +44,7 @@ class Population:
             if style.waves or sample.resolution
             else tuning.BRED_ROWS + tuning.ROWS_PER_INPUT * max(len(self._inputs) - 4, 0)
         )
-        self._set_table(rng.permutation(rows.rows)[:count], groups[:MOST_GROUPS])
+        self._set_table(rng.permutation(rows.rows)[:count], groups)
         odds = {
             k: move.odds * (tuning.WAVE_FAVOUR if style.waves and name == "wave" else 1)
             for k, (name, move) in enumerate(MOVES.items())

@@ -17,6 +17,8 @@ from lawsmith.search.editing import freed, with_small_phases
 from lawsmith.search.evolution import Population
 from lawsmith.search.groups import Group, find_groups
 from lawsmith.search.polynomials import contractions
+from lawsmith.search.population.layout import MOST_GROUPS
+from lawsmith.search.population.members import SPARE_ROWS
 from lawsmith.search.problem import Problem
 from lawsmith.search.sampling import Sample
 
@@ -141,7 +143,7 @@ class Explorer:
         rows = self.objective.rows
         if not (len(fit.program.nodes) and fit.loss < math.inf) or fit.free >= rows - 1:
             return
-        if not (fit.is_exact and fit.free + tuning.SPARE_ROWS <= rows):
+        if not (fit.is_exact and fit.free + SPARE_ROWS <= rows):
             self.fits.append(fit)
             return
         self.fits.append(fit := min(self.snapped(fit), fit, key=lambda own: not own.is_exact))
@@ -165,7 +167,7 @@ class Explorer:
         pure = pure_groups(rows.dimensions, self.rng.permutation(rows.own).tolist())[0]
         compound = [tuple(map(int, group)) for group in pure if np.count_nonzero(group) > 1]
         balanced = [g for g in groups if not np.nan_to_num(g @ rows.dimensions[:-1]).any()]
-        return list(dict.fromkeys([*balanced, *compound, *groups]))[: tuning.MAX_GROUPS]
+        return list(dict.fromkeys([*balanced, *compound, *groups]))[:MOST_GROUPS]
 
     def _share(self, loss: float) -> float:
         """How much of a loss is misfit, and not noise."""

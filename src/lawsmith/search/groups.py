@@ -14,6 +14,7 @@ from lawsmith.expression.structure import Sum, features
 from lawsmith.fitting.least_squares import predictions
 from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
+from lawsmith.search.population.layout import MOST_GROUPS
 
 Group = tuple[int, ...]  # An exponent for each feature.
 
@@ -42,7 +43,7 @@ def find_groups(surrogate: Sum, objective: Objective) -> list[Group]:
         near = angles < tuning.LARGEST_ANGLE
         for group, cost in zip(map(tuple, whole[near].tolist()), costs[near], strict=True):
             scores[group] = min(cost, scores.get(group, np.inf))
-    return sorted(scores, key=scores.__getitem__)[: tuning.MAX_GROUPS]
+    return sorted(scores, key=scores.__getitem__)[:MOST_GROUPS]
 
 
 def log_slopes(equation: Sum, objective: Objective) -> Matrix:

@@ -9,6 +9,7 @@ from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.snapping import is_well_determined
 from lawsmith.search import tuning
 from lawsmith.search.explore import Explorer
+from lawsmith.search.population.members import SPARE_ROWS
 from lawsmith.search.problem import Problem
 from lawsmith.search.proposers import PROPOSERS
 from lawsmith.search.round import Plan, Round
@@ -46,7 +47,7 @@ def play(problem: Problem, plan: Plan) -> Outcome:
             else [plan.best, *(fit.equation for fit in fits[:1])]
         )
         shapes = shaped(problem, plan.survey, starts, budget, rng)
-    if shapes and shapes[0].is_exact and shapes[0].free + tuning.SPARE_ROWS <= rows.rows:
+    if shapes and shapes[0].is_exact and shapes[0].free + SPARE_ROWS <= rows.rows:
         size = min(fit.structure + 4 * fit.free for fit in (shapes[0], exact or shapes[0]))
         if shapes[0].structure + 4 * shapes[0].free <= size and is_well_determined(shapes[0]):
             exact, is_law = shapes[0], True

@@ -33,10 +33,8 @@ def residual_and_tangent(
 
 def projected_gains(
     bases: Matrix, residual: Vector, tangent: Matrix, candidates: Columns, budget: Budget
-) -> tuple[Matrix, Matrix]:
-    """For each [base, candidate]: the share of a unit residual that their product explains, and
-    its coefficient.
-    """
+) -> Matrix:
+    """For each [base, candidate]: the share of a unit residual that their product explains."""
     kind = candidates.values.dtype
     eps, probes = np.finfo(kind).eps, bases[:, None] * np.concatenate([residual[None], tangent])
     probes = (probes * (np.abs(probes) > 1e-15)).astype(kind).reshape(-1, bases.shape[1])
@@ -47,4 +45,4 @@ def projected_gains(
     slopes = along / (outside + 1e-35)
     work = (len(probes) + len(bases)) * candidates.values.nbytes / 4
     budget.spent += tuning.WORK_PER_SCAN + tuning.WORK_PER_SCAN_PRODUCT * work
-    return along * slopes, slopes
+    return along * slopes

@@ -35,7 +35,6 @@ ROWS_PER_DIRECTION, SMOOTHING_LEADERS = 10, 4  # Smoothing keeps a tenth of the 
 # While the best equation leaves a weak pattern, smoothing needs more bends to keep that pattern.
 WEAK_PATTERN, MANY_BENDS, HIGHEST_BEND = 0.8, 220, 8
 JUDGED_ROWS = 2000  # Until only noise is left, these tell equations apart as well as all do.
-SPARE_ROWS = 4  # Beyond its constants, before a perfect fit is evidence of anything.
 FEW_ROWS = 200  # Below it, a long imitation soon leaves nothing but noise.
 
 # Noise. A pattern counts if chance gives it this seldom, and it holds this share of the residual.
@@ -103,7 +102,7 @@ TRIMMED_SHARE = 0.2  # Of the rows, in a start that bad rows cannot have drawn t
 PLANE_CHANCE = 0.002  # Where no single input pays for itself, all together must be this unlikely.
 
 # Groups
-MAX_RANK, MAX_GROUPS = 3, 6  # Few laws have more groups; but their products are groups too.
+MAX_RANK = 3  # Few laws have more groups.
 MAX_PIVOT_SETS = 120  # Every choice of three among ten inputs.
 LARGEST_ANGLE = 0.15  # Radians between a group and the measured span.
 

@@ -153,7 +153,7 @@ class Peeler:
             )
             planes /= np.abs(planes).max(axis=1, keepdims=True) + 1e-300
             if len(table.costs) and (with_functions or not is_function):
-                shares = projected_gains(planes, residual / size, tangent, table, self._budget)[0]
+                shares = projected_gains(planes, residual / size, tangent, table, self._budget)
                 # A function imitates more than a monomial does, so it must explain clearly more.
                 shares *= FUNCTION_SHARE if is_function else 1
                 scores = -0.25 * rows.rows * np.log(np.maximum(1 - shares, 0) + 1e-4) - table.costs

@@ -165,9 +165,7 @@ class Builder:
             if not 0 < (size := np.linalg.norm(residual)) < np.inf:
                 continue
             weighted = planes * (working.weights / working.weights.max())
-            shares, _ = projected_gains(
-                weighted, residual / size, tangent, grids.columns, self.budget
-            )
+            shares = projected_gains(weighted, residual / size, tangent, grids.columns, self.budget)
             for starts, low, high in zip(
                 grids.starts, grids.bounds, grids.bounds[1:], strict=False
             ):

@@ -144,7 +144,7 @@ def single_shapes(rows: Objective, limits: Limits) -> list[Fit]:
     bases = rows.weights[None] / rows.weights.max()
     shares = projected_gains(
         bases, residual / (norm(residual) or 1), tangent, grids.columns, Budget()
-    )[0][0]
+    )[0]
     equations: list[Sum] = [
         (level, *(Term(1.0, (Power(j, ratio(w)),)) for w in range(1, degree + 1)))
         for j in columns
