@@ -1,8 +1,10 @@
 """Which group each row belongs to."""
 
+import csv
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,32 +12,93 @@ import pandas as pd
 
 from lawsmith.arrays import Indices
 
-MAX_GROUPS = 20_000
+MAX_GROUPS, NEW = 20_000, -1  # The second is the code of a label that was not fitted.
+_PADDED = re.compile(r"\.\d*[1-9]0+$")
 # 1E2 is a well, and 1e-05 is how programs write a small number.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{2})?")
 
 
 class Grouping(NamedTuple):
-    column: str
+    """With several columns, each combination is a group, and its label is theirs `joined`."""
+
+    columns: tuple[str, ...]
     labels: tuple[str, ...]
     codes: Indices  # Of each row's label.
 
     @classmethod
-    def of(cls, column: str, labels: Any) -> "Grouping":
+    def of(cls, cells: Mapping[str, Any], kind: str = "group") -> "Grouping":
         """In the order in which they first appear."""
-        codes, texts = pd.factorize(distinct_labels(labels))
-        if (codes < 0).any():
-            raise ValueError(f'Row {codes.argmin()} has no label in "{column}".')
-        if not 1 < len(texts) <= MAX_GROUPS:
+        parts = {column: distinct_labels(own) for column, own in cells.items()}
+        for column, own in parts.items():
+            if (gaps := pd.isna(own)).any():
+                raise ValueError(f'Row {gaps.argmax()} has no label in "{column}".')
+        codes, keys = pd.MultiIndex.from_arrays([*parts.values()]).factorize()
+        found = cls(tuple(cells), tuple(map(joined, keys)), codes)
+        if not 1 < len(keys) <= MAX_GROUPS:
             raise ValueError(
-                f'"{column}" has {len(texts):,} different label{"s" * (len(texts) > 1)}; there may '
-                f"be 2 to {MAX_GROUPS:,} groups."
+                f'"{found.column}" has {len(keys):,} different label{"s" * (len(keys) > 1)}; there '
+                f"may be 2 to {MAX_GROUPS:,} {kind}s."
             )
-        if len(texts) == len(codes):
+        if len(keys) == len(codes):
             raise ValueError(
-                f'Every row has a label of its own in "{column}", so it has no groups.'
+                f'Every row has a label of its own in "{found.column}", so it has no {kind}s.'
             )
-        return cls(column, tuple(texts), codes)
+        return found
+
+    @property
+    def column(self) -> str:
+        return joined(self.columns)
+
+    def sorted(self) -> "Grouping":
+        codes = np.argsort(np.argsort(self.labels))[self.codes]
+        return Grouping(self.columns, tuple(sorted(self.labels)), codes)
+
+    def take(self, rows: Indices) -> "Grouping":
+        return self._replace(codes=self.codes[rows])
+
+
+class Labels:
+    """Letter case and a number's spelling count only where they tell two labels apart."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = labels
+
+    def codes(self, labels: Any) -> Indices:
+        """NEW for one that is not among them."""
+        places, texts = pd.factorize(label_texts(labels))
+        # Beside 1.9, 1.10 is a plot of its own, and no way to write 1.1.
+        are_names = not are_plain_numbers([text for text in texts if re.fullmatch(r"[\d.]+", text)])
+        codes = [
+            self._exact.get(text, NEW) if are_names and _PADDED.search(text) else self.code(text)
+            for text in texts
+        ]
+        return np.array([*codes, NEW])[places]
+
+    def code(self, label: Any) -> int:
+        text = label_text(label)
+        return self._exact[text] if text in self._exact else self._loose.get(label_key(text), NEW)
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {label: k for k, label in enumerate(self.labels)}
+
+    @cached_property
+    def _loose(self) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for k, key in enumerate(map(label_key, self.labels)):
+            found[key] = NEW if key in found else k
+        return found
+
+
+def joined(parts: Iterable[str]) -> str:
+    """As a line of CSV, so that `parted` can undo it. One part stays as it is."""
+    if len(own := list(parts)) == 1:
+        return own[0]
+    return ", ".join('"' + p.replace('"', '""') + '"' if re.search('[,"]', p) else p for p in own)
+
+
+def parted(label: str, count: int) -> list[str]:
+    return [label] if count == 1 else next(csv.reader([label], skipinitialspace=True), [])
 
 
 def distinct_labels(labels: Any) -> np.ndarray:

@@ -17,7 +17,7 @@ def grouped(tmp_path):
         frame = pd.DataFrame({"g": np.repeat(labels, each), "x": x, "y": y})
         path = tmp_path / f"t.{ending}"
         getattr(frame, f"to_{ending.replace('xlsx', 'excel')}")(path, index=False, **options)
-        return select(read_table(path, ["y"], by="g"), "y", by="g")
+        return select(read_table(path, ["y"], by="g"), "y", by=["g"])
 
     return selection
 
@@ -65,7 +65,7 @@ def test_a_workbooks_label_is_what_its_format_shows(tmp_path):
             book.active.append([1.1, x, x * len(shown)])
             book.active.cell(book.active.max_row, 1).number_format = shown
     book.save(tmp_path / "t.xlsx")
-    selection = select(read_table(tmp_path / "t.xlsx", by="g"), "y", by="g")
+    selection = select(read_table(tmp_path / "t.xlsx", by="g"), "y", by=["g"])
     assert selection.groups.labels == ("1.1", "1.10")
 
 

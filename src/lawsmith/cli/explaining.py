@@ -61,7 +61,7 @@ def explain(
     parsing.require_dates(bool(selection.clocks), dates, zone)
     kind = None if predictions else black_box or "mlp"
     del table
-    data = data_of(selection, "absolute")
+    data = data_of(selection, "absolute")[0]
     with live("Explaining") as show, watched(show):
         try:
             law, pursuit = explain_table(data, kind, max_terms, deadline, seed, pick)

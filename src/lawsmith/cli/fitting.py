@@ -29,8 +29,23 @@ def fit(
         list[str] | None, Option(metavar="INPUT=COLUMN", help="An input's standard uncertainties.")
     ] = None,
     by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="One law for all its groups, with constants for each. Repeat it for combinations.",
+        ),
+    ] = None,
+    subject: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="One law for all its groups, with constants for each."),
+        Option(metavar="COLUMN", help="Sampled individuals. The law is their population's."),
+    ] = None,
+    random: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The form's constants that vary between subjects."),
+    ] = None,
+    replicates: Annotated[
+        list[str] | None,
+        Option(metavar="A,B,C", help="Columns of repeated measurements, which --target names."),
     ] = None,
     noise: Annotated[
         str,
@@ -90,13 +105,16 @@ def fit(
 
     if noise not in NOISES:
         raise BadParameter(f"--noise is one of {', '.join(NOISES)}; not {noise!r}.")
-    for option, given in {"--start": start, "--bounds": bounds, "--shared": shared}.items():
+    of_form = {"--start": start, "--bounds": bounds, "--shared": shared, "--random": random}
+    for option, given in of_form.items():
         if given and form is None:
             raise BadParameter(f"{option} needs --form.")
     has_search = form is None or has_holes(form)
     parsing.require_search(has_search, functions, effort)
     if shared and not by:
         raise BadParameter("--shared needs --by, with the column of groups.")
+    if random and not subject:
+        raise BadParameter("--random needs --subject, with the column of individuals.")
     if resume and not has_search:
         raise BadParameter("--resume goes on with a search, and this form has no ? to search for.")
     if trials is not None and noise not in ("auto", "binomial"):
@@ -105,9 +123,9 @@ def fit(
     if resume and out is None:
         raise BadParameter("--resume needs --out, with the folder of the earlier search.")
     noise, targets = "binomial" if trials is not None else noise, list(dict.fromkeys(target))
-    if targets[1:] and (sigma or pick is not None):
+    if targets[1:] and (sigma or replicates or pick is not None):
         raise BadParameter(
-            "--sigma and --pick are for one target. Fit each in a command of its own."
+            "--sigma, --replicates and --pick are for one target. Fit each in a command of its own."
         )
     wanted, places = targets if only is None else [targets[only]], []
     deadline, uncertain = parsing.deadline_for(time_limit, out), parsing.column_pairs(sigma_of)
@@ -127,18 +145,33 @@ def fit(
 
     import pyarrow
 
+    from lawsmith.categories import compared_columns
     from lawsmith.tables.columns import named
     from lawsmith.tables.counts import require_counts
     from lawsmith.tables.reader import read_table
     from lawsmith.tables.selection import independent, select
 
     pyarrow.set_cpu_count(jobs or pyarrow.cpu_count())
-    table = read_table(file, [*targets, *(features or [])], *reading, by=by)
+    labelled = [*parsing.column_names(by), *filter(None, [subject]), *compared_columns(form or "")]
+    expected = [*(parsing.column_names(replicates) or targets), *(features or [])]
+    table = read_table(file, expected, *reading, by=labelled)
     rising, falling = named(table, increasing or []), named(table, decreasing or [])
-    roles, selections = (features or [], ignore or [], sigma, trials, by, uncertain), []
+    roles, selections = (features or [], ignore or [], sigma, trials, by or [], uncertain), []
     for own in wanted:
         others = [other for other in targets if other != own]
-        selections.append(select(table, own, *roles, form, [*rising, *falling], others))
+        selections.append(
+            select(
+                table,
+                own,
+                *roles,
+                form,
+                [*rising, *falling],
+                others,
+                False,
+                subject,
+                replicates or [],
+            )
+        )
         parsing.require_dates(bool(selections[-1].clocks), dates, zone)
         if noise in ("poisson", "binomial"):
             require_counts(table, selections[-1], noise)
@@ -157,12 +190,15 @@ def fit(
 
     knowledge = Knowledge(
         form, begin, limits, parsing.words(shared), rising, falling, positive, define or [],
-        parsing.function_names(functions),
+        parsing.function_names(functions), random=parsing.words(random),
     )  # fmt: skip
     laws: list[Law] = []
     for selection, (saved, earlier, paths) in zip(selections, places, strict=True):
         selection = independent(selection, [*rising, *falling]) if form is None else selection
-        data = data_of(selection, noise)
+        try:
+            data, notes = data_of(selection, noise)
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from None
         if saved and saved.exists() and not earlier:
             saved = outputs.vacated(saved, force)
         if earlier and seed:
@@ -176,7 +212,7 @@ def fit(
             except ValueError as error:
                 is_the_form = form is not None and not isinstance(error, StateError)
                 raise ValueError(f"{file}: {error}" if is_the_form else str(error)) from None
-        laws.append(in_file(law.noted(*[INTERRUPTED] * watcher.interrupted), selection))
+        laws.append(in_file(law.noted(*notes, *[INTERRUPTED] * watcher.interrupted), selection))
         write = partial(outputs.write, laws[-1], data, paths)
         if json and places[1:]:
             write()

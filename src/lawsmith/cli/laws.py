@@ -10,6 +10,8 @@ import numpy as np
 
 from lawsmith.discovery.discover import StateError, discover
 from lawsmith.fitting.data import Data
+from lawsmith.fitting.design import with_labels, with_limits, with_subjects
+from lawsmith.law.groups import Groups
 from lawsmith.law.law import Law
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.search.engine import Keeper
@@ -25,7 +27,8 @@ EARLY = "The search ended before its time limit; --effort 3 searches three times
 SAVING_SHARE = 0.02  # Of the time, at most, goes on saving the state.
 
 
-def data_of(selection: Selection, noise: str = "auto") -> Data:
+def data_of(selection: Selection, noise: str = "auto") -> tuple[Data, list[str]]:
+    """And notes."""
     sigma, y, trials = selection.sigma, selection.y.to_numpy(), selection.trials
     if sigma is not None and noise not in ("auto", "absolute", "robust"):
         raise ValueError(f"Each row's uncertainty is stated, so leave out --noise {noise}.")
@@ -34,14 +37,19 @@ def data_of(selection: Selection, noise: str = "auto") -> Data:
         y, weights = y / trials.to_numpy(), np.sqrt(trials.to_numpy())
     names, lines = list(selection.X), selection.y.index.to_numpy()
     own = str(selection.y.name), noise, lines, sigma is not None
-    data = Data.of(selection.X.to_numpy(), y, weights, names, *own)
-    return replace(
+    data = Data.of(selection.X.to_numpy(float), y, weights, names, *own)
+    data = replace(
         data,
         trials=None if trials is None else str(trials.name),
         groups=selection.groups,
         input_sigmas={names.index(x): own for x, own in selection.input_sigmas.items()},
         stated_units=selection.units,
         clocks=selection.clocks,
+    )
+    for column, cells in selection.subject.items():
+        data = with_subjects(data, column, cells)
+    return with_labels(
+        with_limits(data, selection.censored), selection.categories, selection.labels
     )
 
 
@@ -84,15 +92,23 @@ def in_file(law: Law, selection: Selection) -> Law:
     """With the columns where the file has them, and what was done to it."""
     places, factors = selection.positions, selection.per_cell
     target, *features = (
-        replace(column, position=places[column.name], per_cell=factors.get(column.name, 1.0))
+        replace(column, position=places[column.source], per_cell=factors.get(column.name, 1.0))
         for column in (law.target, *law.features)
     )
     mentioned = {column.name for column in law.mentioned}
     features = [column if column.name in mentioned else column.blurred() for column in features]
-    groups = law.groups and replace(law.groups, position=places[law.groups.column])
-    return replace(law, target=target, features=tuple(features), groups=groups).noted(
-        *selection.notes
-    )
+
+    def placed(own: Groups) -> Groups:
+        return replace(own, positions=tuple(places[column] for column in own.columns))
+
+    groups, own = law.groups and placed(law.groups), law.subjects
+    subjects = own and replace(own, known=placed(own.known))
+    law = replace(law, target=target, features=tuple(features), groups=groups, subjects=subjects)
+    # A better hint has been given for a column by which the residuals cluster.
+    hinted = [
+        name for name in selection.labels if any(f'--subject "{name}"' in n for n in law.notes)
+    ]
+    return law.noted(*(n for n in selection.notes if not any(f'--by "{c}"' in n for c in hinted)))
 
 
 def _keeper(path: Path | None) -> Keeper:

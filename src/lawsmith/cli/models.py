@@ -45,7 +45,7 @@ def predict(
     from lawsmith.law.law import Law
     from lawsmith.loading import load
     from lawsmith.tables.output import require_replaceable, text_frame, write_table
-    from lawsmith.tables.predictions import predictions
+    from lawsmith.tables.predictions import label_columns, predictions
     from lawsmith.tables.reader import read_table
 
     if not isinstance(found := load(model), Law):
@@ -59,8 +59,8 @@ def predict(
         raise BadParameter("--start is for a system of rates, from `lawsmith dynamics`.")
     else:
         parsing.require_dates(any(column.clock for column in found.used), dates, zone)
-        expected, by = [*found.labels.values()], found.groups.column if found.groups else None
-        table = read_table(file, expected, *reading, by=by, is_verbatim=True)
+        expected = [column.source for column in (*found.features, found.target)]
+        table = read_table(file, expected, *reading, by=[*label_columns(found)], is_verbatim=True)
         added, notes = predictions(found, table, level)
     if out:
         require_replaceable(table, out)

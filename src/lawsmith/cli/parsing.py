@@ -69,6 +69,11 @@ def words(texts: Iterable[str] | None) -> list[str]:
     return [word for text in texts or () for word in re.findall(r"[^\s,;]+", text)]
 
 
+def column_names(texts: Iterable[str] | None) -> list[str]:
+    """Each text, which may be one name with a comma in it; and the names that it may list."""
+    return [*dict.fromkeys(own.strip() for text in texts or () for own in (text, *text.split(",")))]
+
+
 def ranges(option: str, texts: Iterable[str] | None) -> dict[str, tuple[float, float]]:
     """An end that is left out is infinite."""
     found = {}

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.discovery.choices import of_form, of_result, of_search
+from lawsmith.discovery.choices import of_form, of_result, of_search, reconsidered, with_finer_noise
 from lawsmith.discovery.findings import Findings
+from lawsmith.discovery.level_effects import levels_matter
 from lawsmith.discovery.model_search import is_plain
+from lawsmith.discovery.population import as_population
 from lawsmith.expression.formula import Formula, name, values
 from lawsmith.expression.text import full_text
 from lawsmith.fitting.constraints import ANY_SHAPE, Constraints
@@ -25,7 +27,8 @@ from lawsmith.search.searcher import Searcher
 from lawsmith.search.state import State
 
 PILOT_SHARE = 0.25  # Of the effort, for the search that shows how much uncertain inputs matter.
-GROUPS_TIME = 0.75  # Of a time limit. The pooled rows may need a search after the groups.
+# Of a time limit. After the groups the pooled rows may need a search, and after those the levels.
+FIRST_TIME, LEVELS_TIME = 0.75, 0.5
 # Groups whose own constants remove this share of the squared errors need no such search.
 TELLING_GROUPS = 0.5
 
@@ -46,25 +49,55 @@ def discover(
     if not model.holes:
         return Findings(of_form(model, likelihood, searcher), model, shape, data)
     state = _state_for(data, model, likelihood, searcher, state)
+    if not (subjects := likelihood.data.subjects):
+        return _searched(data, model, likelihood, shape, searcher, state, keep)
+    # A search takes each subject for a group.
+    apart = likelihood.on(replace(likelihood.data, groups=subjects, subjects=None))
+    own = replace(model, parameters=tuple(each._replace(varies=True) for each in model.parameters))
+    found = _searched(apart.data, own, apart, shape, searcher, state, keep)
+    choice = as_population(found, model, likelihood)
+    return replace(found, choice=choice, model=model, data=data, result=None)
 
-    def plain(state: State) -> Findings:
-        pooled = likelihood.on(likelihood.data.pooled()) if data.groups else likelihood
-        result = _plain_search(pooled, searcher, state, keep)
+
+def _searched(
+    data: Data,
+    model: Model,
+    likelihood: Likelihood,
+    shape: Shape,
+    searcher: Searcher,
+    state: State,
+    keep: Keeper,
+) -> Findings:
+    def plain(state: State, searcher: Searcher) -> Findings:
+        pooled = likelihood.on(likelihood.data.pooled().numeric())
+        result = reconsidered(_plain_search(pooled, searcher, state, keep), pooled)
         is_late = searcher.is_late and not result.is_settled
-        choice = of_result(result, pooled)
-        return Findings(choice, model, shape, data, result.state, result, is_late)
+        choice = with_finer_noise(of_result(result, pooled))
+        return Findings(choice, model, shape, data.numeric(), result.state, result, is_late)
 
-    is_pooled = is_plain(model, likelihood)
-    if is_pooled and not data.groups:
-        return plain(state)
-    own = searcher.sooner(GROUPS_TIME) if is_pooled else searcher
-    choice, state = of_search(model, likelihood, shape, own, state, keep)
-    found = Findings(choice, model, shape, data, state, None, own.is_late)
-    if not is_pooled or _groups_tell(found):
-        return found
-    pooled = plain(state)
-    best = pooled if pooled.chosen.rmse < found.chosen.rmse else found
-    return best if best is pooled else replace(found, state=pooled.state)
+    def whole(state: State, searcher: Searcher, first: Result | None = None) -> Findings:
+        choice, state = of_search(model, likelihood, shape, searcher, state, keep, first)
+        return Findings(choice, model, shape, data, state, None, searcher.is_late)
+
+    if not (is_plain(model, likelihood) and data.numeric().names):
+        return whole(state, searcher)
+    if data.groups:
+        first = whole(state, searcher.sooner(FIRST_TIME))
+        if _groups_tell(first):
+            return first
+        second = plain(first.state or state, searcher)
+    else:
+        first = plain(state, searcher.sooner(LEVELS_TIME) if data.levels else searcher)
+        if not _levels_tell(first, likelihood.data):
+            return first
+        second = whole(first.state or state, searcher, first.result)
+    best = second if second.chosen.rmse < first.chosen.rmse else first
+    return replace(best, state=second.state)
+
+
+def _levels_tell(found: Findings, data: Data) -> bool:
+    curve = found.choice.curve
+    return not curve.is_exact and found.choice.refits and levels_matter(curve, data)
 
 
 @quiet_arithmetic()

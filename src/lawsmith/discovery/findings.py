@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from lawsmith.discovery.choices import Choice
+from lawsmith.discovery.subjects import mixed
 from lawsmith.expression.formula import Formula, name
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.inference.estimate import Estimate, Origin, estimated
-from lawsmith.law.analysis import analysed, numbered, with_alternatives
-from lawsmith.law.groups import Groups
+from lawsmith.law.analysis import analysed, groups_of, numbered, with_alternatives
 from lawsmith.law.law import PICKED, Alternative, Law, kind_beside, require_alternative
 from lawsmith.models.curve import Curve, constant_names
 from lawsmith.models.grouped import GroupCurve
@@ -65,6 +65,8 @@ class Findings:
             if data.groups:
                 table = constants | own.by_group
                 curve = GroupCurve.starting(curve, table, own.by_group, data.group_count)
+            if data.subjects:
+                curve = mixed(likelihood.weighted(curve), likelihood, self.model.random)
             curve = likelihood.weighted(curve).robust(
                 data.outlier_price if law.outliers else np.inf
             )
@@ -81,12 +83,17 @@ class Findings:
     @quiet_arithmetic()
     def estimate(self) -> Estimate:
         curve, likelihood, origin, _, refits = self.choice
+        origin = origin._replace(is_random_given=bool(self.model.random))
         fit = estimated(curve, likelihood, self.shape, origin, refits)
         if origin.choice_cost is not None:
             return fit
         if not np.isfinite(fit.curve.misfit):
             raise ValueError("The form is undefined on some of the rows.")
-        return fit if likelihood.data.groups else fit._replace(curve=with_small_angles(fit.curve))
+        return (
+            fit
+            if isinstance(fit.curve, GroupCurve)
+            else fit._replace(curve=with_small_angles(fit.curve))
+        )
 
     @cached_property
     @quiet_arithmetic()
@@ -112,7 +119,7 @@ class Findings:
         is_the_mean = law.free and not law.formula.names
         if law.verdict != "none" or is_the_mean or not (refits and self.result):
             return None
-        data, likelihood = likelihood.data, replace(likelihood, floor=None)
+        data, likelihood = likelihood.data, replace(likelihood, floor=None, power=1.0, strata=None)
         word, level = (
             next(constant_names(data.symbols)),
             np.median(data.y[data.y != 0] if data.y.any() else 1),
@@ -141,13 +148,15 @@ class Findings:
         return replace(law, alternatives=numbered(kept))
 
     def _as_given(self, law: Law) -> Law:
-        """With the groups of the table, in its order."""
+        """With the groups of the table, in its order; and only the levels that are in use."""
+        features = (c for c in law.features if not c.level or c in law.mentioned)
+        law = replace(law, features=tuple(features))
         if not (groups := self.data.groups):
             return law
         if law.groups:
             return law.with_group_order(groups.labels)
         roots = np.tile(law.covariance_root, (len(groups.labels), 1, 1))
-        shared = Groups(*groups[:2], len(law.features) + 1, roots, law.freedom)
+        shared = groups_of(groups, len(self.data.names) + 1, roots, law.freedom)
         return replace(law, groups=shared, covariance_root=np.zeros((0, 0)))
 
 

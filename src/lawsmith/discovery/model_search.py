@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 
 from lawsmith.discovery.candidates import Candidate, Fill, best_sharing, pruned, shortest
+from lawsmith.discovery.level_effects import level_constants, with_level_effects
+from lawsmith.discovery.noise_choice import likeliest
 from lawsmith.discovery.proposals import proposals
 from lawsmith.discovery.working_tables import asked_of, filled, refilled, scaling, stand_ins
 from lawsmith.expression.formula import name
@@ -23,7 +25,6 @@ from lawsmith.fitting.constraints import ANY_SHAPE
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.leaderboard import Leaderboard
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.noise import Refit
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.score import TERM_COST
@@ -36,6 +37,7 @@ from lawsmith.models.model import Model
 from lawsmith.models.shaping import Shape
 from lawsmith.search import tuning
 from lawsmith.search.engine import Keeper
+from lawsmith.search.problem import Result
 from lawsmith.search.searcher import Searcher
 from lawsmith.search.state import Proposal, State, Turn
 
@@ -68,16 +70,27 @@ class ModelSearch:
         if model.is_open:
             word = next(w for w in ("level", "level_", "level__") if w not in self.data.symbols)
             self._consider(
-                Turn(0, (Proposal(word, {word: float(np.mean(self.data.y))}, TERM_COST),))
+                Turn(
+                    0,
+                    (Proposal(word, {word: float(np.mean(start.objective.target()))}, TERM_COST),),
+                )
             )
+        for part, hole in enumerate(() if model.is_open else model.holes):
+            if self._has_levels(hole):
+                self._consider(
+                    Turn(part, (Proposal("level", {"level": start.constants[hole]}, TERM_COST),))
+                )
         self._reweigh()
 
     @property
     def best(self) -> Candidate | None:
         return self.board.best(self.allows, _has_pattern) or next(iter(self.board.ranked()), None)
 
-    def run(self, state: State, keep: Keeper) -> State:
-        """It weighs what the state holds, and then searches on."""
+    def run(self, state: State, keep: Keeper, first: Result | None = None) -> State:
+        """It weighs what the state and any `first` search hold, and then searches on."""
+        if first:
+            table, limits = self.data.numeric(), self.searcher.limits
+            self._consider(Turn(0, proposals(first, table, limits, self._taken(), False, 1)))
         for turn in state.turns:
             self._consider(turn)
         limits, holes = self.searcher.limits, list(self.model.holes)
@@ -85,6 +98,8 @@ class ModelSearch:
         seed = (state.seed + len(state.turns)) % 2**32
         searcher, taken = replace(self.searcher, limits=limits, seed=seed), self._taken()
         for hole, table, share in self._tables() if searcher.effort else ():
+            if not (table := _of_numbers(table, self.data)).names:
+                continue
             result = searcher.part(share / len(holes)).unseen(table)
             is_scaled = bool(scaling(hole, self.now, self.model))
             turn = Turn(
@@ -103,8 +118,9 @@ class ModelSearch:
             curve, has_groups = candidate.curve, isinstance(candidate.curve, GroupCurve)
             # A part that few rows of one group feel is felt by as many in each of the others.
             fits = (Fit(own.program, own.objective, 0) for own in curve.each() if curve.used)
+            spikes = not (has_groups or level_constants(curve.form, self.data))
             self._allowed[candidate] = not (
-                self.shape.broken(curve) or any(has_artefact(f, not has_groups) for f in fits)
+                self.shape.broken(curve) or any(has_artefact(f, spikes) for f in fits)
             )
         return self._allowed[candidate]
 
@@ -126,7 +142,11 @@ class ModelSearch:
             for hole in self.model.holes:
                 if worst is not None and len((one := self._asked(hole).of_group(worst)).y) > 2:
                     yield hole, one, GROUP_SHARE
-                if not data.groups:
+                if not data.groups and self._has_levels(hole):
+                    yield from (
+                        (hole, own, GROUP_SHARE) for own in self._without_levels(hole, turn)
+                    )
+                elif not data.groups:
                     yield hole, self._asked(hole), SHARES[turn]
                 elif turn == 0:
                     yield hole, self._asked(hole).pooled(), SHARES[1] if waiting else GROUP_SHARE
@@ -140,6 +160,24 @@ class ModelSearch:
             best = self.best
             if is_due and best and before and best.key == before.key and not _has_pattern(best):
                 return
+
+    def _has_levels(self, hole: str) -> bool:
+        inputs = set(self.model.holes[hole].inputs)
+        return any(inputs.intersection(own) for own in self.data.categories.values())
+
+    def _without_levels(self, hole: str, turn: int) -> Iterator[Data]:
+        """All rows as the first levels would have them; and at first, the commonest levels'."""
+        data = self.data
+        yield asked_of(hole, self.now, self.model, data, True)
+        levels = data.X[:, [j for own in data.categories.values() for j in own]]
+        kinds = np.unique(levels, axis=0, return_inverse=True)[1].ravel()
+        own = np.flatnonzero(kinds == np.bincount(kinds).argmax())
+        if (
+            not turn
+            and len(own) >= SEARCHED_ROWS
+            and len((table := self._asked(hole)).y) == len(kinds)
+        ):
+            yield table.take(own)
 
     def _asked(self, hole: str) -> Data:
         if self._is_target and not self.data.input_sigmas:
@@ -198,7 +236,8 @@ class ModelSearch:
             trials += (
                 Candidate(curve, fills) for curve in self._in_groups(fills, constants, moved)
             )
-        return shortest(trials)
+        best = shortest(trials)
+        return with_level_effects(best, hole, model, self.data) if self._has_levels(hole) else best
 
     def _in_groups(
         self, fills: dict[str, Fill], constants: dict[str, float], moved: dict[str, Any]
@@ -226,7 +265,7 @@ class ModelSearch:
                 and (mark := f"{each.key} {each.length}") not in self._finished
             ):
                 shared = best_sharing(each, [w for w in each.curve.constants if w not in given])
-                better = pruned(shared, given)
+                better = pruned(shared, [*given, *level_constants(shared.curve.form, self.data)])
                 self._finished.update([mark, *(f"{o.key} {o.length}" for o in (shared, better))])
                 self.board.add(shared, better)
         if best := self.best:
@@ -247,9 +286,7 @@ class ModelSearch:
             return False
         leaders = (each for each in self.board.ranked(REWEIGHED) if each.curve.used)
         stiff = sorted(leaders, key=lambda each: each.size)[:STIFF_FORMS]
-        fit, likelihood = self.likelihood.likeliest(
-            [Refit(each.refitted, each.values) for each in (now, *stiff)], now.curve
-        )
+        fit, likelihood = likeliest([now, *stiff], self.likelihood)
         rows = fit.objective.under(fit.objective.family).with_columns(
             len(now.curve.symbols), np.zeros((0, now.rows))
         )
@@ -278,6 +315,20 @@ def is_plain(model: Model, likelihood: Likelihood) -> bool:
     """Whether it is one ? for the target itself, of all the columns."""
     has_all = all(len(own.inputs) == len(likelihood.data.names) for own in model.holes.values())
     return model.is_open and has_all and likelihood.left.kind == "name"
+
+
+def _of_numbers(table: Data, data: Data) -> Data:
+    """A working table without the levels."""
+    levels = {
+        word
+        for name, symbol in zip(data.names, data.symbols, strict=False)
+        if name in data.levels
+        for word in (name, symbol)
+    }
+    own = [j for j, word in enumerate(table.names) if word not in levels]
+    if len(own) == len(table.names):
+        return table
+    return replace(table, X=table.X[:, own], names=[table.names[j] for j in own], levels={})
 
 
 def _values(candidate: Candidate) -> dict[str, Any]:

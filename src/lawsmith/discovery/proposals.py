@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from lawsmith.arrays import norm
 from lawsmith.expression.structure import Sum, Term, form, is_number
 from lawsmith.expression.text import portable_text
 from lawsmith.fitting.artefacts import has_artefact
@@ -11,7 +12,6 @@ from lawsmith.fitting.data import Data
 from lawsmith.fitting.gauge import scaled_by
 from lawsmith.fitting.leaderboard import Leaderboard, front
 from lawsmith.fitting.least_squares import Fit, predictions
-from lawsmith.fitting.objective import norm
 from lawsmith.fitting.prior import cost_in_groups
 from lawsmith.models.curve import with_named_constants
 from lawsmith.search.editing import loosened
@@ -33,7 +33,12 @@ def proposals(
     """The best of what it met. A coefficient that suits one table may not suit the next, so each
     is free again. If `unscaled`, a proposal is divided by the coefficient of its largest term.
     """
-    rows = table.at_most(ROWS).for_search().with_origins(tuple(result.frame.origins.values()))
+    rows = (
+        table.measured()
+        .at_most(ROWS)
+        .for_search()
+        .with_origins(tuple(result.frame.origins.values()))
+    )
     if result.noise_floor is not None and not rows.noise_is_given:
         rows = rows.relative(result.noise_floor, Fit(result.equation, rows, 0).values)
     rows = rows.under(result.family, result.outlier_price)

@@ -37,7 +37,8 @@ def refilled(
 def asked_of(hole: str, now: Candidate, model: Model, data: Data, typical: bool = False) -> Data:
     """What each row asks of this part, with the weight that the form's slope gives it.
 
-    If `typical`, each group's rows are moved to where they would lie in a typical group.
+    If `typical`, each group's rows are moved to where they would lie in a typical group, at the
+    first level of each column of labels.
     """
     curve, rows, fill = now.curve, now.objective, now.fills[hole].formula
     around = filled(model, {**now.fills, hole: Fill(name("a part"))})
@@ -47,10 +48,17 @@ def asked_of(hole: str, now: Candidate, model: Model, data: Data, typical: bool 
     above, below = (values(around, inputs | {"a part": part + s}, rows.rows) for s in (step, -step))
     slopes = (above - below) / (2 * step * rows.scales[-1]) * working.weights
     if typical:
-        usual = values(fill, inputs | curve.constants, rows.rows)
+        first = {
+            symbol: 0.0
+            for symbol, own in zip(data.symbols, data.names, strict=False)
+            if own in data.levels
+        }
+        usual = values(fill, inputs | curve.constants | first, rows.rows)
         part = np.where(np.isfinite(usual), usual, part)
     asked = part + working.residuals(curve.values) / slopes
-    if len(kept := np.flatnonzero(np.isfinite(asked) & np.isfinite(slopes))) < 3:
+    is_usable = np.isfinite(asked) & np.isfinite(slopes)
+    is_usable &= True if data.censored is None else data.censored == 0
+    if len(kept := np.flatnonzero(is_usable)) < 3:
         raise ValueError("The form does not change with its unknown part, so that cannot be found.")
     own = list(model.holes[hole].inputs)
     return replace(
@@ -62,6 +70,8 @@ def asked_of(hole: str, now: Candidate, model: Model, data: Data, typical: bool 
         target="a part",
         noise="absolute",
         input_sigmas={},
+        censored=None,
+        levels={},
     ).take(kept)
 
 

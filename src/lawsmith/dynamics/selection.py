@@ -81,7 +81,7 @@ class SystemSearch(Ranking):
                 )
                 given = {word: values[word] for word in words if word in values}
                 curve = Curve.of(rate, first | given, names.symbols, rows, self.form.bounds)
-                values |= fit_form(curve, given, self.budget, rng, np.inf).constants
+                values |= fit_form(curve, given, self.budget, rng).constants
         fillings: dict[str, Filling] = {
             hole: (Piece(number(values[hole]), 1.5, ((), ())),) if hole in values else ()
             for hole in self.form.holes

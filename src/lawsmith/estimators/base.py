@@ -29,7 +29,6 @@ from lawsmith.fitting.data import NOISES, Data
 from lawsmith.fitting.families import FAMILIES
 from lawsmith.law.description import DIGITS
 from lawsmith.law.law import Law, require_alternative
-from lawsmith.models.form import has_holes
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.quantities.units import unit_of
 from lawsmith.search.problem import Result
@@ -59,8 +58,7 @@ def checked_data(
 ) -> Data:
     """A copy of the rows that have any weight, or an error that says what is wrong with them."""
     limit, noise = estimator.time_limit, getattr(estimator, "noise", "auto")
-    if noise is None and hasattr(estimator, "form"):
-        noise = "auto" if has_holes(str(estimator.form)) else "absolute"
+    noise = "auto" if noise is None and hasattr(estimator, "form") else noise
     if not (limit is None or (isinstance(limit, Real) and float(limit) > 0)):
         raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
     if noise not in NOISES:
@@ -120,7 +118,7 @@ def checked_data(
 def knowledge_of(estimator: Any) -> Knowledge:
     """From the parameters of the same names. One name may stand for a list of them."""
     given = {each.name: getattr(estimator, each.name, None) for each in fields(Knowledge)}
-    for key in ("shared", "increasing", "decreasing", "define"):
+    for key in ("shared", "random", "increasing", "decreasing", "define"):
         given[key] = [given[key]] if isinstance(given[key], str) else given[key]
     return Knowledge(**{key: value for key, value in given.items() if value is not None})
 
@@ -171,11 +169,12 @@ class Explained(RegressorMixin, Typeset, ABC):
 
     @property
     def constants_(self) -> pd.DataFrame:
-        """`name`, `value`, `stderr` and `snapped_to`; and any `group`, `unit` or `bound`."""
-        table = [vars(constant) for constant in self.law_.constants]
-        more = [
-            key for key in ("group", "unit", "bound") if any(row[key] is not None for row in table)
-        ]
+        """`name`, `value`, `stderr`, `snapped_to`; and any `group`, `unit`, `bound` or `spread`."""
+        table, keys = (
+            [vars(each) for each in self.law_.constants],
+            ("group", "unit", "bound", "spread"),
+        )
+        more = [key for key in keys if any(row[key] is not None for row in table)]
         return pd.DataFrame(table, columns=["name", "value", "stderr", "snapped_to", *more])
 
     def pick(self, number: int) -> Law:

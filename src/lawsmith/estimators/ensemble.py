@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Vector, root_mean_square
 from lawsmith.discovery.discover import adopted, discover
 from lawsmith.discovery.findings import Findings
 from lawsmith.estimators.base import (
@@ -29,6 +29,7 @@ from lawsmith.estimators.columns import (
     TakesGroups,
     described_data,
     in_column_names,
+    needs_description,
     predictions,
 )
 from lawsmith.estimators.dates import Clocks, checked_inputs, counted
@@ -39,7 +40,6 @@ from lawsmith.expression.structure import is_laurent
 from lawsmith.expression.symbolic import complexity, from_sympy
 from lawsmith.fitting.budget import deadline_in, watched
 from lawsmith.fitting.data import Data
-from lawsmith.fitting.objective import root_mean_square
 from lawsmith.fitting.score import description_length
 from lawsmith.search.engine import settles
 from lawsmith.search.tuning import FIRST_STAGE_SHARE
@@ -138,22 +138,29 @@ class Ensemble(TakesGroups, Explained):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
-        by: Column | None = None,
+        by: Column | Sequence[str] | None = None,
         sigma: Column | None = None,
         sigma_of: Mapping[str, Column] | None = None,
+        subject: Column | None = None,
+        replicates: Sequence[str] | None = None,
     ) -> Self:
         """Find the equation. A row's `sample_weight` multiplies its squared error.
 
-        `by` has each row's group, `sigma` the standard uncertainty of y, and `sigma_of` those of
-        features. Each is a column's name, or a value for each row. With any of them the stages
-        are not kept: `law_` is the model, and `selected_` is None.
+        `by` has each row's group, `subject` its individual, `sigma` the standard uncertainty of y,
+        and `sigma_of` those of features. Each is a column's name, or a value for each row; `by` may
+        list several columns. `replicates` are columns of X that together are the target, which y
+        then only names. With any of these, with text columns, or with a y that holds limits such
+        as "<2", the stages are not kept: `law_` is the model, and `selected_` is None.
         """
         with watched():
-            if by is None and sigma is None and not sigma_of:
+            is_bare = by is None and sigma is None and subject is None
+            if is_bare and not (sigma_of or replicates or needs_description(X, y)):
                 return self.fit_after(self.first_stage(), X, y, sample_weight)
             deadline = deadline_in(self.time_limit)
-            data = described_data(self, X, y, sample_weight, by, sigma, sigma_of)
-            search = self._prepared(self._nested("by, sigma and sigma_of"), None)
+            data = described_data(
+                self, X, y, sample_weight, by, sigma, sigma_of, subject, replicates
+            )
+            search = self._prepared(self._nested("Labels, limits and uncertainties"), None)
             state = getattr(self, "state_", None) if self.warm_start else None
             found = discover(data, knowledge_of(search), search.searcher(deadline), state)
         self._keep(data, lambda: found)
@@ -233,11 +240,13 @@ class Ensemble(TakesGroups, Explained):
         check_is_fitted(self, "selected_")
         return in_column_names(self.law_) if self.selected_ is None else self.selected_.sympy()
 
-    def predict(self, X: ArrayLike, by: ArrayLike | None = None) -> Vector:
+    def predict(
+        self, X: ArrayLike, by: ArrayLike | None = None, subject: ArrayLike | None = None
+    ) -> Vector:
         """The value of `sympy()` on each row. `by` has the groups, unless X has their column."""
         check_is_fitted(self, "selected_")
         if self.selected_ is None:
-            return predictions(self, self.law_, X, by)
+            return predictions(self, self.law_, X, by, subject)
         if by is not None:
             raise ValueError("The model was fitted without groups, so predict takes no by=.")
         inputs = checked_inputs(self, X)

@@ -36,8 +36,7 @@ class FormRegressor(TakesGroups, Explained):
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
     noise : {"auto", "absolute", "relative", "robust", "lognormal", "poisson", "binomial"}
-        As in `Ensemble`. The default, None, is "auto" for a form with a ?, and otherwise
-        "absolute", which is plain least squares.
+        As in `Ensemble`. The default, None, is "auto"; "absolute" is plain least squares.
     time_limit : float, default=None
         Seconds after which no further start is tried.
     random_state : int, RandomState or None, default=0
@@ -45,6 +44,8 @@ class FormRegressor(TakesGroups, Explained):
         None leaves an end open.
     shared : str or list of str, default=None
         With groups, the constants that do not differ.
+    random : str or list of str, default=None
+        With subjects, the constants that vary between them. By default the rows decide.
     effort, increasing, decreasing, positive, define, units
         As in `NestedGINN`.
 
@@ -66,6 +67,7 @@ class FormRegressor(TakesGroups, Explained):
         random_state: int | np.random.RandomState | None = 0,
         bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
         shared: str | Sequence[str] | None = None,
+        random: str | Sequence[str] | None = None,
         effort: float = 1.0,
         increasing: str | Sequence[str] | None = None,
         decreasing: str | Sequence[str] | None = None,
@@ -80,6 +82,7 @@ class FormRegressor(TakesGroups, Explained):
         self.random_state = random_state
         self.bounds = bounds
         self.shared = shared
+        self.random = random
         self.effort = effort
         self.increasing = increasing
         self.decreasing = decreasing
@@ -93,14 +96,16 @@ class FormRegressor(TakesGroups, Explained):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
-        by: Column | None = None,
+        by: Column | Sequence[str] | None = None,
         sigma: Column | None = None,
         sigma_of: Mapping[str, Column] | None = None,
+        subject: Column | None = None,
+        replicates: Sequence[str] | None = None,
     ) -> Self:
         """A row's `sample_weight` multiplies its squared error. The others are as in `Ensemble`."""
         check_effort(self.effort)
         data, known = (
-            described_data(self, X, y, sample_weight, by, sigma, sigma_of),
+            described_data(self, X, y, sample_weight, by, sigma, sigma_of, subject, replicates),
             knowledge_of(self),
         )
         settings = seed_of(self.random_state), self.effort, 1, deadline_in(self.time_limit)
@@ -114,8 +119,10 @@ class FormRegressor(TakesGroups, Explained):
         """The equation, solved for the target."""
         return in_column_names(self.law_)
 
-    def predict(self, X: ArrayLike, by: ArrayLike | None = None) -> Vector:
-        return predictions(self, self.law_, X, by)
+    def predict(
+        self, X: ArrayLike, by: ArrayLike | None = None, subject: ArrayLike | None = None
+    ) -> Vector:
+        return predictions(self, self.law_, X, by, subject)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "data_")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
+from lawsmith.arrays import norm
 from lawsmith.discovery.discover import discover
 from lawsmith.discovery.findings import Findings
 from lawsmith.estimators.base import EquationRegressor, knowledge_of, seed_of
@@ -19,7 +20,6 @@ from lawsmith.fitting.budget import watched
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
-from lawsmith.fitting.objective import norm
 from lawsmith.search.problem import DEFAULT_COMPLEXITY, Limits, Result
 from lawsmith.search.searcher import Searcher
 from lawsmith.search.workers import usable_cores

@@ -59,3 +59,10 @@ def inverse(matrices: Matrix) -> Matrix:
         return np.linalg.inv(own / sizes) / sizes
     except np.linalg.LinAlgError:
         return own * np.nan
+
+
+def root_of(covariances: Matrix) -> Matrix:
+    """S, where S·Sᵀ is the covariance."""
+    sizes = np.sqrt(np.maximum(np.einsum("...ii->...i", covariances), 1e-300))
+    strengths, directions = np.linalg.eigh(covariances / sizes[..., None, :] / sizes[..., None])
+    return directions * np.sqrt(np.maximum(strengths, 0))[..., None, :] * sizes[..., None]

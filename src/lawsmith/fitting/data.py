@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.categories import Level
 from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.names import identifiers
 from lawsmith.fitting.columns import sorted_rows
@@ -39,6 +40,12 @@ class Data:
     input_sigmas: Mapping[int, Vector] = field(default_factory=dict)  # By feature.
     stated_units: Mapping[str, str] = field(default_factory=dict)  # Beside those in the names.
     clocks: Mapping[str, Clock] = field(default_factory=dict)  # Of the features that are dates.
+    subjects: Grouping | None = None  # Each lies within one group.
+    censored: Indices | None = None  # As in `Objective`.
+    levels: Mapping[str, Level] = field(default_factory=dict)  # Of the last features, by name.
+    labels: Mapping[str, Grouping] = field(
+        default_factory=dict
+    )  # Other columns that part the rows.
 
     @classmethod
     def of(
@@ -79,6 +86,15 @@ class Data:
         return self.noise == "sigma" or self.is_counted
 
     @property
+    def is_noise_open(self) -> bool:
+        return self.noise in ("auto", "robust")
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether the user asked for the very numbers that other programs give."""
+        return self.noise in ("absolute", "sigma") and self.outlier_price == math.inf
+
+    @property
     def is_counted(self) -> bool:
         return self.family is not None and self.family.is_counted
 
@@ -87,7 +103,10 @@ class Data:
         """The features', then the target's."""
         names = [*self.names, self.target_name]
         stated = {**self.stated_units, **{n: f"{c.unit}s" for n, c in self.clocks.items()}}
-        return [stated.get(name, stated_unit(name, names)) for name in names]
+        own = {name: stated.get(name, stated_unit(name, names)) for name in names}
+        numeric = (own[name] for name in self.names if name not in self.levels)
+        pure = "dimensionless" if any([*numeric, own[names[-1]]]) else None
+        return [pure if name in self.levels else own[name] for name in names]
 
     @cached_property
     def units(self) -> list[Unit | None]:
@@ -102,25 +121,50 @@ class Data:
     def columns(self) -> dict[str, Vector]:
         return dict(zip(self.symbols, [*self.X.T, self.y], strict=True))
 
+    @cached_property
+    def categories(self) -> dict[str, list[int]]:
+        """For each column of labels, or of 0 and 1: the features that tell it from its first."""
+        found: dict[str, list[int]] = {}
+        for j, (name, x) in enumerate(zip(self.names, self.X.T, strict=True)):
+            if level := self.levels.get(name):
+                found.setdefault(level.column, []).extend([j] * (level.label != level.labels[0]))
+            elif x.min() == 0 and x.max() == 1 and not (x % 1).any():
+                found[name] = [j]
+        return found
+
     @property
     def fingerprint(self) -> str:
-        parts = [*self.X.T, self.y, self.weights, *self.input_sigmas.values()]
-        parts += [self.groups.codes.astype(float)] if self.groups else []
+        """Of what a saved search depends on, which the levels are not."""
+        parts = [*self.numeric().X.T, self.y, self.weights, *self.input_sigmas.values()]
+        parts += [own.codes.astype(float) for own in (self.groups, self.subjects) if own]
+        parts += [] if self.censored is None else [self.censored.astype(float)]
         sums = [zlib.crc32(np.ascontiguousarray(part).data) for part in parts]
         return f"{self.noise}:{len(self.y)}:{zlib.crc32(str(sums).encode()):x}"
 
     def in_standard_order(self) -> "Data":
         """The groups by label, and the rows shuffled, in the same way whatever their order was."""
-        data, keys = self, [self.weights, *self.input_sigmas.values(), *self.X.T]
-        if self.groups:
-            column, labels, codes = self.groups
-            codes = np.argsort(np.argsort(labels))[codes]
-            data = replace(self, groups=Grouping(column, tuple(sorted(labels)), codes))
-            keys.append(codes)
+        groups, subjects = (own and own.sorted() for own in (self.groups, self.subjects))
+        keys: list = [self.weights, *self.input_sigmas.values(), *self.X.T]
+        keys += [own.codes for own in (groups, subjects) if own]
+        keys += [] if self.censored is None else [self.censored]
+        data = replace(self, groups=groups, subjects=subjects)
         return data.take(np.random.default_rng(0).permutation(sorted_rows(self.y, *keys)))
 
     def pooled(self) -> "Data":
-        return replace(self, groups=None)
+        return replace(self, groups=None, subjects=None)
+
+    def numeric(self) -> "Data":
+        """Without the levels."""
+        if not self.levels:
+            return self
+        count = len(self.names) - len(self.levels)
+        return replace(self, X=self.X[:, :count], names=self.names[:count], levels={})
+
+    def measured(self) -> "Data":
+        """Without the rows that are only limits."""
+        if self.censored is None:
+            return self
+        return replace(self.take(np.flatnonzero(self.censored == 0)), censored=None)
 
     def of_group(self, code: int) -> "Data":
         assert self.groups
@@ -140,7 +184,10 @@ class Data:
             y=self.y[rows],
             weights=self.weights[rows],
             lines=lines,
-            groups=self.groups and self.groups._replace(codes=self.groups.codes[rows]),
+            groups=self.groups and self.groups.take(rows),
+            subjects=self.subjects and self.subjects.take(rows),
+            censored=None if self.censored is None else self.censored[rows],
+            labels={name: own.take(rows) for name, own in self.labels.items()},
             input_sigmas={j: sigmas[rows] for j, sigmas in self.input_sigmas.items()},
         )
 
@@ -168,8 +215,9 @@ class Data:
         return replace(self, X=X, names=[*self.names, *columns])
 
     def for_search(self) -> Objective:
+        own = self.measured()
         with np.errstate(all="ignore"):
-            return self._with_units(make_objective(self.X, self.y, self.weights, self.noise))
+            return self._with_units(make_objective(own.X, own.y, own.weights, self.noise))
 
     def _with_units(self, rows: Objective) -> Objective:
         if not any(self.units):
@@ -199,4 +247,9 @@ class Data:
                 f"{self.target} is {self.y[undefined][0]:g}."
             )
         rows = self._with_units(as_given(self.X, sides, weights))
+        if self.censored is not None:
+            turns = np.sign(side(self.y + STEP * (np.abs(self.y) + STEP)) - sides).astype(int)
+            rows = replace(rows, censored=self.censored * np.where(turns < 0, -1, 1))
+        if self.subjects:
+            rows = replace(rows, subjects=self.subjects.codes, groups=0 * self.subjects.codes)
         return replace(rows, groups=self.groups.codes) if self.groups else rows

@@ -66,7 +66,7 @@ class Fit:
             return inf
         rows = self.objective
         own = rows.variance, stiffness(self.equation, self.information, self.loss, rows)
-        return description_length(self.loss, rows.rows, self.free, self.structure, *own)
+        return description_length(self.loss, rows.measured, self.free, self.structure, *own)
 
     @cached_property
     def key(self) -> tuple:
@@ -99,11 +99,14 @@ class Fit:
             return None
         return kept_rows(self.objective, self.values, self.free)
 
+    def refitted(self, rows: Objective, iterations: int) -> "Fit":
+        return Fit(self.program, rows, iterations)
+
     def frozen(self) -> Objective:
         """The plain objective that stands for this fit's, without the rows that it sets aside."""
         if self.objective.is_plain:
             return self.objective
-        rows = self.objective.working(self.values)
+        rows = self.objective.working(self.values).plain()
         return (
             rows.weighted(rows.weights) if self.kept is None else rows.take(self.kept.nonzero()[0])
         )

@@ -8,11 +8,11 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from lawsmith.arrays import Mask, Vector
+from lawsmith.arrays import Mask, Vector, norm
 from lawsmith.expression.program import Program
 from lawsmith.fitting.families import LOGNORMAL, NORMAL, POISSON, Family, poisson_floor
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.patterns import are_clustered
 from lawsmith.fitting.reweighting import EXPECTED_OUTLIERS, FULL_DEVIANCE, kept_rows
 
@@ -23,6 +23,9 @@ FLOORS = (0.9, 0.5, 0.1, 0.0)  # Quantiles of the target below which its errors 
 LEAST_LOGNORMAL_LOSS = 0.02  # Smaller errors by a factor are just relative errors.
 ZEROS_CREDIT = 15.0  # Nats, times the share of zeros: whole numbers with many of those are counts.
 CLUSTER_ALARMS = 1e-4
+ABRUPT = 8.0  # A wrong form's misses fade. Rows that all miss by this many times any other are bad.
+# Nats against a noise, for each row that it cannot explain. A row is bad only if none can.
+ASIDE_COST, MOST_ASIDE = 2.5, 12
 ROBUST_ROWS = 500  # In a larger table no single row can buy a term, so bad rows are sought later.
 
 
@@ -93,8 +96,8 @@ def likeliest_floor(refit: Refit[F], objective: Objective) -> tuple[F, float | N
         return plain, None
     floors = FLOORS if refit.values.all() else FLOORS[:-1]  # A zero has some error too.
     rivals = [(refit.to(objective.tempered(q, refit.values), 4), q) for q in floors]
-    best = min(rivals, key=lambda rival: _nats(rival[0]))
-    return best if _nats(plain) - _nats(best[0]) > RELATIVE_NOISE_COST else (plain, None)
+    best = min(rivals, key=lambda rival: nats_of(rival[0]))
+    return best if nats_of(plain) - nats_of(best[0]) > RELATIVE_NOISE_COST else (plain, None)
 
 
 def likeliest_noise(
@@ -111,13 +114,13 @@ def likeliest_noise(
     def rivals(refit: Refit[F], price: float) -> list[tuple[float, F, NoiseModel]]:
         normal, floor = likeliest_floor(refit, rows.under(NORMAL, price))
         extra = RELATIVE_NOISE_COST * (floor is not None)
-        found = [(_nats(normal) + extra, normal, NoiseModel(floor, NORMAL, price))]
+        found = [(nats_of(normal) + extra, normal, NoiseModel(floor, NORMAL, price))]
         for other in () if family or rows.noise_is_given else _families(rows):
             rival = refit.to(rows.under(other, price), 6)
             if other is POISSON or rival.loss > LEAST_LOGNORMAL_LOSS:
                 zeros = float(np.mean(rows.target() == 0))
                 extra = RELATIVE_NOISE_COST if other is LOGNORMAL else -ZEROS_CREDIT * zeros
-                found.append((_nats(rival) + extra, rival, NoiseModel(None, other, price)))
+                found.append((nats_of(rival) + extra, rival, NoiseModel(None, other, price)))
         return found
 
     def best(price: float) -> tuple[F, NoiseModel]:
@@ -141,8 +144,11 @@ def has_bad_rows(fit: Fitted, price: float) -> bool:
 
 
 def good_rows(rows: Objective, values: Vector, free: int) -> Mask | None:
-    """As `kept_rows`, but None too if the others lie together and were not expected."""
+    """As `kept_rows`, but None too if the others lie together and are the form's fault."""
     if (kept := kept_rows(rows, values, free)) is None or rows.outlier_price <= EXPECTED_OUTLIERS:
+        return kept
+    sizes = np.abs(rows.misses(values))
+    if sizes[~kept].min() > ABRUPT * sizes[kept].max():
         return kept
     few = np.arange(0, rows.rows, rows.rows // 5000 + 1)
     return None if are_clustered(~kept[few], values[few], rows.take(few), CLUSTER_ALARMS) else kept
@@ -164,10 +170,10 @@ def _families(rows: Objective) -> list[Family]:
     if target.min() > 0 or target.max() < 0:
         return [LOGNORMAL] * bool(np.abs(target).max() > 5 * np.abs(target).min())
     is_whole = target.min() == 0 and np.abs(target - np.rint(target)).max() < 1e-9
-    return [POISSON] * bool(is_whole and np.ptp(rows.weights) == 0)
+    return [POISSON] * bool(is_whole and np.ptp(rows.weights) == 0 and rows.censored is None)
 
 
-def _nats(fit: Fitted) -> float:
+def nats_of(fit: Fitted) -> float:
     """The description length, on one scale for all weights and families."""
     rows = fit.objective
     if rows.family is POISSON:
@@ -176,9 +182,15 @@ def _nats(fit: Fitted) -> float:
             return math.inf
         unit = math.log(variance * 2 * math.pi) / 2 + math.log(rows.scales[-1])
         return fit.length + poisson_floor(rows.target()) - rows.rows * unit
-    sizes = (
-        np.log(np.abs(rows.target() / rows.scales[-1])).sum() if rows.family is LOGNORMAL else 0.0
-    )
+    # A limit has a chance, and no density for a change of scale to stretch.
+    own = slice(None) if rows.censored is None else rows.censored == 0
+    target, values = rows.target()[own], fit.values[own]
+    sizes = np.log(np.abs(target / rows.scales[-1])).sum() if rows.family is LOGNORMAL else 0.0
     # A zero that is met exactly says nothing of the noise.
-    weights = rows.weights[(rows.target() != 0) | (fit.values != 0)]
-    return fit.length + float(sizes - np.log(weights).sum() * rows.rows / max(len(weights), 1))
+    weights = rows.weights[own][(target != 0) | (values != 0)]
+    aside = 0 if fit.kept is None else min(int(np.sum(~fit.kept)), MOST_ASIDE)
+    return (
+        fit.length
+        + ASIDE_COST * aside
+        + float(sizes - np.log(weights).sum() * rows.measured / max(len(weights), 1))
+    )

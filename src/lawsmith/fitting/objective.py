@@ -10,10 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.arrays import Indices, Mask, Matrix, Vector, quantile_of, root_mean_square
 from lawsmith.expression.landmarks import Frame
 from lawsmith.expression.program import Program
+from lawsmith.fitting.censoring import Censored
 from lawsmith.fitting.columns import decimal_step, distinct_rows, is_far, origin_of
+from lawsmith.fitting.correlation import Series
 from lawsmith.fitting.families import NORMAL, Family
 from lawsmith.fitting.kernels import solver
 
@@ -48,6 +50,9 @@ class Objective:
     groups: Indices | None = None  # Each row's group, from 0.
     dimensions: Matrix | None = None  # As in `fitting.dimensions`; None if they tell nothing.
     absolute_zeros: Origins = ()  # Of the features that are in °C or °F.
+    subjects: Indices | None = None  # Each row's, from 0. A subject lies within one group.
+    censored: Indices | None = None  # Each row's side, as in `Censored`; None if all are measured.
+    series: Series | None = None  # If the errors follow each other.
 
     @cached_property
     def rows(self) -> int:
@@ -89,7 +94,17 @@ class Objective:
     @cached_property
     def is_plain(self) -> bool:
         """Whether one least-squares fit serves it."""
-        return self.family is NORMAL and self.outlier_price == np.inf
+        is_independent = self.censored is None and self.series is None
+        return self.family is NORMAL and self.outlier_price == np.inf and is_independent
+
+    @cached_property
+    def measured(self) -> int:
+        """The rows that are no mere limits."""
+        return self.rows if self.censored is None else int(np.sum(self.censored == 0))
+
+    @cached_property
+    def present(self) -> Mask:
+        return self.weights > 0
 
     @cached_property
     def variance(self) -> float:
@@ -109,7 +124,12 @@ class Objective:
         return self.frame.origins.get(feature, (feature,))[0]
 
     def plain(self) -> "Objective":
-        return self if self.is_plain else replace(self, family=NORMAL, outlier_price=np.inf)
+        if self.is_plain:
+            return self
+        return replace(self, family=NORMAL, outlier_price=np.inf, censored=None, series=None)
+
+    def correlated(self, series: Series | None) -> "Objective":
+        return self if series is self.series else replace(self, series=series)
 
     def under(self, family: Family, outlier_price: float = np.inf) -> "Objective":
         if self.is_plain and family is NORMAL and outlier_price == np.inf:
@@ -189,6 +209,31 @@ class Objective:
         return as_given(columns.T, target, self.weights * np.abs(size), False)
 
     def misses(self, values: Any) -> Vector:
+        """As `distances`; but for a limit, what its residual would be on average."""
+        misses = self.distances(values)
+        if self.censored is not None and np.isfinite(misses).all():
+            limits = self.limits(values)
+            misses[limits.is_limit] = limits.expected
+        return misses
+
+    def limits(self, values: Any, kept: Mask | None = None) -> Censored:
+        assert self.censored is not None
+        present = self.present if kept is None else self.present & kept
+        return Censored(self.distances(values), self.censored, present)
+
+    def whitened(self, columns: Matrix) -> Matrix:
+        """[..., row]: so that errors which follow each other become independent."""
+        return self.series.whitened(columns, self.present) if self.series else columns
+
+    def deviance(self, values: Vector, near: Vector) -> float:
+        """What a fit lowers. Limits count under the noise that the values `near` leave."""
+        if self.censored is not None:
+            squares = self.limits(values).deviance(self.limits(near).scale)
+        else:
+            squares = float(np.sum(self.whitened(self.distances(values)) ** 2))
+        return squares if squares < np.inf else np.inf
+
+    def distances(self, values: Any) -> Vector:
         """Residuals whose squares add up to the deviance; NaN where a value is impossible."""
         if self.family is NORMAL:
             return self.residuals(values)
@@ -203,7 +248,7 @@ class Objective:
         A count's is a random point within its own step of the distribution (Dunn and Smyth, 1996).
         """
         if not (cumulative := self.family.cumulative):
-            return self.misses(values)
+            return self.whitened(self.completed(values))
         trials, mean = self.given_weights() ** 2, self.family.inside(values * self.scales[-1], 0)
         counts, shares = (
             np.rint(self.target() * trials),
@@ -213,8 +258,16 @@ class Objective:
         # Far in a tail the chances round to 0 or 1, and the misses still keep their order.
         return below + shares * (upto - below) - 0.5 + 1e-9 * self.misses(values)
 
+    def completed(self, values: Vector) -> Vector:
+        """As `misses`, with each limit's residual drawn at random."""
+        misses = self.distances(values)
+        if self.censored is not None and np.isfinite(misses).all():
+            limits, rng = self.limits(values), np.random.default_rng(SCATTER_SEED)
+            misses[limits.is_limit] = limits.drawn(1 - rng.random(limits.is_limit.sum()))
+        return misses
+
     def working(self, values: Vector | None, kept: Any = None) -> "Objective":
-        """The plain objective that stands for this one near these values, or near the rows.
+        """The least squares that stand for this objective near these values, or near the rows.
 
         Rows that are not `kept` have no weight.
         """
@@ -224,10 +277,14 @@ class Objective:
             mean = family.inside(mean, family.margin * self.reference**2)
             weights = weights * self.reference / family.spread(mean)
             y = family.working(self.target(), mean) / scale
-        elif kept is None:
+        elif kept is None and self.censored is None and not self.series:
             return self.plain()
+        if self.censored is not None and values is not None:
+            limits, y, weights = self.limits(values, kept), y.copy(), weights.copy()
+            own, (residuals, shares) = limits.is_limit, limits.working()
+            y[own], weights[own] = values[own] + residuals / weights[own], weights[own] * shares
         weights = weights if kept is None else weights * kept
-        return replace(self, _y=y, weights=weights, family=NORMAL, outlier_price=np.inf)
+        return replace(self.plain(), _y=y, weights=weights, series=self.series)
 
     def given_weights(self) -> Vector:
         return self.weights * (self.unit / self.scales[-1])
@@ -272,9 +329,17 @@ class Objective:
         return self.weights[rows] * (self._y[rows] - values)
 
     def take(self, rows: Indices) -> "Objective":
-        groups = None if self.groups is None else self.groups[rows]
+        def some(own: Indices | None) -> Indices | None:
+            return None if own is None else own[rows]
+
         taken = replace(
-            self, inputs=self.inputs.take(rows, axis=1), _y=self._y[rows], groups=groups
+            self,
+            inputs=self.inputs.take(rows, axis=1),
+            _y=self._y[rows],
+            groups=some(self.groups),
+            subjects=some(self.subjects),
+            censored=some(self.censored),
+            series=self.series and self.series.take(rows),
         )
         return taken.weighted(self.weights[rows])
 
@@ -287,6 +352,8 @@ class Objective:
             _y=ones,
             weights=ones,
             groups=None,
+            censored=None,
+            series=None,
         )
 
     def at_inputs(self, x: Matrix) -> "Objective":
@@ -314,11 +381,11 @@ class Objective:
         """In its own units. It is for what is said of the column itself, such as its digits."""
         return self._y * self.scales[-1]
 
-    def relative(self, floor: float, size: Vector | None = None) -> "Objective":
+    def relative(self, floor: float, size: Vector | None = None, power: float = 1.0) -> "Objective":
         """For errors that grow with `size`, or the target, beyond `floor` in the target's units."""
         sizes = np.hypot((self._y if size is None else size) * self.scales[-1], floor)
         smallest = sizes[sizes > 0].min(initial=np.abs(self.target()).max() or 1)
-        return self.weighted(self.weights / np.fmax(sizes, smallest))
+        return self.weighted(self.weights / np.fmax(sizes, smallest) ** power)
 
     def tempered(self, quantile: float, size: Vector | None = None) -> "Objective":
         """For errors that grow with `size`, or the target, and level off below a quantile of it."""
@@ -431,22 +498,3 @@ def as_given(
     )
     objective = Objective(inputs, y / scales[-1], weights, scales, signed, has_zero, varying)
     return replace(objective, unit=scales[-1]).weighted(weights)
-
-
-def quantile_of(values: Vector, share: float) -> float:
-    """One of the values, many times sooner than NumPy would interpolate."""
-    rank = round(share * (len(values) - 1))
-    return float(np.partition(values, rank)[rank])
-
-
-def norm(values: Vector) -> float:
-    """Safe from overflow at any scale; infinite if a value is undefined."""
-    largest = float(np.abs(values).max(initial=0))
-    if not np.isfinite(largest):
-        return np.inf
-    return largest and largest * float(np.linalg.norm(values / largest))
-
-
-def root_mean_square(values: Vector) -> float:
-    """1 for all zeros, so that it can divide."""
-    return norm(values) / len(values) ** 0.5 or 1.0

@@ -67,7 +67,7 @@ def are_clustered(chosen: Mask, values: Vector, objective: Objective, false_alar
 def repeats_of(objective: Objective) -> Indices | None:
     """A number for each row, shared by rows with the same inputs; None if no two have."""
     x = objective.x[list(objective.own)]
-    x = x if objective.groups is None else np.vstack([x, objective.groups])
+    x = np.vstack([x, *(own for own in (objective.groups, objective.subjects) if own is not None)])
     if not len(x) or len(np.unique(x[0])) == objective.rows:
         return None
     groups = np.unique(x, axis=1, return_inverse=True)[1].ravel()

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Mask, Matrix, Vector
+from lawsmith.arrays import Indices, Mask, Matrix, Vector, norm
 from lawsmith.expression.program import Program
-from lawsmith.fitting.arrow import BlockArrow, diagonal, held_damping, inverse, ridged
+from lawsmith.fitting.arrow import BlockArrow, diagonal, held_damping, inverse, ridged, root_of
 from lawsmith.fitting.kernels.solver import WHOLE_ROWS
-from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.prior import CONSTANT_RANGE
+from lawsmith.fitting.random_effects import Effects, Marginal
 from lawsmith.fitting.score import EXACT_LOSS
 
 # Of a typical group's information: the least that a thin group's prior has, and the most.
@@ -24,6 +25,7 @@ WEAKEST_PRIOR, STRONGEST_PRIOR = 1e-9, 1e3
 UNFIXED = 1e11  # A variance this many times what it would be alone is the ridge's doing.
 HOLDING = 1e7  # Of a group's information: what keeps its constants on a constraint.
 STEADY_SPREAD = 0.05
+MIXED_TOLERANCE = 1e-5  # Steps and spreads take turns, and never quite come to rest.
 WIDEST_RANGE = 10.0  # A far constant, such as a year, ranges less widely than it is large.
 
 
@@ -34,13 +36,28 @@ class Pool(NamedTuple):
     spread: Vector
     limits: Matrix  # [least and most, constant]
     leaning: Mask | None = None  # By group. None if all do, and the prior is fitted with them.
+    effects: Effects | None = None  # Of the subjects, around their group's constants.
+
+    @property
+    def moving(self) -> Mask:
+        """The constants that are not the same on all rows."""
+        return self.differs | self.effects.varies if self.effects else self.differs
+
+    def standing_alone(self) -> "Pool":
+        """For plain least squares: no group leans on the others."""
+        return self._replace(leaning=np.zeros(len(self.table), bool), spread=self.spread + np.inf)
+
+    def on_rows(self, rows: Objective) -> Matrix:
+        """[constant that is moving, row]"""
+        columns = self.table[:, self.moving].T[:, rows.groups]
+        if self.effects:
+            columns[self.effects.varies[self.moving]] += self.effects.table.T[:, rows.subjects]
+        return columns
 
     def placed(self, program: Program, rows: Objective, first: int) -> tuple[Program, Objective]:
         """A constant that differs is its free self, at zero, plus a feature from `first` on."""
-        columns = self.table[:, self.differs].T[:, rows.groups]
-        return program.at(np.where(self.differs, 0, self.table[0])), rows.with_columns(
-            first, columns
-        )
+        at_zero = program.at(np.where(self.moving, 0, self.table[0]))
+        return at_zero, rows.with_columns(first, self.on_rows(rows))
 
 
 class Equations:
@@ -55,28 +72,36 @@ class Equations:
         slopes = np.hstack([working.slopes(program, k, k + WHOLE_ROWS)[1] for k in blocks])
         self.units = np.array([norm(row) / np.sqrt(count) or 1.0 for row in slopes])
         columns = np.vstack([slopes / self.units[:, None], working.residuals(values)])
-        gram = np.empty((count, size + 1, size + 1))
-        for i, j in zip(*np.triu_indices(size + 1), strict=True):
-            gram[:, i, j] = gram[:, j, i] = np.bincount(groups, columns[i] * columns[j], count)
+        self.values, self.columns, self.marginal = values, working.whitened(columns), None
+        if pool.effects and rows.subjects is not None:
+            own = _grams(self.columns, rows.subjects, len(pool.effects.table))
+            self.marginal = Marginal(pool.effects, own, self.units)
+            self.homes = np.zeros(len(own), int)  # Each subject's group.
+            self.homes[rows.subjects], gram = groups, np.zeros((count, size + 1, size + 1))
+            np.add.at(gram, self.homes, self.marginal.grams)
+        else:
+            gram = _grams(self.columns, groups, count)
         self.gram, self.gradient = gram[:, :-1, :-1], gram[:, -1, :-1]
         self.own, self.shared = np.flatnonzero(pool.differs), np.flatnonzero(~pool.differs)
         self.sizes = np.bincount(groups, rows.weights > 0, count)
-        self._squares, self._known = gram[:, -1, -1].sum(), rows.family.is_counted
-        self._is_thin = self.sizes <= len(self.own)
-        self.leaning = (
-            np.ones(count, bool) if pool.leaning is None else pool.leaning | self._is_thin
-        )
+        self.squares, self.known = gram[:, -1, -1].sum(), None  # The second is a variance.
+        if rows.family.is_counted:
+            self.known = (rows.reference / rows.unit) ** 2
+        elif rows.censored is not None:
+            self.known = rows.limits(values).scale ** 2
+        self.is_thin = self.sizes < len(self.own) + np.isfinite(pool.spread).all()
+        self.leaning = np.ones(count, bool) if pool.leaning is None else pool.leaning | self.is_thin
         self.spent = float(np.minimum(self.sizes, len(self.own)).sum() + len(self.shared)) / 2
         for _ in range(3):  # The noise and the constants' share of the rows depend on each other.
-            self.variance = max(self._squares / max(self.sizes.sum() - self.spent, 1), EXACT_LOSS)
-            self.variance = (rows.reference / rows.unit) ** 2 if self._known else self.variance
+            own_variance = self.squares / max(self.sizes.sum() - self.spent, 1)
+            self.variance = max(self.known or own_variance, EXACT_LOSS)
             self._weigh()
 
     def _weigh(self) -> None:
         spread = self.pool.spread * self.units[self.own]
         prior = np.minimum(self.variance / (spread**2 + 1e-300), STRONGEST_PRIOR)
         self.prior = (
-            np.maximum(prior, WEAKEST_PRIOR * self._is_thin[:, None]) * self.leaning[:, None]
+            np.maximum(prior, WEAKEST_PRIOR * self.is_thin[:, None]) * self.leaning[:, None]
         )
         self.blocks = self.gram[:, self.own[:, None], self.own] + diagonal(self.prior)
         self.inverses = inverse(self.blocks)
@@ -97,10 +122,13 @@ class Equations:
 
     def penalty(self, pool: Pool) -> float:
         gaps = (pool.table[:, self.own] - pool.centre) * self.units[self.own]
-        return float(np.sum(self.prior * gaps**2))
+        own = self.marginal.penalty(pool.effects) if self.marginal and pool.effects else 0.0
+        return float(np.sum(self.prior * gaps**2)) + own
 
     def nats(self) -> float:
         """For stating each group's values, once their centre is stated."""
+        if self.marginal:
+            return self.marginal.log_determinant / 2
         sizes = np.linalg.slogdet(ridged(self.blocks))[1].sum() - np.log(self.prior + 1e-300).sum()
         return float(max(sizes, 0) / 2 * (1 - 1 / len(self.blocks)))
 
@@ -141,7 +169,10 @@ class Equations:
         table[:, shared] += step[: len(shared)] / self.units[shared]
         table[:, own] += moves / self.units[own]
         centre = centre + step[len(shared) :] / self.units[own] if pool.leaning is None else centre
-        return pool._replace(table=np.clip(table, *pool.limits), centre=centre)
+        table, effects = np.clip(table, *pool.limits), None
+        if self.marginal:
+            effects = self.marginal.moved(((table - pool.table) * self.units)[self.homes], damping)
+        return pool._replace(table=table, centre=centre, effects=effects)
 
     def roots(self) -> tuple[Matrix, Mask]:
         """For each group S, where σ²·S·Sᵀ is the covariance; and which constants are not fixed."""
@@ -153,10 +184,7 @@ class Equations:
         covariance[:, self.own[:, None], self.own] += inverses
         variances = np.einsum("gii->gi", covariance)
         alone = np.where(self.pool.differs, np.einsum("gii->gi", self.gram), len(self.gram))
-        sizes = np.sqrt(np.maximum(variances, 1e-300))
-        strengths, directions = np.linalg.eigh(covariance / sizes[:, None] / sizes[..., None])
-        strengths = np.where(strengths > 0, strengths, 0)
-        roots = directions * np.sqrt(strengths)[:, None] * (sizes / self.units)[..., None]
+        roots = root_of(covariance) / self.units[:, None]
         return roots, variances * np.maximum(alone, 1e-200) > UNFIXED
 
     def lone_errors(self) -> Matrix:
@@ -176,24 +204,34 @@ class Equations:
         return BlockArrow(self.blocks, coupling[..., :size], corner[:size, :size])
 
 
+def _grams(columns: Matrix, codes: Indices, count: int) -> Matrix:
+    grams = np.empty((count, len(columns), len(columns)))
+    for i, j in zip(*np.triu_indices(len(columns)), strict=True):
+        grams[:, i, j] = grams[:, j, i] = np.bincount(codes, columns[i] * columns[j], count)
+    return grams
+
+
 def fitted_pool(
     pool: Pool, program: Program, rows: Objective, first: int, iterations: int, tolerance: float
 ) -> Pool:
     """It stops when a step gains less than `tolerance` variances of the noise."""
 
-    def squares(trial: Pool) -> float:
+    def squares(trial: Pool, near: Vector | None = None) -> float:
         placed, extended = trial.placed(program, rows, first)
-        return float(np.square(norm(extended.misses(extended.values(placed)))))
+        return extended.deviance(own := extended.values(placed), own if near is None else near)
 
-    damping, now = 1e-4, squares(pool)
+    damping, now, is_first = 1e-4, squares(pool), True
     for _ in range(iterations if now < np.inf else 0):
         equations = Equations(pool, program, rows, first)
         if not np.isfinite(equations.inverses).all():
             break
+        now = now if rows.censored is None else squares(pool)
         before = now + equations.penalty(pool)
         while damping < 1e6:
             trial = equations.moved(damping)
-            if (after := squares(trial)) + equations.penalty(trial) <= before:
+            if (after := squares(trial, equations.values)) + equations.penalty(trial) <= before * (
+                1 + 1e-13
+            ):
                 break
             damping = max(10 * damping, 1e-6)
         else:
@@ -203,6 +241,11 @@ def fitted_pool(
             trial = trial._replace(spread=equations.likeliest_spread(trial))
             change = np.abs(np.log(trial.spread / pool.spread)) * equations.shares.mean(axis=0)
             is_steady &= bool((change < STEADY_SPREAD).all())
+        if (marginal := equations.marginal) and trial.effects:
+            root = marginal.likeliest_root(equations.sizes.sum(), equations.known)
+            trial = trial._replace(effects=trial.effects._replace(root=root))
+            gain, tolerance = np.inf if is_first else gain, max(tolerance, MIXED_TOLERANCE)
+            is_first = False
         pool, now, damping = trial, after, damping / 30
         if is_steady and gain < tolerance * equations.variance:
             break

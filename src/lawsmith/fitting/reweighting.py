@@ -5,13 +5,14 @@ one score serves every kind of noise.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaln, gammaln
 
 from lawsmith.arrays import Mask, Matrix, Vector
-from lawsmith.expression.program import OWNER, Program
+from lawsmith.expression.program import CONSTANT, OWNER, Program
 from lawsmith.fitting.families import NORMAL
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import EXACT_LOSS
@@ -42,23 +43,25 @@ def reweighted(
 ) -> tuple[Matrix, float, Matrix, int]:
     """As `Objective.solve`. A start that already sees its bad rows is not led astray by them."""
     free = int((program.nodes[:, OWNER] == np.arange(len(program.nodes))).sum())
+    is_exact_step = rows.family is NORMAL and rows.censored is None and not rows.series
 
     def descend(values: Vector, now: Priced) -> tuple[Matrix, float, Matrix, int]:
         nodes, best, steps = program.nodes, None, 0
-        for _ in range(PASSES if iterations else 2):
+        for _ in range(max(PASSES, iterations * bool(rows.series)) if iterations else 2):
             working = rows.working(values if now.loss < math.inf else None, now.kept)
-            trial, loss, information, more = working.solve(Program(nodes), iterations, tolerance)
+            solve = partial(_whitened_step, working) if rows.series else working.solve
+            trial, loss, information, more = solve(Program(nodes), iterations, tolerance)
             steps, after = steps + more, Priced(math.inf)
             for _ in range(HALVINGS * (loss < math.inf)):
                 values = rows.values(Program(trial))
                 after = _priced(rows, values, free)
-                if after.loss <= now.loss * (1 + 1e-9) or rows.family is NORMAL:
+                if after.loss <= now.loss * (1 + 1e-9) or is_exact_step:
                     break
                 trial = (trial + nodes) / 2
             if best and not after.loss < best[1]:
                 break
             best, nodes = (trial, after.loss, information), trial
-            is_steady = rows.family is NORMAL or after.loss > now.loss * (1 - tolerance)
+            is_steady = is_exact_step or after.loss > now.loss * (1 - tolerance)
             if after.loss == math.inf or (is_steady and np.array_equal(after.kept, now.kept)):  # type: ignore[arg-type]
                 break
             now = after
@@ -73,6 +76,21 @@ def reweighted(
     return found
 
 
+def _whitened_step(
+    rows: Objective, program: Program, iterations: int, _: float
+) -> tuple[Matrix, float, Matrix, int]:
+    """One Gauss–Newton step where errors follow each other, which no weights can stand for."""
+    nodes, (values, slopes) = program.nodes.copy(), rows.slopes(program, 0, rows.rows)
+    slopes, residuals = rows.whitened(slopes), rows.whitened(rows.residuals(values))
+    centred, loss = rows.whitened(rows.linearised(program)[1]), float(np.mean(residuals**2))
+    if not (loss < math.inf and np.isfinite(slopes).all()):
+        return nodes, math.inf, centred @ centred.T, 1
+    sizes, owners = np.abs(slopes).max(axis=1) + 1e-300, nodes[:, OWNER] == np.arange(len(nodes))
+    step = np.linalg.lstsq(slopes.T / sizes, residuals, 1e-10)[0] / sizes if iterations else 0.0
+    nodes[owners, CONSTANT] += step
+    return nodes, loss, centred @ centred.T, 1
+
+
 def kept_rows(rows: Objective, values: Vector, free: int) -> Mask | None:
     """None if no row is worth setting aside."""
     return _priced(rows, values, free).kept
@@ -84,8 +102,24 @@ def priced_loss(rows: Objective, values: Vector) -> float:
 
 
 def _priced(rows: Objective, values: Vector, free: int) -> Priced:
-    misses, count = rows.misses(values), rows.rows
-    squares = misses**2
+    misses = rows.distances(values)
+    if not np.isfinite(misses).all():
+        return Priced(math.inf)
+    if rows.series:
+        return Priced(rows.deviance(values, values) / rows.rows * rows.series.volume(rows.present))
+    if rows.censored is None:
+        return _of_measured(rows, misses, free)
+    is_measured, kept = rows.censored == 0, np.ones(rows.rows, bool)
+    loss, own = _of_measured(rows, misses[is_measured], free)
+    if own is None:
+        return Priced(rows.limits(values).loss)
+    kept[is_measured] = own
+    loss *= rows.limits(values, kept).loss / (np.mean(misses[is_measured][own] ** 2) + 1e-300)
+    return min(Priced(rows.limits(values).loss), Priced(loss, kept), key=lambda own: own.loss)
+
+
+def _of_measured(rows: Objective, misses: Vector, free: int) -> Priced:
+    squares, count = misses**2, max(len(misses), 1)
     if not (loss := float(squares.sum()) / count) < math.inf:
         return Priced(math.inf)
     if rows.family.is_counted:

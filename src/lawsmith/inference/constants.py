@@ -6,13 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from lawsmith.arrays import Mask, Matrix, Vector
+from lawsmith.arrays import Mask, Matrix, Vector, norm
 from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, powers_of, quotient
 from lawsmith.expression.operators import BY_NAME
 from lawsmith.expression.text import short_text
+from lawsmith.fitting.columns import is_far
 from lawsmith.fitting.least_squares import tangent_basis
-from lawsmith.fitting.objective import SELECTION_ROWS, norm
+from lawsmith.fitting.objective import SELECTION_ROWS
 from lawsmith.fitting.patterns import repeats_of
 from lawsmith.models.curve import Curve, inverse_root
 from lawsmith.models.grouped import GroupCurve
@@ -34,6 +35,7 @@ class Constant:
     group: str | None = None  # None if all groups share it.
     unit: str | None = None
     bound: str | None = None  # "lower" or "upper", if it ended on that bound.
+    spread: float | None = None  # Its standard deviation between subjects, if it varies.
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -134,6 +136,8 @@ def _constants(
 def repeat_ratio(curve: Curve, scale: float) -> float | None:
     """The scatter among rows with the same inputs, which no form can lower, in units of `scale`."""
     rows = curve.objective.at_most(SELECTION_ROWS)
+    if rows.censored is not None or curve.random or rows.series:
+        return None
     if (groups := repeats_of(rows)) is None or (freedom := rows.rows - groups.max() - 1) < 3:
         return None
     misses, weights = rows.misses(rows.values(curve.program)), rows.weights
@@ -148,7 +152,7 @@ def snapped_constants(
 
     The numbers around `landmarks`, such as a Gaussian's 2, are the shape and were never snapped.
     """
-    freed = _Freed(curve.form, curve.constants, landmarks)
+    freed = _Freed(curve, landmarks)
     if not freed.numbers or curve.freedom <= 1:
         return []
     values = {label: formula.constant(exact) for label, exact in freed.numbers.items()}
@@ -171,7 +175,7 @@ def with_snapped_names(
     curve: Curve, names: Collection[str], landmarks: Collection[str]
 ) -> tuple[Formula, dict[str, float]]:
     """The form with a name for each of these snapped constants; and all its constants' values."""
-    freed = _Freed(curve.form, curve.constants, landmarks)
+    freed = _Freed(curve, landmarks)
     others = {label: exact for label, exact in freed.numbers.items() if label not in names}
     values = {label: formula.constant(freed.numbers[label]) for label in names}
     return freed.form.substituted(others), curve.constants | values
@@ -180,9 +184,11 @@ def with_snapped_names(
 class _Freed:
     """A form with a name for each exact coefficient, and each exact exponent but ±1."""
 
-    def __init__(self, form: Formula, free: Collection[str], landmarks: Collection[str]) -> None:
-        self.free, self.landmarks, self.numbers = set(free), set(landmarks), dict[str, Formula]()
-        self.form = self._sum(form, {}, False)
+    def __init__(self, curve: Curve, landmarks: Collection[str]) -> None:
+        self.free, self.landmarks = set(curve.constants), set(landmarks)
+        self.far = {name(curve.symbols[j]) for j in curve.used if is_far(curve.objective.x[j])}
+        self.numbers = dict[str, Formula]()
+        self.form = self._sum(curve.form, {}, False)
 
     def _sum(self, node: Formula, tied: dict[tuple, Formula], in_shape: bool) -> Formula:
         parts = node.parts if node.kind == "sum" else (node,)
@@ -208,7 +214,7 @@ class _Freed:
             if (base, exponent) not in tied:
                 tied[base, exponent] = self._name(f"exponent of {short_text(base)}", height)
             height = tied[base, exponent]
-        if base.kind == "sum" and not _is_in_kelvin(base):
+        if base.kind == "sum" and not (_is_in_kelvin(base) or self._is_from_origin(base)):
             base = self._sum(base, tied, in_shape or is_shape)
         elif base.kind in BY_NAME and base.kind not in ("abs", "sign", "pow", "step"):
             is_bound = base.kind in ("max", "min")
@@ -218,6 +224,9 @@ class _Freed:
             )
             base = call(base.kind, *parts)
         return call("pow", base, height)
+
+    def _is_from_origin(self, total: Formula) -> bool:
+        return len(total.parts) == 2 and total.parts[0] in self.far and not total.parts[1].names
 
     def _name(self, label: str, exact: Formula) -> Formula:
         copies = sum(known.split(" (#")[0] == label for known in self.numbers)

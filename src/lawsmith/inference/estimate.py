@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.fitting.data import Data
+from lawsmith.inference.dependence import Dependence, with_dependence
 from lawsmith.inference.likelihood import Likelihood
 from lawsmith.inference.validation import held_out
 from lawsmith.models.curve import Curve
@@ -12,7 +13,7 @@ from lawsmith.models.grouped import GroupCurve
 from lawsmith.models.shaping import Shape
 from lawsmith.search.tuning import CONTRADICTION
 
-RELATIVE_PASSES = 4  # The weights of relative errors follow the fit.
+PASSES = 4  # Weights that follow the fit take turns with it.
 
 
 class Origin(NamedTuple):
@@ -21,6 +22,7 @@ class Origin(NamedTuple):
     choice_cost: float | None = None  # As in `Result`, as are the others; None if it was given.
     held_out_share: float | None = None  # With it, the constants stay as they are.
     contradicted: str | None = None
+    is_random_given: bool = False  # Whether the user said which constants vary between subjects.
 
 
 class Estimate(NamedTuple):
@@ -32,6 +34,7 @@ class Estimate(NamedTuple):
     outliers: tuple[int, ...] = ()
     is_held: bool = False  # Whether the shape keeps it from the best fit.
     given_floor: float | None = None  # Of relative noise, where the rows have it in their weights.
+    dependence: Dependence = Dependence()
 
     def held_out(self, curve: Curve, data: Data) -> tuple[float, float, float]:
         """Of a curve on these rows, which are some of its own."""
@@ -50,15 +53,26 @@ def estimated(
         aside, data = data.take(np.flatnonzero(~kept)), data.take(np.flatnonzero(kept))
         outliers = () if aside.lines is None else tuple(sorted(aside.lines.tolist()))
     likelihood, floor = likelihood.on(data), None
+    refits &= origin.held_out_share is None
+    passes = refits * (1 if likelihood.floor is None and not likelihood.strata else PASSES)
+
+    def settled(curve: Curve) -> Curve:
+        for _ in range(passes):
+            curve = likelihood.weighted(curve).fitted()
+        return likelihood.weighted(curve)
+
     if isinstance(curve, GroupCurve):
-        curve = likelihood.weighted(curve).fitted(30).standing_alone(origin.choice_cost is None)
-    passes = 1 if likelihood.floor is None else RELATIVE_PASSES
-    for _ in range(passes * (refits and origin.held_out_share is None)):
-        curve = likelihood.weighted(curve).fitted()
-    curve = likelihood.weighted(curve)
+        curve = likelihood.weighted(curve).fitted(30)
+    curve, likelihood, dependence = with_dependence(settled(curve), likelihood, refits)
+    if isinstance(curve, GroupCurve):
+        alone = curve.at(curve.pool.standing_alone()).fitted(100) if data.is_least_squares else None
+        curve = settled(alone or curve.standing_alone(origin.choice_cost is None))
+    elif likelihood.axis:
+        curve = settled(curve)
     if data.input_sigmas:
         curve, likelihood, floor = likelihood.placed(curve)
-    return _shaped(Estimate(curve, likelihood, shape, origin, data, outliers, given_floor=floor))
+    fit = Estimate(curve, likelihood, shape, origin, data, outliers, False, floor, dependence)
+    return _shaped(fit)
 
 
 def _shaped(fit: Estimate) -> Estimate:

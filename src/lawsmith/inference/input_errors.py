@@ -39,6 +39,7 @@ def at_true_inputs(raw: Data, formula: Formula, curve: Curve, sizes: Vector) -> 
         effects = np.nan_to_num(effects, posinf=0, neginf=0)
         carried = (effects * (measured - true) / np.where(sigmas > 0, sigmas, 1)).sum(axis=0)
         misses, spread = raw.y - carried - at(true), (effects**2).sum(axis=0)
+        misses = misses if raw.censored is None else misses * (raw.censored == 0)
         own = sizes**2 * (1 if raw.knows_noise else _factor(misses, sizes, spread, curve.freedom))
         trial = measured + sigmas * effects * misses / (own + spread)
         if move < MOVES - 1 and not raw.is_counted:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Vector, norm, quantile_of
 from lawsmith.expression.formula import values
-from lawsmith.fitting.objective import norm, quantile_of
 from lawsmith.models.curve import Curve
 
 ARITHMETIC = 1e-12  # Relative: what floating point leaves, with room for cancellation.
@@ -18,6 +17,10 @@ ROWS = 2000
 
 def only_rounding_is_left(curve: Curve) -> bool:
     """Rounding is bounded, so every row must be within its bound, and not just most."""
+    if (sides := curve.objective.censored) is not None:
+        is_within = (sides * curve.objective.distances(curve.values) <= ARITHMETIC).all()
+        measured = curve.objective.take(np.flatnonzero(sides == 0)).plain()
+        return bool(is_within) and only_rounding_is_left(curve.on(measured))
     rows, scale = curve.objective.plain(), curve.objective.scales[-1]
     y = rows.target() / scale
     arithmetic = ARITHMETIC * (np.abs(y) + quantile_of(np.abs(y), 0.5)) + 1e-300

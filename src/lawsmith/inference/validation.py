@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Vector, norm
 from lawsmith.expression.formula import Formula
 from lawsmith.fitting.data import Data
-from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.score import r_squared
 from lawsmith.models.curve import Curve
 from lawsmith.models.form import target_values
@@ -31,8 +31,10 @@ def held_out(
         sides, means = (_possible(each, rows) for each in (sides, means))
     share = min(norm(rows.misses(sides)) / (norm(rows.misses(means)) or 1e-300), 1e100) ** 2
     predicted = target_values(left, data.symbols[-1], sides * rows.scales[-1], data.columns)
-    rmse = norm(data.y - predicted) / np.sqrt(rows.rows)
-    return r_squared(data.y, predicted) if np.ptp(data.y) else 1.0, float(rmse), share
+    own = slice(None) if data.censored is None else data.censored == 0
+    y, predicted = data.y[own], predicted[own]
+    rmse = norm(y - predicted) / np.sqrt(len(y))
+    return r_squared(y, predicted) if np.ptp(y) else 1.0, float(rmse), share
 
 
 def _possible(values: Vector, rows: Objective) -> Vector:

@@ -8,9 +8,10 @@ from typing import Protocol
 import numpy as np
 from scipy.special import chdtrc
 
+from lawsmith.arrays import norm
 from lawsmith.expression.formula import Formula, number, size
+from lawsmith.fitting.correlation import Series
 from lawsmith.fitting.noise import chance_of_gain
-from lawsmith.fitting.objective import norm
 from lawsmith.fitting.patterns import Pattern, find_pattern
 from lawsmith.fitting.score import TERM_COST
 from lawsmith.inference.constants import Constant
@@ -80,6 +81,8 @@ class Evidence:
     sigma_known: bool
     names: Sequence[str]  # Of the features.
     choice_cost: float = math.inf  # As in `Result`.
+    series: Series | None = None  # If the errors follow each other, and no bend explains that.
+    is_bent: bool = False
 
     def remarks(self) -> list[str]:
         curve, rows = self.curve, self.curve.objective
@@ -116,14 +119,15 @@ class Evidence:
 
     def faults(self) -> list[str]:
         curve, rows = self.curve, self.curve.objective
-        few, faults = rows.at_most(PATTERN_CELLS // max(len(rows.x), 5)), []
+        few, faults = rows.correlated(self.series).at_most(PATTERN_CELLS // max(len(rows.x), 5)), []
         if (self.sigma_known or rows.family.is_counted) and (ratio := excess_scatter(curve)):
             expected = "the stated uncertainties" if self.sigma_known else "what counts would have"
             faults.append(
                 f"The residuals are {ratio:.3g} times {expected}, so the standard errors are "
                 "widened by that factor."
             )
-        if pattern := find_pattern(curve.program, few, FALSE_ALARMS):
+        pattern = find_pattern(curve.program, few, FALSE_ALARMS)
+        if pattern := pattern or (Pattern("trend") if self.is_bent and curve.used else None):
             faults.append(_described(pattern, curve.on(few), self.names))
         if _is_a_step(curve):
             faults.append(STEPS)
@@ -140,7 +144,8 @@ def excess_scatter(curve: Curve) -> float | None:
         rows.family.high == 1 and rows.given_weights().max() < 1.001
     ):  # Yes or no cannot scatter more.
         return None
-    misfit, freedom = min(curve.misfit * rows.unit / rows.reference, 1e150), max(curve.freedom, 1)
+    misfit, freedom = min(curve.noise * rows.unit / rows.reference, 1e150), max(curve.freedom, 1)
+    misfit *= math.sqrt(freedom)
     if (
         rows.family.is_counted
     ):  # The deviance is too large where counts are few, and Pearson's χ² wild.

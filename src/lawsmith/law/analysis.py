@@ -5,30 +5,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.arrays import Matrix
+from lawsmith.arrays import Matrix, norm
 from lawsmith.expression.constants import short_decimal
 from lawsmith.expression.formula import Formula, size
+from lawsmith.expression.formula import values as formula_values
 from lawsmith.expression.landmarks import LANDMARKS
+from lawsmith.fitting.arrow import root_of
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.families import NORMAL
-from lawsmith.fitting.objective import norm
+from lawsmith.grouping import Grouping
 from lawsmith.inference.balance import balanced, can_balance, imbalance
 from lawsmith.inference.constants import (
     Constant,
-    free_constants,
-    group_constants,
-    repeat_ratio,
     snapped_constants,
     with_snapped_names,
 )
+from lawsmith.inference.dependence import is_smooth
+from lawsmith.inference.errors import Errors, errors_of
 from lawsmith.inference.estimate import Estimate
-from lawsmith.inference.verdict import Evidence, excess_scatter, judge, step_places
+from lawsmith.inference.verdict import Evidence, judge, step_places
 from lawsmith.law.column import columns_of
-from lawsmith.law.description import SHORT_DIGITS, listed
+from lawsmith.law.description import SHORT_DIGITS
 from lawsmith.law.faithful import checked, digits_for
-from lawsmith.law.groups import Groups
+from lawsmith.law.groups import Groups, Subjects
 from lawsmith.law.law import Alternative, Law
-from lawsmith.law.scatter import Noise
+from lawsmith.law.remarks import noise_of, remarks
 from lawsmith.models.curve import Curve
 from lawsmith.models.grouped import GroupCurve
 
@@ -37,54 +38,82 @@ VALIDATED_ROWS = 20_000  # These give an error to half a percent.
 
 def analysed(fit: Estimate) -> Law:
     curve, likelihood, choice_cost = fit.curve, fit.likelihood, fit.origin.choice_cost
-    data, floor, family = likelihood.data, likelihood.floor, likelihood.family
-    (*features, target), rows, known = columns_of(fit.measured), curve.objective, None
-    if data.noise == "sigma" or family.is_counted:
-        known = (excess_scatter(curve) or 1.0) * rows.reference / rows.unit
-    scale = known or (curve.misfit / np.sqrt(curve.freedom) if curve.freedom > 0 else np.inf)
-    searched, groups = choice_cost is not None, None
-    shape = fit.shape if fit.is_held else None
-    root: Matrix = np.zeros((0, 0))
+    data, family, rows = likelihood.data, likelihood.family, curve.objective
+    (*features, target), errors = columns_of(fit.measured), errors_of(fit)
+    constants, searched, groups, subjects = errors.constants, choice_cost is not None, None, None
+    root: Matrix = errors.roots[0]
     if isinstance(curve, GroupCurve) and data.groups:
-        constants, roots = group_constants(curve, scale, data.groups.labels, shape)
-        groups = Groups(*data.groups[:2], len(features) + 1, roots, curve.freedom)
-    else:
-        constants, root = free_constants(curve, scale, shape)
-    if searched and not groups:
-        constants += snapped_constants(curve, known, _landmarks(curve))
+        groups = groups_of(data.groups, len(features) + 1, errors.roots, curve.freedom)
+        root = np.zeros((0, 0))
+    if isinstance(curve, GroupCurve) and curve.random:
+        subjects = subjects_of(curve, data, errors)
+        spreads = dict(
+            zip(subjects.words, np.linalg.norm(subjects.root, axis=1).tolist(), strict=True)
+        )
+        constants = [replace(each, spread=spreads.get(each.name)) for each in constants]
+    if searched and not isinstance(curve, GroupCurve):
+        snapped = snapped_constants(curve, errors.known, _landmarks(curve))
+        constants += (replace(c, stderr=c.stderr * errors.widening) for c in snapped)
     r2, rmse, share = _validated(curve, fit)
+    axis, _, is_bent = fit.dependence
+    series = axis.series(data) if axis and not is_bent else None
+    is_smoothed = series and not likelihood.axis and is_smooth(series, rows.misses(curve.values))
     facts = searched, data.noise == "sigma", data.names, choice_cost or 0.0
-    verdict, notes = judge(Evidence(curve, constants, share, r2, *facts))
+    evidence = Evidence(
+        curve, constants, share, r2, *facts, None if is_smoothed else series, is_bent
+    )
+    verdict, notes = judge(evidence)
     notes += _unfixed(
         curve.form, [*dict.fromkeys(c.name for c in constants if not np.isfinite(c.stderr))]
     )
-    if family is not NORMAL:
-        typical = 1.0 if family.is_counted else np.median(data.weights)
-        noise = Noise(family.name, float(scale * rows.unit / rows.reference / typical))
-    elif fit.given_floor is not None:
-        sizes = np.hypot(curve.values * rows.scales[-1], fit.given_floor) * data.weights
-        noise = Noise("relative", float(scale * rows.unit / np.median(sizes)), fit.given_floor)
-    elif floor is None:
-        typical = scale * rows.scales[-1] / np.median(rows.weights)
-        noise = Noise("absolute" if known is None else "sigma", float(typical))
-    else:
-        noise = Noise("relative", float(scale * rows.unit / np.median(data.weights)), floor)
-    repeated = None if known or verdict == "exact" else repeat_ratio(curve, scale)
-    noise = replace(noise, repeats=repeated and repeated * noise.scale, trials=data.trials)
+    noise = noise_of(fit, errors, verdict == "exact")
     constants = [replace(each, value=short_decimal(each.value)) for each in constants]
     values = {c.name: c.value for c in constants if c.snapped_to is None and c.group is None}
     formula = likelihood.solved(curve.form.at(values))
     constants, unit_notes = _with_units(constants, fit)
-    notes += [*unit_notes, *_remarks(fit)]
+    notes += [*unit_notes, *remarks(fit, errors, verdict == "exact")]
     law = Law(
         formula, verdict, r2, rmse, size(formula), tuple(constants), (), tuple(notes), noise,
         rows.rows, target, tuple(features), likelihood.left, curve.form, root,
-        outliers=fit.outliers, groups=groups,
+        outliers=fit.outliers, groups=groups, subjects=subjects, degrees=curve.freedom,
     )  # fmt: skip
     unit = rows.scales[-1]
     misfit = norm(rows.target() - curve.values * unit) if family is not NORMAL else None
     misfit = misfit or curve.misfit * unit / rows.weights.max()
-    return checked(law, _with_constants(curve, data), curve.values * unit, misfit)
+    fitted = curve.values * unit
+    if subjects:  # What is written is the population's curve.
+        own = _with_constants(curve, data).columns
+        fitted = formula_values(curve.formula, own, rows.rows)
+    return checked(law, _with_constants(curve, data), fitted, misfit)
+
+
+def groups_of(grouping: Grouping, place: int, roots: Matrix, freedom: int) -> Groups:
+    """Their columns stand from `place` on, until a file says where."""
+    places = tuple(range(place, place + len(grouping.columns)))
+    return Groups(grouping.columns, grouping.labels, places, roots, freedom)
+
+
+def subjects_of(curve: GroupCurve, data: Data, errors: Errors) -> Subjects:
+    equations, effects = curve.equations, curve.pool.effects
+    marginal = equations.marginal
+    assert data.subjects and effects and marginal
+    units, own = equations.units, np.flatnonzero(effects.varies)
+    order, size = np.argsort(curve.pool.differs, kind="stable"), len(units)
+    # A subject's own constants make up for a part of any error in the population's.
+    through = np.tile(np.eye(size), (len(effects.table), 1, 1))
+    through[:, own] -= marginal.links[..., :-1] * units / units[own, None]
+    shared = through[:, order][:, :, order] @ errors.roots[equations.homes]
+    apart = np.zeros_like(through)
+    apart[:, own[:, None], own] = (
+        errors.scale**2 * marginal.covariances / np.outer(*[units[own]] * 2)
+    )
+    roots = root_of(
+        np.nan_to_num(shared @ shared.transpose(0, 2, 1) + apart[:, order][:, :, order])
+    )
+    known = groups_of(data.subjects, len(data.names) + 1, roots, curve.freedom)
+    homes = [data.groups.labels[k] for k in equations.homes] if data.groups else []
+    root = errors.scale * marginal.root / units[own, None]
+    return Subjects(known, homes, tuple(curve.random), effects.table, root)
 
 
 def with_alternatives(law: Law, others: Iterable[tuple[str, Curve]], fit: Estimate) -> Law:
@@ -114,7 +143,7 @@ def numbered(others: Iterable[Alternative]) -> tuple[Alternative, ...]:
 
 def _validation_rows(fit: Estimate) -> Data:
     data = fit.likelihood.data
-    return data if data.groups else data.at_most(VALIDATED_ROWS)
+    return data if data.groups or data.subjects else data.at_most(VALIDATED_ROWS)
 
 
 def _validated(curve: Curve, fit: Estimate) -> tuple[float, float, float]:
@@ -160,36 +189,6 @@ def _with_units(constants: list[Constant], fit: Estimate) -> tuple[list[Constant
     elif searched and all(data.units) and curve.used and not can_balance(data.units):
         notes.append("No product of the inputs balances the target's unit, so a constant does.")
     return [replace(each, unit=unit(each)) for each in constants], notes
-
-
-def _remarks(fit: Estimate) -> list[str]:
-    notes, curve, data = [], fit.curve, fit.measured
-    if fit.origin.held_out_share:
-        notes.append(
-            "This is a regression, not a law: a sum of many slight effects predicted better than "
-            "any equation that was found. Its coefficients are shrunken towards zero, and their "
-            "errors ignore that and the choice of terms."
-        )
-    if fault := fit.origin.contradicted:
-        notes.append(
-            f"The data contradict the required shape: an equation that does not {fault} "
-            "fits them clearly better."
-        )
-    elif fit.is_held:
-        notes.append(
-            "The required shape holds the constants back, and their errors allow for that."
-        )
-    if data.input_sigmas:
-        names = listed([data.names[j] for j in data.input_sigmas])
-        own = "" if data.knows_noise else "; the target's own noise is estimated from what is left"
-        notes.append(f"The fit allows for the uncertainty of {names}{own}.")
-    if isinstance(curve, GroupCurve) and data.groups and curve.by_group:
-        leaning = [data.groups.labels[k] for k in np.flatnonzero(curve.equations.leaning)]
-        names = listed(leaning)
-        one = f"The group {names} has too few rows to fix its constants, so it leans"
-        many = f"The groups {names} have too few rows to fix their constants, so they lean"
-        notes += [f"{many if leaning[1:] else one} on the others."] * bool(leaning)
-    return notes
 
 
 def _unfixed(form: Formula, names: list[str]) -> list[str]:

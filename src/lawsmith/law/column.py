@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from lawsmith.categories import Level
 from lawsmith.fitting.data import Data
 from lawsmith.quantities.times import Clock
 from lawsmith.quantities.units import unit_of
@@ -20,6 +21,7 @@ class Column:
     unit: str | None = None  # As it was written.
     clock: Clock | None = None  # If it held dates or clock times.
     per_cell: float = 1.0  # Its value where a spreadsheet's cell holds 1.
+    level: Level | None = None  # If it is 1 where a column has this label, and else 0.
 
     @property
     def title(self) -> str:
@@ -29,6 +31,11 @@ class Column:
         return (
             f"{self.name} ({self.unit})" if self.unit and self.name[-1] not in ")]" else self.name
         )
+
+    @property
+    def source(self) -> str:
+        """The user's column that it comes from."""
+        return self.level.column if self.level else self.name
 
     def shown(self, value: float) -> str:
         return self.clock.at(value) if self.clock else f"{value:g}"
@@ -53,6 +60,7 @@ def columns_of(data: Data) -> list[Column]:
             float(x.max()),
             _kept(unit, name),
             data.clocks.get(name),
+            level=data.levels.get(name),
         )
         for k, (name, (symbol, x), unit) in enumerate(described)
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,6 +12,7 @@ from lawsmith.expression.text import short_text
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.law.summary import Statement, Summary, in_own_names
+from lawsmith.notes import as_runs
 
 if TYPE_CHECKING:
     from lawsmith.law.law import Alternative, Law
@@ -78,14 +80,16 @@ def facts(law: Law) -> list[tuple[str, str]]:
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", str(noise))] * (law.verdict != "exact"),
         *([("Groups", _groups(law))] if law.groups else []),
+        *([("Subjects", _subjects(law))] if law.subjects else []),
         *[("Set aside", set_aside(law.outliers))] * bool(law.outliers),
     ]
 
 
 def set_aside(outliers: Sequence[int]) -> str:
     count = len(outliers)
-    lines = ", ".join(map(str, outliers[:LISTED_OUTLIERS]))
-    lines += f" and {count - LISTED_OUTLIERS:,} more" * (count > LISTED_OUTLIERS)
+    lines = as_runs(outliers, LISTED_OUTLIERS)
+    if re.fullmatch(r"\d+ to \d+", lines):
+        return f"lines {lines}, a run of rows that lie too far from the fit to be noise"
     if count == 1:
         return f"line {lines}, which lies too far from the fit to be noise"
     return f"lines {lines}, which lie too far from the fit to be noise"
@@ -96,6 +100,13 @@ def _groups(law: Law) -> str:
     differing = ", ".join(law.by_group) or "no constant"
     verb = "differ" if len(law.by_group) > 1 else "differs"
     return f'{len(law.groups.labels):,}, by "{law.groups.column}"; {differing} {verb} between them'
+
+
+def _subjects(law: Law) -> str:
+    own = law.subjects
+    assert own
+    verb, count = "vary" if own.words[1:] else "varies", len(own.known.labels)
+    return f'{count:,}, by "{own.known.column}"; {", ".join(own.words)} {verb} between them'
 
 
 def listed(names: Sequence[str]) -> str:
@@ -124,6 +135,9 @@ def group_rows(law: Law) -> list[tuple[str, ...]]:
     rows = [
         (label, *(_measured(c) for c in own[k::count])) for k, label in enumerate(law.groups.labels)
     ]
+    if any(each.spread is not None for each in own):
+        spreads = ("" if c.spread is None else f"{c.spread:.3g}" for c in own[::count])
+        rows.append(("spread between subjects", *spreads))
     return [(law.groups.column, *heading), *rows]
 
 
@@ -144,6 +158,8 @@ def _measured(constant: Constant, unit: str = "") -> str:
 
 def _constant_row(law: Fitted, constant: Constant) -> tuple[str, str]:
     measured = _measured(constant, _unit(constant))
+    if constant.spread is not None:
+        measured += f"; spread between subjects {constant.spread:.3g}"
     if constant.snapped_to is not None:
         measured = f"snapped to {constant.snapped_to}; when free, {measured}"
     words = constant.name.split(" of ", 1)

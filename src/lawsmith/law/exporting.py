@@ -20,24 +20,38 @@ FORMATS = ("latex", "numpy", "c", "spreadsheet")
 def export(law: Law, format: str) -> str:
     if format not in FORMATS:
         raise ValueError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")
-    columns, lookup = [(c.position, c.symbol, c.name) for c in law.used], None
-    if law.groups and law.by_group:
-        taken = [*law.labels, *law.by_group]
-        symbol = identifiers([*taken, law.groups.column + " " * (law.groups.column in taken)])[-1]
-        lookup = Lookup(symbol, law.groups.labels, {w: v.tolist() for w, v in law.by_group.items()})
-        columns = sorted([*columns, (law.groups.position, symbol, law.groups.column)])
+    columns, lookups = [(c.position, c.symbol, c.name) for c in law.used if not c.level], []
+    taken = [*law.labels, *law.by_group]
+
+    def labelled(column: str, position: int) -> str:
+        taken.append(symbol := identifiers([*taken, column + " " * (column in taken)])[-1])
+        columns.append((position, symbol, column))
+        return symbol
+
+    if (groups := law.groups) and law.by_group:
+        symbols = [*map(labelled, groups.columns, groups.positions)]
+        lookups.append(
+            Lookup(symbols, groups.keys, {w: v.tolist() for w, v in law.by_group.items()})
+        )
+    for k, (source, first) in enumerate({c.source: c for c in law.used if c.level}.items(), 1):
+        assert first.level
+        labels, own = first.level.labels, [c for c in law.used if c.level and c.source == source]
+        table = {c.symbol: c.level.indicator(labels).tolist() for c in own if c.level}
+        symbols = [labelled(source, first.position)]
+        lookups.append(Lookup(symbols, [(label,) for label in labels], table, f"LEVELS{k}"))
+    columns.sort()
     clocks = {c.symbol: c.clock for c in law.used if c.clock}
     if format == "latex":
         parts = [as_latex(law.formula, law.labels, law.target.symbol)]
         parts += [as_latex_text(f"{law.labels[s]} {clock}") for s, clock in clocks.items()]
-        if lookup and law.groups:
-            parts.append(as_latex_table(lookup, law.groups.column))
+        if groups and law.by_group:
+            parts.append(as_latex_table(lookups[0], groups.columns))
         return ", \\quad ".join(parts)
     if format == "spreadsheet":
         positions, factors = {s: k for k, s, _ in columns}, {c.symbol: c.per_cell for c in law.used}
-        return as_spreadsheet(bounded(law), positions, lookup, clocks, factors)
+        return as_spreadsheet(bounded(law), positions, lookups, clocks, factors)
     write = as_c if format == "c" else as_numpy
-    return write(bounded(law), {s: n for _, s, n in columns}, lookup, clocks)
+    return write(bounded(law), {s: n for _, s, n in columns}, lookups, clocks)
 
 
 def bounded(law: Law) -> Formula:

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Vector, norm
 from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.parse import read
 from lawsmith.expression.text import short_text
 from lawsmith.fitting.data import Data
-from lawsmith.fitting.objective import norm
 from lawsmith.law.description import DIGITS, SHORT_DIGITS
 from lawsmith.law.law import Law
 from lawsmith.law.loading import MAX_FORMULA, from_dict

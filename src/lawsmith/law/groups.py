@@ -1,19 +1,15 @@
-"""The groups of a law whose constants may differ from one to the next."""
+"""The groups of a law whose constants may differ from one to the next, and its subjects."""
 
-import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Indices, Matrix
-from lawsmith.grouping import are_plain_numbers, label_key, label_text, label_texts
+from lawsmith.grouping import NEW, Labels, joined, label_texts, parted
 from lawsmith.law.description import listed
-
-NEW = -1
-_PADDED = re.compile(r"\.\d*[1-9]0+$")
 
 
 class NewGroupWarning(UserWarning):
@@ -22,46 +18,71 @@ class NewGroupWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    column: str
+    """With several columns, a label is theirs `joined`."""
+
+    columns: tuple[str, ...]
     labels: tuple[str, ...]
-    position: int  # Of the column in the user's table, from 0.
+    positions: tuple[int, ...]  # Of the columns in the user's table, from 0.
     roots: Matrix  # For each group, the root of the covariance of the shared constants and its own.
     freedom: int  # Of the residuals.
 
-    def codes(self, labels: Any) -> Indices:
-        """NEW for one that was not fitted. Letter case and a number's spelling count only where
-        they tell two groups apart.
-        """
-        places, texts = pd.factorize(label_texts(labels))
-        # Beside 1.9, 1.10 is a plot of its own, and no way to write 1.1.
-        are_names = not are_plain_numbers([text for text in texts if re.fullmatch(r"[\d.]+", text)])
-        codes = [
-            self._exact.get(text, NEW) if are_names and _PADDED.search(text) else self.code(text)
-            for text in texts
-        ]
-        return np.array([*codes, NEW])[places]
+    @property
+    def column(self) -> str:
+        return joined(self.columns)
+
+    @cached_property
+    def keys(self) -> list[tuple[str, ...]]:
+        """Each group's label in each column."""
+        return [tuple(parted(label, len(self.columns))) for label in self.labels]
+
+    def are_in(self, X: Any) -> bool:
+        return isinstance(X, pd.DataFrame | Mapping) and all(own in X for own in self.columns)
+
+    def codes(self, X: Any) -> Indices:
+        """Of a frame's rows; NEW for a group that was not fitted."""
+        own = (
+            known.codes(X[column]) for column, known in zip(self.columns, self._known, strict=True)
+        )
+        return self._combinations.get_indexer(pd.MultiIndex.from_arrays([*own]))
 
     def code(self, label: Any) -> int:
-        text = label_text(label)
-        return self._exact[text] if text in self._exact else self._loose.get(label_key(text), NEW)
-
-    def newcomers(self, labels: Any) -> str:
-        """What is said of rows whose group was not fitted; empty if there are none."""
-        if not len(new := label_texts(labels)[self.codes(labels) == NEW]):
-            return ""
-        return (
-            f"{len(new):,} of {len(labels):,} rows are of a new group: "
-            f"{listed([*dict.fromkeys(map(str, new))])}. They get the mean of the fitted groups, "
-            "and a wider interval."
+        """With several columns, the label may be a tuple."""
+        count = len(self.columns)
+        parts = (
+            label if isinstance(label, tuple) else parted(label, count) if count > 1 else [label]
         )
+        if len(parts) != count:
+            return NEW
+        key = tuple(known.code(part) for known, part in zip(self._known, parts, strict=True))
+        return self._places.get(key, NEW)
+
+    def newcomers(self, X: Any, kind: str = "group") -> str:
+        """Which rows were not fitted; empty if all were."""
+        is_new = self.codes(X) == NEW
+        parts = zip(*(label_texts(X[column])[is_new] for column in self.columns), strict=True)
+        new = [*dict.fromkeys(joined(map(str, own)) for own in parts)]
+        count = f"{is_new.sum():,} of {len(is_new):,} rows"
+        return f"{count} are of a new {kind}: {listed(new)}." if new else ""
 
     @cached_property
-    def _exact(self) -> dict[str, int]:
-        return {label: k for k, label in enumerate(self.labels)}
+    def _known(self) -> list[Labels]:
+        return [Labels([*dict.fromkeys(own)]) for own in zip(*self.keys, strict=True)]
 
     @cached_property
-    def _loose(self) -> dict[str, int]:
-        found: dict[str, int] = {}
-        for k, key in enumerate(map(label_key, self.labels)):
-            found[key] = NEW if key in found else k
-        return found
+    def _places(self) -> dict[tuple[int, ...], int]:
+        return {tuple(map(Labels.code, self._known, key)): k for k, key in enumerate(self.keys)}
+
+    @cached_property
+    def _combinations(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_tuples(self._places)
+
+
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """Sampled individuals, each with constants of its own around the population's."""
+
+    known: Groups  # Its roots are of all of a subject's constants.
+    homes: Sequence[str]  # Each one's group, if the law has groups.
+    words: tuple[str, ...]  # The constants that vary.
+    effects: Matrix  # [subject, word]: how far its own is from the population's.
+    root: Matrix  # Of the covariance of those.

@@ -9,22 +9,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.arrays import Indices, Matrix, Vector, norm
 from lawsmith.expression.export.latex import as_latex
 from lawsmith.expression.formula import Formula, nan_where_undefined, values
-from lawsmith.grouping import members
+from lawsmith.fitting.arrow import root_of
+from lawsmith.grouping import NEW, Labels, label_texts, members
 from lawsmith.inference.constants import Constant
 from lawsmith.law.column import Column
 from lawsmith.law.description import digits_of, listed, summary
 from lawsmith.law.exporting import bounded, export
-from lawsmith.law.groups import NEW, Groups, NewGroupWarning
+from lawsmith.law.groups import Groups, NewGroupWarning, Subjects
 from lawsmith.law.intervals import among_groups, interval
 from lawsmith.law.saving import to_dict, to_json
 from lawsmith.law.scatter import Noise
 from lawsmith.law.suggestion import Suggestion, suggest
 from lawsmith.law.summary import Summary
-from lawsmith.models.form import target_values
+from lawsmith.models.form import solved_for, target_values
 from lawsmith.quantities.frames import as_fitted, key_for
 from lawsmith.writing import write_new
 
@@ -121,6 +123,7 @@ class Law:
     covers_rivals: bool = True  # Whether the intervals reach the rivals' too.
     groups: Groups | None = None  # Then `formula` has names for the constants that differ.
     degrees: int | None = None  # Of freedom, if other groups' constants took some.
+    subjects: Subjects | None = None  # Then it is the law of their population.
 
     @property
     def equation(self) -> Any:
@@ -162,6 +165,8 @@ class Law:
         shared = len(self.constants) - len(self.by_group) * len(self.groups.labels)
         own = self.constants[:shared] + self.constants[shared + k :: len(self.groups.labels)]
 
+        is_by_group = self.noise.by == self.groups.columns
+
         def at(formula: Formula, table: Mapping[str, Vector]) -> Formula:
             return formula.at({word: each[k] for word, each in table.items()})
 
@@ -176,7 +181,51 @@ class Law:
             covariance_root=self.groups.roots[k],
             groups=None,
             degrees=self.groups.freedom,
+            noise=self.noise.at(self.groups.labels[k]) if is_by_group else self.noise,
         )
+
+    def subject(self, label: Any) -> "Law":
+        """The law of one subject that was fitted, with its own constants."""
+        if not (subjects := self.subjects):
+            raise ValueError("No constant of this law varies between subjects.")
+        if (k := subjects.known.code(label)) == NEW:
+            raise ValueError(
+                f"{label!r} is not among the subjects: {listed(subjects.known.labels)}."
+            )
+        law, root = self.group(subjects.homes[k]) if self.groups else self, subjects.known.roots[k]
+        effects = dict(zip(subjects.words, subjects.effects[k].tolist(), strict=True))
+        constants = tuple(
+            Constant(c.name, c.value + effects.get(c.name, 0.0), norm(row), unit=c.unit)
+            for c, row in zip(law.constants, root, strict=True)
+        )
+        right = law.right_side.at({each.name: each.value for each in constants})
+        formula = solved_for(law.left_side, law.target.symbol, right)
+        own = {
+            "constants": constants,
+            "alternatives": (),
+            "covariance_root": root,
+            "subjects": None,
+        }
+        return replace(law, formula=formula, **own)
+
+    def for_new_subject(self) -> "Law":
+        """The population's curve, with the subjects' spread in the doubt about its constants."""
+        if not (subjects := self.subjects):
+            return self
+        words = [*self.free, *self.by_group]
+        spread = np.zeros((len(words), len(subjects.words)))
+        spread[[words.index(word) for word in subjects.words]] = subjects.root
+        # Few subjects say little of their spread.
+        spread *= stdtrit(len(subjects.effects) - 1, 0.975) / stdtrit(self.freedom, 0.975)
+
+        def wider(roots: Matrix) -> Matrix:
+            return root_of(roots @ roots.swapaxes(-1, -2) + spread @ spread.T)
+
+        if self.groups:
+            return replace(
+                self, subjects=None, groups=replace(self.groups, roots=wider(self.groups.roots))
+            )
+        return replace(self, subjects=None, covariance_root=wider(self.covariance_root))
 
     def with_group_order(self, labels: Sequence[str]) -> "Law":
         assert self.groups
@@ -214,7 +263,9 @@ class Law:
 
     @property
     def labels(self) -> dict[str, str]:
-        return {column.symbol: column.name for column in (*self.features, self.target)}
+        return {
+            c.symbol: f"({c.name})" if c.level else c.name for c in (*self.features, self.target)
+        }
 
     def predict(self, X: Any) -> Vector:
         """NaN, with one warning, where it is undefined.
@@ -290,31 +341,69 @@ class Law:
     def noted(self, *notes: str) -> "Law":
         return replace(self, notes=(*self.notes, *notes))
 
+    def newcomers(self, X: Any) -> list[str]:
+        """What is said of a frame's rows whose group, subject or level was not fitted."""
+        notes = []
+        if self.groups and (new := self.groups.newcomers(X)):
+            notes.append(f"{new} They get the mean of the fitted groups, and a wider interval.")
+        known = self.subjects.known if self.subjects else None
+        if known and known.are_in(X) and (new := known.newcomers(X, "subject")):
+            notes.append(f"{new} They get the population's curve, and a wider interval.")
+        for level in {c.source: c.level for c in self.used if c.level}.values():
+            labels = label_texts(X[level.column])
+            is_new = np.isnan(level.indicator(labels)) & pd.notna(labels)
+            if is_new.any():
+                notes.append(
+                    f'{is_new.sum():,} of {len(labels):,} rows have a level of "{level.column}" '
+                    f"that was not fitted: {listed([*dict.fromkeys(labels[is_new])])}. They have "
+                    "no prediction."
+                )
+        return notes
+
     def _parts(self, X: Any, rows: int) -> Iterator[tuple["Law", Indices]]:
-        """The rows of each group, with its law. A new group gets this one."""
-        if not self.groups:
-            yield self, np.arange(rows)
+        """The rows of each subject, group and noise, with its law. A new group gets this one."""
+        groups, subjects, by = self.groups, self.subjects, self.noise.by
+        if groups and not groups.are_in(X):
+            raise ValueError(
+                f"X must be a frame with the column {groups.column!r}, for each row's group."
+            )
+        is_frame = isinstance(X, pd.DataFrame | Mapping)
+        for note in self.newcomers(X) if is_frame else ():
+            warnings.warn(note, NewGroupWarning, stacklevel=3)
+        codes, strata = np.full((3, rows), NEW), [*(self.noise.scales or ())]
+        if groups:
+            codes[0] = groups.codes(X)
+        if subjects and subjects.known.are_in(X):
+            codes[1] = subjects.known.codes(X)
+        if by and is_frame and by[0] in X and not (groups and groups.columns == by):
+            codes[2] = Labels(strata).codes(X[by[0]])
+        if (codes == NEW).all():
+            yield self.for_new_subject(), np.arange(rows)
             return
-        column, labels = self.groups.column, self.groups.labels
-        if not (isinstance(X, pd.DataFrame | Mapping) and column in X):
-            raise ValueError(f"X must be a frame with the column {column!r}, for each row's group.")
-        codes = self.groups.codes(X[column])
-        if (codes == NEW).any():
-            warnings.warn(self.groups.newcomers(X[column]), NewGroupWarning, stacklevel=3)
-        for code, own in enumerate(members(codes - NEW, len(labels) - NEW), NEW):
-            if len(own):
-                yield self if code == NEW else self.group(labels[code]), own
+        kinds, places = np.unique(codes, axis=1, return_inverse=True)
+        newcomer = self.for_new_subject()
+        for (group, subject, stratum), own in zip(
+            kinds.T, members(places.ravel(), kinds.shape[1]), strict=True
+        ):
+            label = groups.labels[group] if groups and group != NEW else None
+            if subjects and subject != NEW and (not groups or subjects.homes[subject] == label):
+                law = self.subject(subjects.known.labels[subject])
+            else:
+                law = newcomer if label is None else newcomer.group(label)
+            yield law if stratum == NEW else replace(law, noise=law.noise.at(strata[stratum])), own
 
     def _columns(self, X: Any) -> tuple[dict[str, Vector], int]:
         """In the units that they were fitted in."""
         if self.groups and not isinstance(X, pd.DataFrame | Mapping):
             raise ValueError(f"X must be a frame, with each row's group in {self.groups.column!r}.")
         if isinstance(X, pd.DataFrame | Mapping) and all(isinstance(name, str) for name in X):
-            keys = {c: key_for(X, c.name, c.unit) for c in self.used}
-            if missing := [column.name for column, key in keys.items() if key is None]:
+            keys = {c: key_for(X, c.source, c.unit) for c in self.used}
+            if missing := [*dict.fromkeys(c.source for c, key in keys.items() if key is None)]:
                 raise ValueError(f"X has no column {', '.join(map(repr, missing))}.")
             rows = len(X) if isinstance(X, pd.DataFrame) else _length(X)
             given = {c: (X[key], str(key)) for c, key in keys.items()}
+        elif labelled := [c.source for c in self.used if c.level]:
+            raise ValueError(f"X must be a frame, with each row's label in {labelled[0]!r}.")
         else:
             is_plain = not hasattr(type(X), "magnitude")  # A quantity of Pint's keeps its unit.
             table = (
@@ -326,7 +415,10 @@ class Law:
             rows, cells = len(table), table.iloc if is_plain else table
             given = {c: (cells[:, self.features.index(c)], c.name) for c in self.used}
         return {
-            c.symbol: np.broadcast_to(as_fitted(*own, c.name, c.unit, c.clock), rows)
+            c.symbol: np.broadcast_to(
+                c.level.indicator(own[0]) if c.level else as_fitted(*own, c.name, c.unit, c.clock),
+                rows,
+            )
             for c, own in given.items()
         }, rows
 

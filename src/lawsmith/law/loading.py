@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from lawsmith.categories import Level
 from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.names import is_plain
 from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.law.column import Column
-from lawsmith.law.groups import Groups
+from lawsmith.law.groups import Groups, Subjects
 from lawsmith.law.law import Alternative, Law, Surrogate
 from lawsmith.law.scatter import KINDS, Noise
 from lawsmith.models.form import solved_for
@@ -89,6 +90,7 @@ def from_dict(stored: dict[str, Any]) -> Law:
         bool(stored["covers_rivals"]),
         groups,
         freedom,
+        _subjects(stored.get("subjects"), free, groups, freedom or 0),
     )
     _require_agreement(law.group(groups.labels[0]) if groups else law)
     return law
@@ -103,12 +105,16 @@ def read_formula(text: str, known: Collection[str]) -> Formula:
 
 def read_constant(stored: dict[str, Any]) -> Constant:
     texts = (stored.get(key) for key in ("group", "unit", "bound"))
+    group, unit, bound = (None if text is None else str(text) for text in texts)
     return Constant(
         str(stored["name"]),
         read_finite(stored["value"]),
         read_number(stored["stderr"], math.inf),
         stored["snapped_to"],
-        *(None if text is None else str(text) for text in texts),
+        group,
+        unit,
+        bound,
+        _optional(stored.get("spread")),
     )
 
 
@@ -121,6 +127,11 @@ def read_noise(stored: dict[str, Any]) -> Noise:
         read_number(stored["floor"]),
         stored.get("repeats") and read_finite(stored["repeats"]),
         stored.get("trials") and str(stored["trials"]),
+        _optional(stored.get("power")),
+        tuple(map(str, stored["by"])) if stored.get("by") else None,
+        {str(k): read_finite(v) for k, v in stored["scales"].items()} if stored.get("by") else None,
+        _optional(stored.get("correlation")),
+        stored.get("along") and str(stored["along"]),
     )
 
 
@@ -144,12 +155,37 @@ def _groups(
         differing and listed[len(free) - len(differing) :] != expected
     ):
         raise ValueError("its groups and their constants disagree")
+    return _labelled(stored, len(free), freedom) if stored else None
+
+
+def _labelled(stored: dict[str, Any], size: int, freedom: int) -> Groups:
+    labels, columns = tuple(map(str, stored["labels"])), stored.get("columns", [stored["column"]])
+    roots = np.array(stored["covariance_roots"], float).reshape(max(len(labels), 2), size, size)
+    places = [{"position": own} for own in stored.get("positions", [stored["position"]])]
+    positions = tuple(read_count(own, "position") for own in places)
+    found = Groups(tuple(map(str, columns)), labels, positions, roots, freedom)
+    if {len(key) for key in (*found.keys, positions)} != {len(columns)}:
+        raise ValueError("its labels and their columns disagree")
+    return found
+
+
+def _subjects(
+    stored: dict[str, Any] | None, free: list[str], groups: Groups | None, freedom: int
+) -> Subjects | None:
     if not stored:
         return None
-    roots = np.array(stored["covariance_roots"], float).reshape(
-        max(len(labels), 2), len(free), len(free)
-    )
-    return Groups(str(stored["column"]), labels, read_count(stored, "position"), roots, freedom)
+    known, words = _labelled(stored, len(free), freedom), tuple(map(str, stored["random"]))
+    homes, count = [*map(str, stored["groups"])], len(known.labels)
+    is_housed = len(homes) == count and set(homes) <= set(groups.labels) if groups else not homes
+    if not (is_housed and set(words) <= set(free)):
+        raise ValueError("its subjects and its constants disagree")
+    effects = np.array(stored["effects"], float).reshape(count, len(words))
+    root = np.array(stored["spread_root"], float).reshape(len(words), len(words))
+    return Subjects(known, homes, words, effects, root)
+
+
+def _optional(stored: float | None) -> float | None:
+    return None if stored is None else read_finite(stored)
 
 
 def _require_agreement(law: Law) -> None:
@@ -197,7 +233,11 @@ def _column(stored: dict[str, Any]) -> Column:
     )
     unit, clock = stored["unit"] and str(stored["unit"]), read_clock(stored["clock"])
     per_cell = read_finite(stored["per_cell"])
-    return Column(str(stored["name"]), stored["symbol"], *numbers, unit, clock, per_cell)
+    if level := stored.get("level"):
+        level = Level(str(level["column"]), str(level["label"]), tuple(map(str, level["labels"])))
+        if level.label not in level.labels:
+            raise ValueError("a level is not among its column's labels")
+    return Column(str(stored["name"]), stored["symbol"], *numbers, unit, clock, per_cell, level)
 
 
 def read_clock(stored: dict[str, Any] | None) -> Clock | None:

@@ -14,9 +14,10 @@ from lawsmith.notes import unquoted
 if TYPE_CHECKING:
     from lawsmith.inference.constants import Constant
     from lawsmith.law.column import Column
+    from lawsmith.law.groups import Groups
     from lawsmith.law.law import Alternative, Law
 
-FORMAT, FORMAT_VERSION = "lawsmith-model", 3
+FORMAT, FORMAT_VERSION = "lawsmith-model", 4
 
 
 class Saved(Protocol):
@@ -44,12 +45,14 @@ def to_dict(law: Law) -> dict[str, Any]:
         "left": law.left_side,
         "form": law.right_side,
         "covariance_root": law.covariance_root.tolist(),
-        "groups": (groups := law.groups)
-        and {
-            "column": groups.column,
-            "position": groups.position,
-            "labels": groups.labels,
-            "covariance_roots": groups.roots.tolist(),
+        "groups": law.groups and _groups(law.groups),
+        "subjects": (subjects := law.subjects)
+        and _groups(subjects.known)
+        | {
+            "groups": subjects.homes,
+            "random": subjects.words,
+            "effects": subjects.effects.tolist(),
+            "spread_root": subjects.root.tolist(),
         },
         "degrees_of_freedom": law.freedom,
         "surrogate": (own := law.surrogate)
@@ -69,7 +72,14 @@ def to_json(model: Saved) -> str:
 
 
 def _column(own: Column) -> dict[str, Any]:
-    return asdict(own) | {"clock": own.clock and own.clock._asdict()}
+    nested = {"clock": own.clock, "level": own.level}
+    return asdict(own) | {key: part and part._asdict() for key, part in nested.items()}
+
+
+def _groups(own: Groups) -> dict[str, Any]:
+    places = {"column": own.column, "position": own.positions[0]}
+    places |= {"columns": own.columns, "positions": own.positions}
+    return places | {"labels": own.labels, "covariance_roots": own.roots.tolist()}
 
 
 def _alternative(own: Alternative) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """How a new measurement scatters around a law."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtrik, expit, logit, ndtri, pdtrik, stdtrit
 
 from lawsmith.arrays import Vector
 from lawsmith.fitting.families import FAMILIES, NORMAL
+from lawsmith.grouping import joined
 
-KINDS = ("absolute", "relative", "sigma", *list(FAMILIES)[1:])
+KINDS = ("absolute", "relative", "power", "sigma", *list(FAMILIES)[1:])
+LISTED_SCALES = 6
 TINY = 1e-12  # A mean count or a chance is kept this far from impossible.
 NORMAL_COUNTS = 1e5  # From here on, a count's quantiles are the normal ones.
 
@@ -21,6 +24,7 @@ class Noise:
 
     absolute, sigma      1; "sigma" if the user stated it
     relative             √(y² + floor²)
+    power                that, to the `power`
     lognormal            1, for log y
     poisson, binomial    that of a count, so `scale` is 1 unless they scatter more
     """
@@ -30,10 +34,19 @@ class Noise:
     floor: float = 0.0
     repeats: float | None = None  # The `scale` among rows with the same inputs.
     trials: str | None = None  # The column that a binomial target was divided by.
+    power: float | None = None
+    by: tuple[str, ...] | None = None  # The columns by whose labels it differs.
+    scales: Mapping[str, float] | None = None  # For each of those; `scale` is then the pooled one.
+    correlation: float | None = None  # Of errors a typical step apart,
+    along: str | None = None  # along this column, or else in the order of the rows.
+
+    def at(self, label: str) -> "Noise":
+        """Where it has this label."""
+        return replace(self, scale=(self.scales or {}).get(label, self.scale), by=None, scales=None)
 
     def of(self, centre: Vector) -> Vector:
-        if self.kind == "relative":
-            return self.scale * np.hypot(centre, self.floor)
+        if self.kind in ("relative", "power"):
+            return self.scale * np.hypot(centre, self.floor) ** (self.power or 1)
         return self.scale * FAMILIES.get(self.kind, NORMAL).spread(centre)
 
     def within_range(self, values: Vector) -> Vector:
@@ -90,10 +103,20 @@ class Noise:
             "absolute": f"absolute, σ = {size(self.scale)}",
             "relative": f"relative, σ = {size(self.scale)}"
             + f", levelling off below {self.floor:.3g}" * (self.floor > 0),
+            "power": f"σ = {size(self.scale)} × value^{self.power}"
+            + f", levelling off below {self.floor:.3g}" * (self.floor > 0),
             "sigma": f"as stated for each row; typically σ = {size(self.scale)}",
             "lognormal": f"log-normal, σ = {size(self.scale)}",
             "poisson": f"Poisson{wider}; the equation is the mean count",
             "binomial": f"binomial{wider}; the equation is the chance of "
             + (f'a success in each of "{self.trials}"' if self.trials else "a 1"),
         }.get(self.kind, f"{self.kind}, with a scale of {size(self.scale)}")
+        if self.scales and self.by:
+            ranked = sorted(self.scales.items(), key=lambda each: each[1])
+            shown = ranked if len(ranked) <= LISTED_SCALES else [ranked[0], ranked[-1]]
+            each = (", " if shown is ranked else " to ").join(f"{size(s)} ({k})" for k, s in shown)
+            text += f' overall; by "{joined(self.by)}", {each}'
+        if self.correlation:
+            along = f'along "{self.along}"' if self.along else "in the order of the rows"
+            text += f"; neighbours {along} have a correlation of {self.correlation:.2f}"
         return f"{text}; among repeated rows, {size(self.repeats)}" if self.repeats else text

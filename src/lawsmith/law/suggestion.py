@@ -86,7 +86,7 @@ def suggest(law: Law, ranges: Mapping[str, tuple[float, float]]) -> Suggestion:
         label, (_, best) = max(
             ((k, _best(law.group(k), columns, box)) for k in labels), key=lambda each: each[1][0]
         )
-    best.inputs[groups.column] = label
+    best.inputs.update(zip(groups.columns, groups.keys[groups.code(label)], strict=True))
     return best
 
 
@@ -107,6 +107,12 @@ def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggesti
     shares = np.random.default_rng(0).random((len(columns), POINTS))
     shares[:, ::2] = shares[:, ::2].round()
     x = box[0, :, None] + np.diff(box, axis=0).T * shares
+    levels = {j: c.level for j, c in enumerate(columns) if c.level}
+    draws = {
+        own.column: np.random.default_rng(j).choice(own.labels, POINTS) for j, own in levels.items()
+    }
+    for j, level in levels.items():
+        x[j] = draws[level.column] == level.label
     # The form is settled only when the last rival falls, so the closest one counts the most.
     reach = signals(x)[0].max(axis=1)
     weights = ((reach.min() + 1e-300) / (reach + 1e-300)) ** CLOSEST_FIRST
@@ -114,8 +120,8 @@ def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggesti
     def worth(x: Matrix) -> Vector:
         return weights @ signals(x)[0] ** 2
 
-    best = x[:, worth(x).argmax()]
-    for j in [*range(len(columns))] * SWEEPS:
+    best = x[:, first := worth(x).argmax()]
+    for j in [j for j in range(len(columns)) if j not in levels] * SWEEPS:
         low, high = box[:, j]
         along = np.linspace(low, high, STEPS)
         x = np.repeat(best[:, None], STEPS * (1 + (low > 0)), axis=1)
@@ -124,8 +130,11 @@ def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggesti
     gaps, predicted = (each[:, 0] for each in signals(best[:, None]))
     strength = gaps.max()
     inputs: dict[str, float | str] = {
-        c.name: c.clock.at(x) if c.clock else x for c, x in zip(columns, best.tolist(), strict=True)
+        c.name: c.clock.at(x) if c.clock else x
+        for c, x in zip(columns, best.tolist(), strict=True)
+        if not c.level
     }
+    inputs |= {column: str(own[first]) for column, own in draws.items()}
     if not np.isfinite(predicted[0] + strength):
         raise ValueError("The model or a rival is undefined all over that range.")
     own, *others = law.noise.within_range(predicted).tolist()

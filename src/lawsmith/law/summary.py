@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from lawsmith.categories import is_level
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.names import printable
 from lawsmith.expression.text import short_text
@@ -65,7 +66,11 @@ class Summary(NamedTuple):
 
 def in_own_names(labels: Mapping[str, str], text: str) -> str:
     """A name that is no identifier comes back, in quotes."""
-    quoted = {symbol: f'"{name}"' for symbol, name in labels.items() if symbol != name}
+    quoted = {
+        symbol: name if is_level(name) else f'"{name}"'
+        for symbol, name in labels.items()
+        if symbol != name
+    }
     return re.sub(r"(?<![\w.])[^\W\d]\w*", lambda word: quoted.get(word[0], word[0]), text)
 
 

@@ -1,5 +1,6 @@
 """A formula with named constants, on its rows."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +10,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Matrix, Vector, norm
 from lawsmith.expression.formula import Formula, name, negated, without_sign
 from lawsmith.expression.landmarks import Roles
 from lawsmith.expression.program import UNBOUNDED, Bounds, Program, limits_of, of_formula
 from lawsmith.fitting.kernels.solver import WHOLE_ROWS
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import good_rows
-from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.reweighting import kept_rows, priced_loss
 from lawsmith.fitting.score import EXACT_LOSS, description_length
 
@@ -62,6 +63,11 @@ class Curve:
         return {}
 
     @property
+    def random(self) -> dict[str, Vector]:
+        """For the constants that vary between subjects: how far each subject's is off."""
+        return {}
+
+    @property
     def formula(self) -> Formula:
         """With numbers for the constants, apart from those that differ."""
         differing = self.by_group
@@ -87,6 +93,15 @@ class Curve:
         return norm(self.objective.misses(self.values))
 
     @cached_property
+    def noise(self) -> float:
+        """The standard deviation of a residual, as the rows show it."""
+        rows = self.objective
+        if rows.censored is not None:
+            return rows.limits(self.values).scale
+        misfit = norm(rows.whitened(rows.misses(self.values)))
+        return misfit / math.sqrt(self.freedom) if self.freedom > 0 else math.inf
+
+    @cached_property
     def kept(self) -> Any:
         """The rows that are not set aside; None if all are kept."""
         rows = self.objective
@@ -105,7 +120,9 @@ class Curve:
     def length(self, structure: float) -> float:
         """As a `Fit`'s, for a form that takes these nats to state."""
         rows, loss = self.objective, priced_loss(self.objective, self.values)
-        return description_length(loss, rows.rows, len(self.constants), structure, rows.variance)
+        return description_length(
+            loss, rows.measured, len(self.constants), structure, rows.variance
+        )
 
     def rewritten(self, form: Formula, constants: Mapping[str, float]) -> "Curve":
         """Another form on these rows. A constant that is not given keeps what it has."""
@@ -118,12 +135,6 @@ class Curve:
     def fitted(self, iterations: int = 12) -> Self:
         fit = Fit(self.program, self.objective, iterations, 1e-10 / self.objective.rows)
         return replace(self, program=fit.program) if fit.loss < np.inf else self
-
-    def weighted(self, plain: Objective, noise_floor: float | None) -> Self:
-        """On `plain`, with errors that grow with the curve beyond any `noise_floor`."""
-        return self.on(
-            plain if noise_floor is None else plain.relative(noise_floor, self.on(plain).values)
-        )
 
     def each(self) -> Iterator["Curve"]:
         """On each group's rows, with only its own constants free."""
@@ -148,11 +159,21 @@ class Curve:
             curve = curve.on(rows.weighted(rows.weights * kept)).fitted()
         return self if kept is None else curve.on(priced)
 
+    def slopes(self) -> Matrix:
+        """[constant, row], weighted. One that differs has each row's by its own group's value."""
+        rows = self.objective.working(self.values)
+        blocks = range(0, rows.rows, WHOLE_ROWS)
+        return np.hstack([rows.slopes(self.program, k, k + WHOLE_ROWS)[1] for k in blocks])
+
     def triangle(self) -> Matrix:
         """R of the QR factors of [Jacobian, residuals]: all that inference needs of them."""
         size = len(self.program.parameters) + 1
         triangle: Any = np.zeros((size, size))
         rows = self.objective if self.objective.is_plain else self.objective.working(self.values)
+        if rows.series:
+            columns = np.vstack([self.slopes(), rows.residuals(self.values)])
+            triangle = np.linalg.qr(np.hstack([triangle, rows.whitened(columns)]).T, "r")
+            return triangle
         for start in range(0, rows.rows, WHOLE_ROWS):
             values, slopes = rows.slopes(self.program, start, start + WHOLE_ROWS)
             residuals = rows.residuals(values, slice(start, start + WHOLE_ROWS))

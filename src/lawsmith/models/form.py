@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from lawsmith.arrays import Vector
+from lawsmith.categories import Level, compared_columns, level_in, without_comparisons
 from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, quotient, total
 from lawsmith.expression.names import identifiers
@@ -26,12 +27,27 @@ class Form:
 
 
 def read_form(
-    text: str, names: Sequence[str], symbols: Sequence[str], defined: Mapping[str, Formula] = {}
+    text: str,
+    names: Sequence[str],
+    symbols: Sequence[str],
+    defined: Mapping[str, Formula] = {},
+    levels: Mapping[str, Level] = {},
 ) -> Form:
     """`names` and `symbols` end with the target's. Any other name in the text is a constant."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A form may have {MAX_LENGTH:,} characters; this has {len(text):,}.")
-    plain, holes = _with_holes(with_symbols(text, dict(zip(names, symbols, strict=True))), symbols)
+    symbol_of = dict(zip(names, symbols, strict=True))
+    columns = [*dict.fromkeys(level.column for level in levels.values())]
+    words = dict(zip(columns, identifiers(columns), strict=True))
+
+    def indicator(word: str, label: str) -> str:
+        meant = [word, *(column for column in columns if words[column] == word)]
+        return symbol_of[str(level_in(levels.values(), meant, label))]
+
+    # In a ?, a column of labels stands for all of its levels.
+    sets = {w: [symbol_of[n] for n in levels if levels[n].column == c] for c, w in words.items()}
+    plain = with_symbols(without_comparisons(text, indicator), words | symbol_of)
+    plain, holes = _with_holes(plain, symbols, sets)
     *sides, last = plain.split("=")
     if len(sides) > 1:
         raise ValueError(f"The form {text!r} has more than one = sign.")
@@ -45,6 +61,9 @@ def read_form(
     if any(node.kind == "list" or not math.isfinite(formula.constant(node)) for node in fixed):
         raise ValueError(f"The form {text!r} is not a real, finite formula of known functions.")
     in_left, in_right = left.names, right.names
+    if bare := (in_left | in_right) & set(sets) - set(symbols):
+        first = next(level for level in levels.values() if words[level.column] == min(bare))
+        raise ValueError(f"{min(bare)} holds labels. Compare it with one, as in ({first}).")
     if target in in_right:
         raise ValueError(f"The target {target} may only stand on the left of the form {text!r}.")
     if in_left & set(holes):
@@ -76,11 +95,28 @@ def has_open_hole(text: str) -> bool:
 def mentioned_columns(text: str, columns: Collection[str]) -> list[str]:
     """Those that the text names: in quotes, or by their symbols."""
     symbol_of = dict(zip(columns, identifiers(columns), strict=True))
-    words = re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!\s*\()", with_symbols(text, symbol_of))
+    plain = with_symbols(without_comparisons(text), symbol_of)
+    words = {*re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!\s*\()", plain), *compared_columns(text)}
+    return [column for column, symbol in symbol_of.items() if {column, symbol} & words]
+
+
+def label_columns(text: str, columns: Collection[str]) -> list[str]:
+    """Those that the text compares with a label."""
+    pairs = zip(columns, identifiers(columns), strict=True)
+    return [column for column, symbol in pairs if {column, symbol} & {*compared_columns(text)}]
+
+
+def hole_columns(text: str, columns: Collection[str]) -> list[str]:
+    """Those that a ? names."""
+    symbol_of = dict(zip(columns, identifiers(columns), strict=True))
+    inside = (hole[1] or "" for hole in _HOLE.finditer(with_symbols(text, symbol_of)))
+    words = {word.strip() for own in inside for word in own.split(",")}
     return [column for column, symbol in symbol_of.items() if symbol in words]
 
 
-def _with_holes(text: str, symbols: Sequence[str]) -> tuple[str, dict[str, tuple[str, ...]]]:
+def _with_holes(
+    text: str, symbols: Sequence[str], sets: Mapping[str, list[str]]
+) -> tuple[str, dict[str, tuple[str, ...]]]:
     """With a name in the place of each ?. One without columns has them all."""
     holes: dict[str, tuple[str, ...]] = {}
     stem = "unknown"
@@ -89,6 +125,11 @@ def _with_holes(text: str, symbols: Sequence[str]) -> tuple[str, dict[str, tuple
 
     def named(hole: re.Match[str]) -> str:
         columns = [word.strip() for word in (hole[1] or "").split(",") if word.strip()]
+        columns = [
+            own
+            for word in columns
+            for own in ([word] * (word in symbols) or sets.get(word, [word]))
+        ]
         if strangers := [word for word in columns if word not in symbols[:-1]]:
             raise ValueError(
                 f"The ? in the form names {strangers[0]}, which is not among the inputs: "

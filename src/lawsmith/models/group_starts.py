@@ -23,7 +23,7 @@ FITTED_GROUPS, FORM_TRIES, WIDENING_TRIES = 2, 40, 12
 def each_group(rows: Objective, count: int) -> list[Objective]:
     """A few of its rows, for plain least squares."""
     assert rows.groups is not None
-    plain = rows.working(None)
+    plain = rows.working(None).plain()
     return [
         plain.take(own).at_most(ROWS) if len(own) else plain for own in members(rows.groups, count)
     ]
@@ -97,7 +97,7 @@ def on_every_group(
         GroupCurve.starting(empty, {**shared, **each}, own, count).fitted()
         for each in with_tame(own)
     )
-    return min(fits, key=lambda fit: fit.length(0.0)).weighted(plain, floor)
+    return min(fits, key=lambda fit: fit.length(0.0))
 
 
 def fit_groups(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from lawsmith.expression.program import Bounds, of_formula
 from lawsmith.fitting.least_squares import tangent_basis
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.pooling import Equations, Pool, fitted_pool
+from lawsmith.fitting.random_effects import Effects
 from lawsmith.fitting.reweighting import priced_loss
 from lawsmith.fitting.score import description_length
 from lawsmith.grouping import members
@@ -26,6 +28,7 @@ FOUND_LOOSE, GIVEN_LOOSE, LEANING_PASSES = 2.0, 8.0, 3
 USUAL_DIFFERING, CROWDING_COST = 2, 0.5
 LEAST_DRIFT = 0.5  # Of neighbouring errors' correlation. Less is as likely the form's own fault.
 COMMON_BENDS = 6
+SPREAD_COST = 1.0  # Nats for a correlation between two random constants; twice for a spread.
 ROUGH, FINE = 0.02, 1e-10  # In variances of the noise: the gain at which a fit ends.
 
 
@@ -37,9 +40,16 @@ class GroupCurve(Curve):
 
     @classmethod
     def starting(
-        cls, curve: Curve, table: Mapping[str, Any], differing: Collection[str], count: int
+        cls,
+        curve: Curve,
+        table: Mapping[str, Any],
+        differing: Collection[str],
+        count: int,
+        random: Mapping[str, Vector] = {},
     ) -> "GroupCurve":
-        """`table` has each constant's value, or its values in the `count` groups."""
+        """`table` has each constant's value, or its values in the `count` groups. Those that are
+        `random` have each subject's distance from that.
+        """
         words = list(table)
         differs = np.array([word in differing for word in words], bool)
         values = np.array([np.broadcast_to(each, count) for each in table.values()], float)
@@ -49,7 +59,11 @@ class GroupCurve(Curve):
         centre = values[:, differs].mean(axis=0)
         spread = np.maximum(values[:, differs].std(axis=0), np.abs(centre) / 2) + 1e-300
         pool = Pool(np.clip(values, *limits), differs, centre, spread, limits)
-        own = {word: f"{word} by group" for word in words if word in differing}
+        if random:
+            varies = np.array([word in random for word in words])
+            effects = Effects(varies, np.array([random[w] for w in words if w in random]).T)
+            pool = pool._replace(effects=effects).standing_alone()
+        own = {word: f"{word} by group" for word in words if word in {*differing, *random}}
         flat = curve.form.substituted({w: call("sum", name(w), name(s)) for w, s in own.items()})
         program = of_formula(flat, [*curve.symbols, *own.values()], dict.fromkeys(words, 0.0))
         return cls(curve.form, curve.symbols, program, curve.objective, pool).at(pool)
@@ -79,7 +93,15 @@ class GroupCurve(Curve):
 
     @property
     def inputs(self) -> dict[str, Any]:
-        return super().inputs | {w: v[self.objective.groups] for w, v in self.by_group.items()}
+        moving = compress(self.program.parameters, self.pool.moving)
+        return super().inputs | dict(zip(moving, self.pool.on_rows(self.objective), strict=True))
+
+    @property
+    def random(self) -> dict[str, Vector]:
+        if not (effects := self.pool.effects):
+            return {}
+        words = compress(self.program.parameters, effects.varies)
+        return dict(zip(words, effects.table.T, strict=True))
 
     @cached_property
     def equations(self) -> Equations:
@@ -87,7 +109,15 @@ class GroupCurve(Curve):
 
     @property
     def freedom(self) -> int:
-        return self.objective.rows - round(np.nan_to_num(self.equations.spent))
+        marginal = self.equations.marginal
+        own = marginal.spent * (1 - 1 / len(marginal.grams)) if marginal else 0.0
+        return self.objective.rows - round(np.nan_to_num(self.equations.spent + own))
+
+    @cached_property
+    def noise(self) -> float:
+        if self.pool.effects and not self.equations.known:
+            return float(np.sqrt(self.equations.variance))
+        return super().noise
 
     @property
     def differing_cost(self) -> float:
@@ -100,13 +130,27 @@ class GroupCurve(Curve):
         rows, free = self.objective, len(self.program.parameters)
         if (loss := priced_loss(rows, self.values)) == np.inf:
             return np.inf
-        left = rows.rows - self.equations.spent
+        if effects := self.pool.effects:
+            return self._mixed_length(loss, structure, effects)
+        left = rows.measured - self.equations.spent
         structure += self.equations.nats() + self.differing_cost
         if not (left > 0.5 and structure < np.inf):
             return np.inf
-        loss *= (rows.rows - free) / left * self._unforeseen()
+        loss *= (rows.measured - free) / left * self._unforeseen()
         stiffness = self.equations.stiffness(rows.variance)
-        return description_length(loss, rows.rows, free, structure, rows.variance, stiffness)
+        return description_length(loss, rows.measured, free, structure, rows.variance, stiffness)
+
+    def _mixed_length(self, loss: float, structure: float, effects: Effects) -> float:
+        """From the likelihood with the subjects' effects integrated out."""
+        rows, equations, count = self.objective, self.equations, int(effects.varies.sum())
+        penalty = equations.penalty(self.pool)
+        if equations.known:
+            structure += penalty / equations.known / 2
+        else:
+            loss *= 1 + penalty / (rows.deviance(self.values, self.values) + 1e-300)
+        structure += equations.nats() + SPREAD_COST * count * (count + 3) / 2
+        free = len(equations.shared) + len(equations.own) * len(self.pool.table)
+        return description_length(loss, rows.measured, free, structure, rows.variance)
 
     def _unforeseen(self) -> float:
         """The share of the loss that is left once each group's own drift along a curve is foreseen.
@@ -129,10 +173,16 @@ class GroupCurve(Curve):
     def rewritten(self, form: Formula, constants: Mapping[str, float]) -> "GroupCurve":
         """New constants are shared."""
         table = {w: v for w, v in (self.table | dict(constants)).items() if w in form.names}
-        return self.starting(replace(self, form=form), table, self.by_group, len(self.pool.table))
+        random = {word: own for word, own in self.random.items() if word in table}
+        count = len(self.pool.table)
+        return self.starting(replace(self, form=form), table, self.by_group, count, random)
 
     def with_differing(self, words: Collection[str]) -> "GroupCurve":
-        return self.starting(self, self.table, words, len(self.pool.table))
+        return self.starting(self, self.table, words, len(self.pool.table), self.random)
+
+    def with_random(self, words: Collection[str], subjects: int) -> "GroupCurve":
+        random = {word: self.random.get(word, np.zeros(subjects)) for word in words}
+        return self.starting(self, self.table, self.by_group, len(self.pool.table), random)
 
     def on(self, objective: Objective) -> Self:
         return self if objective is self.objective else self.at(self.pool, objective)
@@ -163,7 +213,11 @@ class GroupCurve(Curve):
         return curve
 
     def for_fewer_rows(self) -> Self:
-        return replace(self, pool=self.pool._replace(leaning=None))
+        if self.pool.effects:
+            return self
+        spread, own = self.pool.spread, self.pool.table[:, self.pool.differs]
+        spread = np.where(np.isfinite(spread), spread, own.std(axis=0))
+        return replace(self, pool=self.pool._replace(leaning=None, spread=spread + 1e-300))
 
     def afresh(self) -> "GroupCurve":
         """The spread that other weights gave its constants would hold them back."""

@@ -28,6 +28,7 @@ class Knowledge:
     define: Sequence[str] = ()
     functions: Collection[str] | None = None
     max_complexity: int = DEFAULT_COMPLEXITY
+    random: Sequence[str] = ()
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -49,18 +50,22 @@ class Knowledge:
             "?" if self.form is None else self.form,
             {d.name: d.body for d in self.definitions},
         )
-        form = read_form(str(text), [*data.names, data.target], data.symbols, bodies)
+        form = read_form(str(text), [*data.names, data.target], data.symbols, bodies, data.levels)
         for each in () if form.holes else self.definitions:
             if not re.search(rf"\b{each.name}\s*\(", text):
                 raise ValueError(
                     f"{each.name} is defined, but the form neither calls it nor has a ?."
                 )
-        parameters = parameters_of(form.constants, self.start, self.bounds, self.shared)
+        parameters = parameters_of(
+            form.constants, self.start, self.bounds, self.shared, self.random
+        )
+        if self.random and not data.subjects:
+            raise ValueError("Constants can be random only between subjects, and none are named.")
         if self.shared and not data.groups:
             raise ValueError("Constants can be shared only among groups, and none are named.")
-        if len(data.y) <= len(form.constants):
+        if (count := len(data.measured().y)) <= len(form.constants):
             raise ValueError(
-                f"{len(data.y)} rows are too few for the form's {len(form.constants)} constants."
+                f"{count} rows are too few for the form's {len(form.constants)} constants."
             )
         if data.family and form.left.kind != "name":
             raise ValueError(

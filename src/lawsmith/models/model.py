@@ -16,6 +16,7 @@ class Parameter(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     varies: bool = True  # Between groups, if there are any.
+    is_random: bool = False  # Whether the user says that it varies between subjects.
 
     @property
     def first(self) -> float:
@@ -43,6 +44,10 @@ class Model:
         return tuple(each.name for each in self.parameters)
 
     @cached_property
+    def random(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.parameters if each.is_random)
+
+    @cached_property
     def starts(self) -> dict[str, float]:
         """Those that were given."""
         return {each.name: each.start for each in self.parameters if each.start is not None}
@@ -63,9 +68,11 @@ def parameters_of(
     start: Mapping[str, float],
     bounds: Mapping[str, tuple[float | None, float | None]],
     shared: Sequence[str] = (),
+    random: Sequence[str] = (),
 ) -> tuple[Parameter, ...]:
     """With what the user says of them; None leaves the end of a bound open."""
     named = {"start names": start, "bounds name": bounds, "shared ones name": shared}
+    named["random ones name"] = random
     for what, words in named.items():
         if unknown := [word for word in words if word not in constants]:
             listed = ", ".join(constants) or "none"
@@ -82,6 +89,6 @@ def parameters_of(
             raise ValueError(
                 f"The start {word} = {start[word]:g} lies outside its bounds, {low:g} to {high:g}."
             )
-        return Parameter(word, start.get(word), low, high, word not in shared)
+        return Parameter(word, start.get(word), low, high, word not in shared, word in random)
 
     return tuple(map(parameter, constants))

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Matrix, Vector, norm
 from lawsmith.expression.formula import Formula, values
 from lawsmith.fitting.constraints import SLACK, Constraints
-from lawsmith.fitting.objective import norm
 from lawsmith.models.curve import Curve, inverse_root
 from lawsmith.models.form import solved_for
 from lawsmith.models.grouped import GroupCurve

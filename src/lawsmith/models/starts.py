@@ -11,7 +11,6 @@ from lawsmith.expression.program import FACTOR, INDEX, KIND
 from lawsmith.expression.structure import COS, SIN, TAN
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.noise import has_bad_rows
 from lawsmith.fitting.objective import ARGUMENT, Objective
 from lawsmith.models.curve import Curve
 from lawsmith.models.symmetries import inside_waves
@@ -26,29 +25,26 @@ FREQUENCIES, MAX_TUNED = 200, 4
 # Further nats for a bad row. A user's form cannot bend to meet it, and should agree with other
 # programs' least squares unless a row is plainly wrong.
 GIVEN_FORM_OUTLIERS = 12.0
+RESISTANT_PASSES = 8
 
 
 def fit_form(
-    curve: Curve,
-    given: Mapping[str, float],
-    budget: Budget,
-    rng: np.random.Generator,
-    outlier_price: float = np.inf,
+    curve: Curve, given: Mapping[str, float], budget: Budget, rng: np.random.Generator
 ) -> Curve:
-    """The curve's objective comes back with a price if it has rows to set aside."""
     rows = curve.objective
     curve = _least_squares(curve.on(rows.working(None)), given, budget, rng).on(rows)
-    curve = curve if rows.is_plain else curve.fitted(30)
-    if rows.under(rows.family, outlier_price).outlier_price == np.inf:
-        return curve
-    price = outlier_price and outlier_price + GIVEN_FORM_OUTLIERS
-    fit = Fit(curve.program, rows.under(rows.family, price), 30, 1e-12)
-    if not has_bad_rows(fit, price):
-        return curve
-    # They may have drawn the first fit to a wrong minimum.
-    again = replace(curve, program=fit.program).on(fit.frozen())
-    again = _least_squares(again, given, budget, rng).on(fit.objective)
-    return again.fitted(30)
+    return curve if rows.is_plain else curve.fitted(30)
+
+
+def resistant(curve: Curve) -> Curve:
+    """Refitted under Cauchy's weights, since many bad rows hide each other from least squares."""
+    rows = curve.objective
+    for _ in range(RESISTANT_PASSES):
+        misses = rows.misses(curve.on(rows).values)
+        if not 0 < (typical := float(np.median(np.abs(misses)))) < np.inf:
+            break
+        curve = curve.on(rows.weighted(rows.weights / np.hypot(1, misses / typical))).fitted(4)
+    return curve.on(rows)
 
 
 def _least_squares(

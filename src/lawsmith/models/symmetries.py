@@ -5,10 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Vector, norm
 from lawsmith.expression.formula import Formula
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.objective import norm
 from lawsmith.models.curve import Curve
 
 ROWS, MAX_CONSTANTS, SWAP_STEPS = 300, 20, 30

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Matrix, Vector, root_mean_square
 from lawsmith.fitting.budget import Budget
-from lawsmith.fitting.objective import root_mean_square
 from lawsmith.meijer.parameters import Family
 from lawsmith.pursuit.g_shapes import g_shapes
 from lawsmith.pursuit.projection import PROJECTIONS

@@ -11,6 +11,7 @@ from lawsmith.fitting.data import Data
 from lawsmith.law.column import Column
 from lawsmith.law.description import shown
 from lawsmith.law.law import Law
+from lawsmith.models.form import solved_for
 from lawsmith.report.style import OUR_COLOURS
 
 DATA, FIT = OUR_COLOURS[:2]
@@ -94,7 +95,12 @@ def terms(law: Law, rows: Data) -> Figure:
 
 def has_terms(law: Law) -> bool:
     varying = sum(bool(part.names) for part in law.formula.parts)
-    return not law.groups and len(law.used) == 1 and law.formula.kind == "sum" and varying > 1
+    return (
+        not law.groups
+        and only_column(law) in law.used
+        and law.formula.kind == "sum"
+        and varying > 1
+    )
 
 
 def residuals(law: Law, rows: Data) -> Figure:
@@ -151,11 +157,20 @@ def error_against_size(law: Law) -> Figure:
 
 def fitted_values(law: Law, rows: Data) -> Vector:
     own = {word: each[rows.groups.codes] for word, each in law.by_group.items() if rows.groups}
-    return law.noise.within_range(values(law.formula, rows.columns | own, len(rows.y)))
+    if (subjects := law.subjects) and rows.subjects:
+        places = np.array([*map(subjects.known.code, rows.subjects.labels)])[rows.subjects.codes]
+        effects = zip(subjects.words, subjects.effects[places].T, strict=True)
+        own |= {word: (law.free | own)[word] + effect for word, effect in effects}
+    formula = (
+        solved_for(law.left_side, law.target.symbol, law.right_side) if subjects else law.formula
+    )
+    return law.noise.within_range(values(formula, rows.columns | law.free | own, len(rows.y)))
 
 
 def only_column(law: Law) -> Column | None:
-    return next((own[0] for own in (law.used, law.features) if len(own) == 1), None)
+    return next(
+        (own[0] for own in (law.used, law.features) if len(own) == 1 and not own[0].level), None
+    )
 
 
 def grid_over(x: Vector) -> Vector:
@@ -166,7 +181,12 @@ def _set_aside(law: Law, rows: Data) -> dict[int, int]:
     """The line of each row that was set aside, by its position."""
     if rows.lines is None:
         return {}
-    return {int(k): int(rows.lines[k]) for k in np.flatnonzero(np.isin(rows.lines, law.outliers))}
+    # Of replicates on one line, it is the furthest from the fit.
+    own = np.flatnonzero(np.isin(rows.lines, law.outliers))
+    own = own[np.argsort(np.abs(rows.y - fitted_values(law, rows))[own])]
+    return {
+        int(k): line for line, k in dict(zip(rows.lines[own].tolist(), own, strict=True)).items()
+    }
 
 
 def is_wide(column: Vector) -> bool:

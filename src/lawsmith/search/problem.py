@@ -64,6 +64,7 @@ class Result:
     # Of a regression, whose shrunken coefficients no refit validates: the share of the variance
     # that it left on held-out rows.
     held_out_share: float | None = None
+    limits: Limits = Limits()
 
     def worded(self, equation: Sum, names: Sequence[str]) -> tuple[Formula, Roles]:
         """A count stays in its range, wherever the formula is used."""

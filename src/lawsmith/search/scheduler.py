@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lawsmith.arrays import norm
 from lawsmith.expression.constants import Exact
 from lawsmith.expression.program import Program, of_equation
 from lawsmith.expression.structure import Sum, Term
@@ -22,7 +23,7 @@ from lawsmith.fitting.noise import (
     likeliest_noise,
     refit_of,
 )
-from lawsmith.fitting.objective import SELECTION_ROWS, Objective, norm
+from lawsmith.fitting.objective import SELECTION_ROWS, Objective
 from lawsmith.fitting.patterns import find_pattern, is_rough
 from lawsmith.fitting.prior import is_shaped
 from lawsmith.fitting.score import TERM_COST

@@ -57,4 +57,4 @@ class Searcher:
         seed = state.seed if state else self.seed
         first = self.first or find_power_sum(problem.objective, seed, soon, hasty=True)
         result = search(replace(problem, first=first), state, self.jobs, keep)
-        return replace(result, met=[*first.met, *result.met])
+        return replace(result, met=[*first.met, *result.met], limits=self.limits)

@@ -6,11 +6,10 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from lawsmith.arrays import Indices, Vector
+from lawsmith.arrays import Indices, Vector, norm, root_mean_square
 from lawsmith.expression.formula import name as symbol
 from lawsmith.expression.formula import values
 from lawsmith.fitting.data import Data
-from lawsmith.fitting.objective import norm, root_mean_square
 from lawsmith.fitting.score import r_squared
 from lawsmith.law.column import columns_of
 from lawsmith.law.faithful import checked

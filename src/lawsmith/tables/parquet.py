@@ -1,5 +1,6 @@
 """The columns of a Parquet file."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ EXTENSION = b"ARROW:extension:name"
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
-def parquet_columns(path: Path, by: str | None) -> tuple[list[str], list[Cells], list[str]]:
+def parquet_columns(path: Path, by: Sequence[str]) -> tuple[list[str], list[Cells], list[str]]:
     """Names, cells and notes."""
     try:
         with parquet.ParquetFile(path) as file:
@@ -32,7 +33,7 @@ def parquet_columns(path: Path, by: str | None) -> tuple[list[str], list[Cells],
     rows = pd.RangeIndex(1, stored.num_rows + 1)
     kept = {k: f for k, f in enumerate(stored.schema) if not f.name.startswith("__index_level")}
     cells = [
-        _cells(stored.column(k), field, rows, bool(by and is_called(by, field.name, place)))
+        _cells(stored.column(k), field, rows, any(is_called(own, field.name, place) for own in by))
         for place, (k, field) in enumerate(kept.items())
     ]
     return [field.name for field in kept.values()], cells, []

@@ -1,7 +1,7 @@
 """A file as a `Table`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -28,18 +28,19 @@ def read_table(
     zone: str | None = None,
     missing: tuple[float, ...] | None = None,
     *,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     is_verbatim: bool = False,
 ) -> Table:
     """`expected` are the column names that the user gave, which help to find the header.
 
-    The labels in the column `by` keep their spelling. A table that `is_verbatim` is to be written
+    The labels in the columns `by` keep their spelling. A table that `is_verbatim` is to be written
     out again, so it keeps every row, and the spelling of every cell.
     """
     if not path.exists() or path.is_dir():
         raise ValueError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}.")
     require_bytes(path, path.stat().st_size)
-    ending, separator, expected = path.suffix.lower(), None, [*expected, *filter(None, [by])]
+    by = [by] if isinstance(by, str) else by or []
+    ending, separator, expected = path.suffix.lower(), None, [*expected, *by]
     if sheet is not None and ending not in WORKBOOKS:
         raise ValueError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
     if zone is not None:

@@ -35,7 +35,7 @@ class Gathered(NamedTuple):
 
 
 def gather(
-    path: Path, source: Source, expected: Iterable[str], by: str | None, is_verbatim: bool
+    path: Path, source: Source, expected: Iterable[str], by: Sequence[str], is_verbatim: bool
 ) -> Gathered:
     """The arguments are as for `read_table`."""
     head = [line for line in with_hash_labels(source.head, source.head) if isinstance(line, Line)]
@@ -45,7 +45,7 @@ def gather(
     while len(names) - 1 > max(layout.numeric, default=0) and not names[-1] and layout.header:
         names.pop()
     width, count = len(names), 0
-    labelled = {k for k, name in enumerate(names) if by and is_called(by, name, k)}
+    labelled = {k for k, name in enumerate(names) if any(is_called(own, name, k) for own in by)}
     rest = source.rest(width, range(width) if is_verbatim else labelled)
     lines = chain(head[layout.start :], with_hash_labels(source.head, rest))
     blocks: list[Block] = []

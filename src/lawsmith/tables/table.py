@@ -13,6 +13,7 @@ import pandas as pd
 
 from lawsmith.arrays import Vector
 from lawsmith.models.form import mentioned_columns
+from lawsmith.notes import as_runs
 from lawsmith.quantities.conversion import converted
 from lawsmith.quantities.times import DAY, DateStyle
 from lawsmith.quantities.units import as_meant, stated_unit, unit_of
@@ -136,8 +137,7 @@ class Table:
             notes.append(f'The numbers in "{name}" are in {cells.unit}.')
         for code in self._codes(name):
             lines = self.lines[self.unchecked(cells) == code]
-            places = ", ".join(map(str, lines[:LISTED_LINES]))
-            places += f" and {len(lines) - LISTED_LINES:,} more" * (len(lines) > LISTED_LINES)
+            places = as_runs(lines, LISTED_LINES)
             way_out = " If it is a measurement, give --missing none." * (self.missing is None)
             notes.append(
                 f'Took {code:.10g} in "{name}" for the code of a missing value, on '

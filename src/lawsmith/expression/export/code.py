@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from lawsmith.expression.export.lookup import RESERVED, Lookup
+from lawsmith.expression.export.lookup import Lookup
 from lawsmith.expression.formula import Formula, constant
 from lawsmith.expression.operators import BY_NAME, MODULES
 from lawsmith.expression.text import Language
@@ -64,16 +64,19 @@ def numpy_text(formula: Formula, name: Callable[[str], str]) -> str:
 def as_numpy(
     formula: Formula,
     columns: Mapping[str, str],
-    lookup: Lookup | None = None,
+    lookups: Sequence[Lookup] = (),
     clocks: Mapping[str, Clock] = {},
 ) -> str:
     """`columns` maps the symbols, in the order of the arguments, to the user's names."""
-    names = _python_names(*_with_lookup(columns, lookup))
-    above, inside = lookup.in_numpy(names) if lookup else ([], [])
-    numbers = [names[s] for s in columns if not (lookup and s == lookup.symbol)]
+    names = _python_names(*_with_lookups(columns, lookups))
+    above, inside = _joined(each.in_numpy(names) for each in lookups)
+    numbers = [names[s] for s in columns if not any(s in each.symbols for each in lookups)]
     dates = [line for symbol, clock in clocks.items() for line in _counted(names[symbol], clock)]
     body = numpy_text(formula, names.__getitem__)
-    lines = [*_imports(" ".join([*above[:1], *dates, body])), *above]
+    lines = [
+        *_imports(" ".join([*(own for own in above if own.startswith("def")), *dates, body])),
+        *above,
+    ]
     lines += [f"def predict({', '.join(names[s] for s in columns)}):"]
     lines += [f"    # {line}" for line in _legend(names, columns, clocks)]
     lines += [*dates, *(f"    {name} = np.asarray({name}, dtype=np.float64)" for name in numbers)]
@@ -99,12 +102,15 @@ def _counted(name: str, clock: Clock) -> list[str]:
 def as_c(
     formula: Formula,
     columns: Mapping[str, str],
-    lookup: Lookup | None = None,
+    lookups: Sequence[Lookup] = (),
     clocks: Mapping[str, Clock] = {},
 ) -> str:
-    names = _c_names(*_with_lookup(columns, lookup))
-    above, inside = lookup.in_c(names) if lookup else ([], [])
-    types, body = {lookup.symbol: lookup.c_type} if lookup else {}, _c_text(formula, names)
+    names = _c_names(*_with_lookups(columns, lookups))
+    above, inside = _joined(each.in_c(names) for each in lookups)
+    types, body = (
+        {s: kind for each in lookups for s, kind in each.c_types.items()},
+        _c_text(formula, names),
+    )
     arguments = ", ".join(types.get(s, "double ") + names[s] for s in columns) or "void"
     lines = ["#include <math.h>", "", *above, *_c_helpers(body)]
     lines += [f"/* {line} */" for line in _legend(names, columns, clocks)]
@@ -145,8 +151,17 @@ def rates_in_c(
     return "\n".join([*lines, *(f"    rate[{k}] = {b};" for k, b in enumerate(bodies)), "}"])
 
 
-def _with_lookup(columns: Iterable[str], lookup: Lookup | None) -> tuple[list[str], set[str]]:
-    return ([*columns, *lookup.constants], RESERVED) if lookup else ([*columns], set())
+def _with_lookups(columns: Iterable[str], lookups: Sequence[Lookup]) -> tuple[list[str], set[str]]:
+    constants = (word for each in lookups for word in each.constants)
+    return [*columns, *constants], {word for each in lookups for word in each.reserved}
+
+
+def _joined(codes: Iterable[tuple[list[str], list[str]]]) -> tuple[list[str], list[str]]:
+    """What several lookups need above the function stands there once."""
+    own = list(codes)
+    return [*dict.fromkeys(b for above, _ in own for b in above)], [
+        k for _, inside in own for k in inside
+    ]
 
 
 def _python_names(symbols: Iterable[str], reserved: set[str]) -> dict[str, str]:

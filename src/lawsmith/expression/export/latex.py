@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from lawsmith.expression.export.lookup import Lookup
@@ -41,11 +41,11 @@ def as_latex(
     return " = ".join(_LATEX.write(side, labels, digits).strip() for side in sides)
 
 
-def as_latex_table(lookup: Lookup, column: str) -> str:
+def as_latex_table(lookup: Lookup, columns: Sequence[str]) -> str:
     """Each group's constants."""
-    rows = [[_name(column), *map(_name, lookup.constants)]]
-    for label, own in lookup.rows:
-        rows.append([as_latex_text(label), *(as_latex(number(value), {}) for value in own)])
+    rows = [[*map(_name, columns), *map(_name, lookup.constants)]]
+    for key, own in lookup.rows:
+        rows.append([*map(as_latex_text, key), *(as_latex(number(value), {}) for value in own)])
     body = r" \\ ".join(" & ".join(row) for row in rows)
     return rf"\begin{{array}}{{{'l' * len(rows[0])}}} {body} \end{{array}}"
 

@@ -1,7 +1,8 @@
 """A formula for a spreadsheet's cell."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -24,7 +25,7 @@ FIRST_DATE = datetime(
 def as_spreadsheet(
     formula: Formula,
     positions: Mapping[str, int],
-    lookup: Lookup | None = None,
+    lookups: Sequence[Lookup] = (),
     clocks: Mapping[str, Clock] = {},
     factors: Mapping[str, float] = {},
 ) -> str:
@@ -37,8 +38,9 @@ def as_spreadsheet(
     cells = {symbol: f"{get_column_letter(k + 1)}2" for symbol, k in positions.items()}
     cells |= {s: f"({cells[s]}*{factor!r})" for s, factor in factors.items() if factor != 1}
     cells |= {symbol: _counted(cells[symbol], clock) for symbol, clock in clocks.items()}
-    if lookup:
-        cells |= {word: _looked_up(lookup, word, cells[lookup.symbol]) for word in lookup.constants}
+    for lookup in lookups:
+        own = [cells[symbol] for symbol in lookup.symbols]
+        cells |= {word: _looked_up(lookup, word, own) for word in lookup.constants}
     language = Language(
         from_table("spreadsheet", "A spreadsheet"),
         lambda word: cells.get(word, word),
@@ -87,15 +89,19 @@ def _serial(moment: datetime) -> str:
     return f"({date}+{seconds!r}/86400)" if seconds else date
 
 
-def _looked_up(lookup: Lookup, word: str, cell: str) -> str:
-    if len(lookup.labels) > MAX_NESTED:
+def _looked_up(lookup: Lookup, word: str, cells: list[str]) -> str:
+    if len(lookup.keys) > MAX_NESTED:
         raise ValueError(
             f"A spreadsheet formula can hold {MAX_NESTED} groups, and this law has "
-            f"{len(lookup.labels):,}. Export it as numpy or c."
+            f"{len(lookup.keys):,}. Export it as numpy or c."
         )
-    text, keys = "NA()", [*map(label_key, lookup.labels)]
-    for label, value in reversed(list(zip(lookup.labels, lookup.constants[word], strict=True))):
-        text = f"IF({_holds(cell, label, keys.count(label_key(label)) > 1)},{value!r},{text})"
+    columns = [Counter(map(label_key, set(labels))) for labels in zip(*lookup.keys, strict=True)]
+    text, values = "NA()", lookup.constants[word]
+    for key, value in reversed(list(zip(lookup.keys, values, strict=True))):
+        parts = zip(cells, key, columns, strict=True)
+        tests = [_holds(cell, label, counts[label_key(label)] > 1) for cell, label, counts in parts]
+        test = f"AND({','.join(tests)})" if tests[1:] else tests[0]
+        text = f"IF({test},{value!r},{text})"
     return text
 
 

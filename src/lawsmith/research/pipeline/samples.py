@@ -22,6 +22,8 @@ from lawsmith.research.benchmark.verdicts import compare
 from lawsmith.research.pipeline.damage import seal
 from lawsmith.research.pipeline.files import join_tables, write_frame, write_text
 from lawsmith.research.pipeline.samples_plan import command_line, parsed_options
+from lawsmith.tables.censoring import with_limits
+from lawsmith.tables.columns import named
 from lawsmith.tables.labels import labels_in
 from lawsmith.tables.matching import Match
 from lawsmith.tables.output import as_text
@@ -100,11 +102,20 @@ def _rows(law: Law, sample: dict[str, str]) -> pd.DataFrame:
     options, columns = parsed_options(sample), [*law.features, law.target]
     reading = [options[key] for key in ("decimal", "sheet", "dates", "zone")]
     reading.append(missing_codes(options["missing"]))
-    names, by = [column.name for column in columns], law.groups.column if law.groups else None
-    table = read_table(Path(sample["file"]), names, *reading, by=by)
+    by = law.groups.columns if law.groups else ()
+    table = read_table(Path(sample["file"]), [c.source for c in law.features], *reading, by=by)
     match = Match(table, {c.name: c.unit for c in columns})
-    values = {c.name: match.values(c.name, c.clock)[0] for c in columns}
-    return pd.DataFrame(values, labels_in(table, by)[0] if by else None).dropna()
+    values = {
+        c.name: c.level.indicator(labels_in(table, c.source)[0])
+        if c.level
+        else match.values(c.name, c.clock)[0]
+        for c in law.features
+    }
+    groups = law.groups.codes({own: labels_in(table, own)[0] for own in by}) if law.groups else None
+    rows, targets = pd.DataFrame(values, groups), named(table, options["replicates"] or [])
+    measured = (with_limits(table, own)[1:] for own in targets or [match.required(law.target.name)])
+    each = (rows.assign(**{law.target.name: y})[sides == 0] for y, sides in measured)
+    return pd.concat(each).dropna()
 
 
 def _known_law(law: Law, text: str, rows: pd.DataFrame) -> Any:
@@ -113,5 +124,7 @@ def _known_law(law: Law, text: str, rows: pd.DataFrame) -> Any:
     form = read_form(text, [c.name for c in columns], [c.symbol for c in columns])
     if not form.constants:
         return to_sympy(solved_for(form.left, law.target.symbol, form.right))
-    rows = rows[law.groups.codes(rows.index) == 0] if law.groups else rows
-    return FormRegressor(text).fit(rows.iloc[:, :-1], rows.iloc[:, -1]).law_.equation
+    rows = rows[rows.index == 0] if law.groups else rows
+    return (
+        FormRegressor(text, noise="absolute").fit(rows.iloc[:, :-1], rows.iloc[:, -1]).law_.equation
+    )

@@ -10,7 +10,7 @@ from itertools import product as choices
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Vector, norm, quantile_of
 from lawsmith.expression.constants import ONE, Exact, ratio
 from lawsmith.expression.program import OWNER
 from lawsmith.expression.structure import (
@@ -27,7 +27,7 @@ from lawsmith.expression.tidy import tidy
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import normalise, product
 from lawsmith.fitting.least_squares import Fit, predictions
-from lawsmith.fitting.objective import Objective, norm, quantile_of
+from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.snapping import covariance
 from lawsmith.search import tuning
 from lawsmith.search.dictionary import Dictionary

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.arrays import Indices, Matrix, Vector, quantile_of
 from lawsmith.expression.constants import ONE, ratio
 from lawsmith.expression.structure import COS, EXP, ID, LOG, SIN, Factor, Power, Sum, Term, times
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.gauge import product, scaled_by
-from lawsmith.fitting.objective import Objective, quantile_of
+from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
 from lawsmith.search.proposers.registry import proposer
 from lawsmith.search.round import Round

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith.arrays import norm
 from lawsmith.expression.constants import ONE, derived, ratio
 from lawsmith.expression.structure import (
     EXP,
@@ -24,7 +25,7 @@ from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.families import BINOMIAL, LOGNORMAL, NORMAL, POISSON
 from lawsmith.fitting.gauge import normalise
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.objective import Objective, norm
+from lawsmith.fitting.objective import Objective
 from lawsmith.search import tuning
 from lawsmith.search.problem import Limits, Problem
 from lawsmith.search.scan import projected_gains, residual_and_tangent
