@@ -62,7 +62,9 @@ def main() -> None:
                 resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
             )
             few, first = X.run < 10, own.group(0).free
-            exact = FormRegressor(full_text(own.right_side), start=first, shared=list(own.free))
+            exact = FormRegressor(
+                full_text(own.right_side), start=first, shared=list(own.free), noise="absolute"
+            )
             is_exact = exact.fit(X[few], y[few], by="run").score(X[few], y[few]) > 1 - 1e-12
             found.append(is_exact and len(own.by_group) == law[2].count(";") + 1)
             missed += [] if found[-1] else [name]

@@ -31,7 +31,9 @@ def main() -> None:
         X, y = table.drop(columns="y"), table["y"]
         far = map(float, problem["start1"].split(";"))
         start = dict(zip(problem["parameters"].split(";"), far, strict=True))
-        given = FormRegressor(f"{problem['response']} = {problem['formula']}", start=start)
+        given = FormRegressor(
+            f"{problem['response']} = {problem['formula']}", start=start, noise="absolute"
+        )
         constants = given.fit(X, y).constants_.set_index("name")
         truth = certified[certified["name"] == problem["name"]].set_index("parameter")
         row = {

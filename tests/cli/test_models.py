@@ -8,27 +8,24 @@ import pandas as pd
 import pytest
 
 from lawsmith import load
+from lawsmith.law.saving import FORMAT_VERSION
 
 STORED = Path(__file__).parents[1] / "stored"
-RELEASED, LATER = (sorted(STORED.glob(f"models_v{which}/*.json")) for which in ("1", "[23]"))
+RELEASED, LATER = (sorted(STORED.glob(f"models_v{which}/*.json")) for which in ("1", "[2-9]"))
 
 
-def migrated(path):
-    stored = json.loads(path.read_text("utf-8"))
-    if stored["format_version"] == 1:
-        free = sum(constant["snapped_to"] is None for constant in stored["constants"])
-        blank = dict.fromkeys(["group", "unit", "bound"])
-        stored |= {
-            "outliers": [],
-            "covers_rivals": False,
-            "groups": None,
-            "degrees_of_freedom": stored["rows"] - free,
-            "constants": [c | blank for c in stored["constants"]],
-            "alternatives": [a | {"number": k} for k, a in enumerate(stored["alternatives"], 1)],
-        }
-    blank = {"unit": None, "clock": None, "per_cell": 1}
-    target, *features = (blank | own for own in (stored["target"], *stored["features"]))
-    return stored | {"format_version": 3, "target": target, "features": features}
+def holds(now, then):
+    """Whether all that was stored is there still."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], own) for key, own in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def opens_whole(path):
+    then, now = json.loads(path.read_text("utf-8")), load(path).to_dict()
+    return holds(now, then | {"format_version": FORMAT_VERSION})
 
 
 @pytest.fixture
@@ -91,12 +88,12 @@ def test_a_doctored_model_is_refused(lawsmith, model, change, message):
 @pytest.mark.parametrize("name", ["decay", "surrogate"])
 def test_models_of_format_1_open_whole(root, name):
     path = root / f"tests/stored/{name}_v1.json"
-    assert load(path).to_dict() == migrated(path)
+    assert opens_whole(path)
 
 
 @pytest.mark.parametrize("path", LATER, ids=lambda path: path.stem)
 def test_a_model_of_a_later_format_opens_whole_and_gives_its_intervals(lawsmith, path):
-    assert load(path).to_dict() == migrated(path)
+    assert opens_whole(path)
     then = pd.read_csv(path.with_suffix(".csv"))
     then.iloc[:, :-3].to_csv("new.csv", index=False)
     assert lawsmith("predict", path, "new.csv", "--out", "now.csv").status == 0
@@ -113,7 +110,7 @@ def test_a_model_of_the_first_release_gives_the_intervals_that_it_gave_then(path
     law, then = load(path), pd.read_csv(path.with_suffix(".csv"))
     now = law.predict_interval(then)
     pd.testing.assert_frame_equal(now, then[list(now)], rtol=1e-10, atol=0)
-    assert law.to_dict() == migrated(path)
+    assert opens_whole(path)
 
 
 @pytest.mark.parametrize("option", ["--target", "--predictions"])

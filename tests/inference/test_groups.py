@@ -135,7 +135,7 @@ def test_a_saved_model_whose_groups_were_edited_is_refused(rng, tmp_path):
 def test_a_column_that_looks_like_a_label_is_pointed_out(fitted, column, is_label):
     frame = pd.DataFrame({**column, "x": np.arange(20.0) + 0.5, "y": np.arange(20.0) ** 2})
     notes = fitted(frame, "--form", "a*x")["notes"]
-    assert any("--by" in note for note in notes) == is_label
+    assert any("--by" in note or "--subject" in note for note in notes) == is_label
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_lognormal_noise_is_the_regression_on_logarithms(rng):
 def test_errors_respect_what_holds_the_constants(rng, known, groups):
     """With the slope held at zero, the level is a mean, and has the error of a mean."""
     y, by = rng.normal(7 - 0.3 * X, 0.5), {"by": np.arange(len(X)) % groups} if groups > 1 else {}
-    law = FormRegressor("a*x0 + b", **known).fit(X[:, None], y, **by).law_
+    law = FormRegressor("a*x0 + b", noise="absolute", **known).fit(X[:, None], y, **by).law_
     slope, level = (law.group(0) if by else law).constants
     assert (slope.value, slope.bound, slope.interval[0]) == (0, "lower", 0)
     assert level.value == pytest.approx(y[::groups].mean())

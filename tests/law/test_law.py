@@ -77,7 +77,7 @@ def test_nists_certified_values_come_from_the_far_start(reference_data, name):
     truth = pd.read_csv(folder / "certified.csv", index_col="name").loc[name]
     start = dict(zip(truth.parameter, map(float, problem.start1.split(";")), strict=True))
     frame = pd.read_csv(folder / problem.file)
-    model = FormRegressor(f"{problem.response} = {problem.formula}", start=start)
+    model = FormRegressor(f"{problem.response} = {problem.formula}", start=start, noise="absolute")
     constants = model.fit(frame.drop(columns="y"), frame.y).constants_
     assert list(constants["value"]) == pytest.approx(list(truth["value"]), rel=1e-6, abs=0)
     assert list(constants["stderr"]) == pytest.approx(list(truth["std_dev"]), rel=1e-4, abs=0)

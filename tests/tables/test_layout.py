@@ -100,7 +100,7 @@ def test_a_table_on_its_side_is_named_as_that(read, length):
         read([["x", *range(length)], ["y", *range(5, length + 5)]])
 
 
-@pytest.mark.parametrize("cell", ["29o.5", "<0.17", "n.d.", "about 6.5"])
+@pytest.mark.parametrize("cell", ["29o.5", "<LOD", "n.d.", "about 6.5"])
 def test_a_slip_under_the_header_is_no_row_of_units(read, cell):
     with pytest.raises(ValueError, match='line 2, column "y"'):
         read([["day", "y"], ["a", cell], *([f"b{k}", k * k] for k in range(5))])

@@ -26,10 +26,12 @@ from lawsmith.fitting.leaderboard import alternatives, front
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import likeliest_noise, refit_of
 from lawsmith.fitting.objective import Objective
+from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.inference.estimate import Estimate, Origin
 from lawsmith.inference.input_errors import calibrated
 from lawsmith.inference.likelihood import Likelihood
+from lawsmith.inference.verdict import FALSE_ALARMS
 from lawsmith.models.curve import Curve, with_named_constants
 from lawsmith.models.group_starts import fit_groups, on_every_group
 from lawsmith.models.grouped import GroupCurve
@@ -47,6 +49,7 @@ from lawsmith.search.tuning import CONTRADICTION
 # Forms are compared on these; the winner sees all the rows.
 JUDGED_GROUPS, JUDGED_ROWS, ALTERNATIVE_ROWS = 24, 2400, 2000
 NOISE_ROWS = 5000  # These tell a given form's noise.
+ASTRAY, STRONG_PATTERN = 1.3, 0.4  # A factor on the plain misfit; a share of the residuals.
 CENSORED_FORMS, DRIFTING_FORMS = 6, 30  # That get a second look.
 POOL = 150  # Of the equations that a search met, those that are refitted as alternatives.
 SAME_MISFIT = 1.001
@@ -183,9 +186,19 @@ def _under_likeliest_noise(curve: Curve, likelihood: Likelihood) -> Choice:
         return Choice(curve, likelihood)
     starts = [own] if is_grouped else [own, resistant(own)]
     best, few = likeliest([Candidate(each, {}) for each in starts], few)
+    if _is_led_astray(best, own):
+        return Choice(curve.robust(price), likelihood)
     if few.data is data:
         return Choice(best.curve, few)
     return Choice(few.on(data).weighted(best.curve).fitted().robust(price), few.on(data))
+
+
+def _is_led_astray(best: Candidate, plain: Curve) -> bool:
+    """Where a form cannot follow the rows, other weights only choose which of them it misses."""
+    if best.kept is not None or best.curve.on(plain.objective).misfit < ASTRAY * plain.misfit:
+        return False
+    rows = best.objective.at_most(NOISE_ROWS)
+    return bool(find_pattern(best.curve.program, rows, FALSE_ALARMS, STRONG_PATTERN))
 
 
 def of_search(

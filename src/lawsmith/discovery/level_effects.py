@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,15 @@ from lawsmith.expression.names import identifiers
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.families import NORMAL
 from lawsmith.fitting.least_squares import tangent_basis
+from lawsmith.fitting.noise import chance_of_gain
 from lawsmith.fitting.score import TERM_COST
 from lawsmith.models.curve import Curve
 from lawsmith.models.model import Model
+from lawsmith.search.tuning import PLANE_CHANCE
 
 SHIFT, SCALE = "shift", "log_factor"  # Of the whole part, beside the changes in its constants.
 FITTED_OPTIONS, LEAST_GAIN = 3, 2.0  # The second is nats for each level, to first order.
-CHANCE = 0.01  # That labels without an effect are looked into.
+CHANCE = 0.03  # That labels without an effect are looked into.
 # Changes in one place are the plainest to read. Another must gain so many nats more, and so much
 # of its own gain.
 PLAINER, PLAINER_SHARE = 0.3, 0.15
@@ -56,7 +59,8 @@ def with_level_effects(best: Candidate, hole: str, model: Model, data: Data) -> 
         trials = []
         for option in dict.fromkeys([*options[:FITTED_OPTIONS], *plain]):
             repeats = sum(column == option.column for column, _ in done)
-            cost = TERM_COST + math.log(len(columns) * (len(words) + 2))
+            # A column that someone has recorded is as likely to matter as not.
+            cost = math.log(len(columns) * (len(words) + 2))
             cost += REPEAT_COST * repeats * len(data.categories[option.column])
             trial = _changed(best, hole, model, data, option, cost)
             if (gain := best.length - trial.length) > 0:
@@ -67,12 +71,16 @@ def with_level_effects(best: Candidate, hole: str, model: Model, data: Data) -> 
         _, best, option = max(trials, key=lambda each: each[0])
         usual = {option.place, *(place for _, place in done)}
         done.add(option[:2])
-    if start.curve.used or len(columns) < 2:
+    if start.curve.used or not columns[1:]:
         return best
     # The plain regression on all of them picks nothing, so weak effects may pay together.
     for column in columns:
         start = _changed(start, hole, model, data, Option(column, SCALE if is_scaled else SHIFT), 0)
-    return shortest([best, start])
+    if chance_of_gain(start.objective, start.curve.misfit, start.free) > PLANE_CHANCE:
+        return best
+    fill = start.fills[hole]
+    fill = fill._replace(structure=fill.structure - TERM_COST * (start.free - 1))
+    return shortest([best, replace(start, fills={**start.fills, hole: fill})])
 
 
 def level_constants(form: Formula, data: Data) -> list[str]:

@@ -29,6 +29,7 @@ from lawsmith.fitting.data import NOISES, Data
 from lawsmith.fitting.families import FAMILIES
 from lawsmith.law.description import DIGITS
 from lawsmith.law.law import Law, require_alternative
+from lawsmith.models.form import has_holes
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.quantities.units import unit_of
 from lawsmith.search.problem import Result
@@ -58,7 +59,9 @@ def checked_data(
 ) -> Data:
     """A copy of the rows that have any weight, or an error that says what is wrong with them."""
     limit, noise = estimator.time_limit, getattr(estimator, "noise", "auto")
-    noise = "auto" if noise is None and hasattr(estimator, "form") else noise
+    if noise is None and hasattr(estimator, "form"):
+        is_binary = y is not None and np.isin(np.asarray(y), (0, 1)).all()
+        noise = "absolute" if is_binary and not has_holes(str(estimator.form)) else "auto"
     if not (limit is None or (isinstance(limit, Real) and float(limit) > 0)):
         raise ValueError(f"time_limit must be a positive number of seconds, not {limit!r}.")
     if noise not in NOISES:

@@ -36,7 +36,8 @@ class FormRegressor(TakesGroups, Explained):
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
     noise : {"auto", "absolute", "relative", "robust", "lognormal", "poisson", "binomial"}
-        As in `Ensemble`. The default, None, is "auto"; "absolute" is plain least squares.
+        As in `Ensemble`. "absolute" is plain least squares. The default, None, is "auto", except
+        that a whole form takes a y of 0s and 1s for numbers.
     time_limit : float, default=None
         Seconds after which no further start is tried.
     random_state : int, RandomState or None, default=0

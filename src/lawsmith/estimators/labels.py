@@ -9,9 +9,10 @@ from pandas.api.types import infer_dtype, is_integer_dtype
 
 from lawsmith.arrays import Indices
 from lawsmith.categories import category_labels, is_category, is_named_as
-from lawsmith.fitting.censoring import LIMIT, limit_sides
 from lawsmith.grouping import distinct_labels
 from lawsmith.models.form import has_open_hole, hole_columns, label_columns, mentioned_columns
+from lawsmith.quantities.detection_limits import LIMIT, limit_sides
+from lawsmith.quantities.frames import is_duration, is_timed
 
 
 def text_columns(X: Any) -> list[str]:
@@ -19,7 +20,7 @@ def text_columns(X: Any) -> list[str]:
 
     def is_text(column: pd.Series) -> bool:
         if isinstance(column.dtype, pd.CategoricalDtype):
-            return True
+            return not (is_timed(column) or is_duration(column))
         is_string = column.dtype.kind not in "iufbmM" and infer_dtype(column) == "string"
         return is_string and pd.to_numeric(column, errors="coerce").count() < column.count() / 2
 

@@ -4,20 +4,12 @@ import math
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy.special import erfcx, log_ndtr, ndtri_exp
 
 from lawsmith.arrays import Indices, Mask, Vector
 
 STEPS, STEADY = 60, 1e-9
 FINEST_SCALE = 1e-16
-LIMIT = r"^\s*[<>≤≥]=?\s*"  # What stands before one.
-
-
-def limit_sides(cells: pd.Series) -> Indices:
-    """−1 for a cell such as "<2", 1 for ">500", and otherwise 0."""
-    is_limit = cells.str.contains(rf"{LIMIT}[-+−]?[.,]?\d").to_numpy(bool, na_value=False)
-    return is_limit * np.where(cells.str.contains("[<≤]").to_numpy(bool, na_value=False), -1, 1)
 
 
 class Censored:

@@ -100,9 +100,9 @@ class Series(NamedTuple):
 
 def lowest(grid: Vector, costs: Vector) -> float:
     """Where a parabola through the lowest of these even steps and its neighbours is least."""
-    k = int(np.nan_to_num(costs, nan=np.inf).argmin())
-    if k in (0, len(grid) - 1) or not (bend := costs[k - 1] - 2 * costs[k] + costs[k + 1]) > 0:
-        return float(grid[k])
-    return float(
-        grid[k] + np.nan_to_num((costs[k - 1] - costs[k + 1]) / bend) * np.diff(grid)[0] / 2
-    )
+    least = int(np.nan_to_num(costs, nan=np.inf).argmin())
+    k = min(max(least, 1), len(grid) - 2)
+    if not 0 < (bend := costs[k - 1] - 2 * costs[k] + costs[k + 1]) < np.inf:
+        return float(grid[least])
+    shift = np.clip((costs[k - 1] - costs[k + 1]) / (2 * bend), -1, 1)
+    return float(grid[k] + shift * (grid[1] - grid[0]))

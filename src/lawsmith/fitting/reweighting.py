@@ -25,6 +25,7 @@ SPARE_ROWS = 5  # Beyond the constants, before any row can be told from the othe
 DOUBT_ROWS = 5.0  # With few rows to spare, a slight fault of the form looks like a bad row.
 OUTLIER_CREDIT = 1.3  # Nats off each, since where there is one there are likely more.
 NEAREST_OUTLIER = 3.8  # In standard deviations of the rows that are kept.
+NEAREST_GROSS = 10.0  # The same, where bad rows cost more than usual. Long tails reach so far.
 LEAST_SHARE = 3.0  # Of the mean square. The worst row has more, even where many bad ones raise it.
 OUTLIER_GAP = 1.4  # Between the least miss that is set aside and the largest that is kept.
 FULL_DEVIANCE = (
@@ -150,7 +151,8 @@ def _of_measured(rows: Objective, misses: Vector, free: int) -> Priced:
     which -= k * math.log(2) + betaln(above + 0.5, k - above + 0.5) - math.log(math.pi)
     nats = 0.5 * (count - k) * np.log(variances) + 0.5 * np.cumsum(np.log(worst + 1e-300))
     nats += which - OUTLIER_CREDIT * k + rows.outlier_price * (1 + DOUBT_ROWS / (count - free))
-    nats[worst < NEAREST_OUTLIER**2 * variances] = np.inf
+    nearest = NEAREST_GROSS if rows.outlier_price > POSSIBLE_OUTLIERS else NEAREST_OUTLIER
+    nats[worst < nearest**2 * variances] = np.inf
     if not is_expected:  # A wrong form's misses fade into the others; a bad row stands apart.
         nats[worst < OUTLIER_GAP**2 * ordered[count - 1 - k]] = np.inf
     best = int(nats.argmin())

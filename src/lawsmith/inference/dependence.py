@@ -23,9 +23,7 @@ FEWEST_ROWS, SCREENED_ROWS, MOST_AXES, MOST_TIES = 12, 5000, 8, 0.1
 # A file that is sorted by its target has residuals whose steps undo the fit's by more than this.
 SORTED_BY_TARGET = -0.4
 HIGHEST_BEND, BEND_COST, BEND_MARGIN = 5, 2.5, 2.5  # The last two are nats.
-# A correlation is the form's fault if what it leaves still correlates so much, or if a bend
-# explains it and fitting it would raise the misfit by this factor.
-SMOOTH, DAMAGE = 0.6, 1.05
+SMOOTH = 0.6  # If what a correlation leaves still correlates so much, the residuals are no noise.
 FEWEST_CLUSTERS, CLUSTER_CHANCE, CLUSTERED_ROWS = 4, 0.001, 100_000
 ZOOMS = (0.8, 0.2)  # In e-folds of the reach.
 
@@ -53,13 +51,13 @@ def with_dependence(
         return curve, likelihood, Dependence()
     is_bent = bends_explain(axis.series(data), misses, curve.slopes(), _line(axis, data, curve))
     is_open = data.outlier_price < np.inf and data.censored is None and not data.input_sigmas
-    is_open &= refits and not rows.family.is_counted and not (is_bent and data.subjects)
-    if is_open and not is_smooth(axis.series(data), misses):
-        fitted, reach = _with_reach(curve, axis.series(data))
-        if not is_bent or fitted.misfit < DAMAGE * curve.misfit:
-            axis = axis._replace(reach=reach)
-            return fitted, replace(likelihood, axis=axis), Dependence(axis, None, is_bent)
-    return curve, likelihood, Dependence(axis, None, is_bent)
+    is_open &= refits and not rows.family.is_counted
+    # Where the form is at fault, a fitted correlation would draw the curve away from the rows.
+    if is_bent or not is_open or is_smooth(axis.series(data), misses):
+        return curve, likelihood, Dependence(axis, None, is_bent)
+    curve, reach = _with_reach(curve, axis.series(data))
+    axis = axis._replace(reach=reach)
+    return curve, replace(likelihood, axis=axis), Dependence(axis)
 
 
 def likeliest_axis(data: Data, misses: Vector, values: Vector) -> tuple[Axis | None, float]:
@@ -75,6 +73,7 @@ def likeliest_axis(data: Data, misses: Vector, values: Vector) -> tuple[Axis | N
         earlier, later, shares = series.links(np.ones(len(own), bool))
         earlier, later = earlier[shares > 0], later[shares > 0]
         ties = np.mean(axis.column(data)[first][earlier] == axis.column(data)[first][later])
+        ties += np.mean(own[earlier] == own[later])  # Copies of a row.
         if not (ties <= MOST_TIES * axis.by_rank and _agreement(own[earlier], own[later]) > 0):
             continue
         if axis.feature is None:

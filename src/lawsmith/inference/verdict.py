@@ -31,6 +31,7 @@ SERIES = (
     "that imitates another function."
 )
 CHANCE = 0.003  # An equation must beat the mean by more than noise does this often.
+GIVEN_CHANCE = 0.05  # The same, for a form that was chosen in advance.
 NATS_PER_NODE = 1.0  # Each node of a found equation multiplies the forms that it was picked from.
 SIGMA_CHANCE = 0.001
 PATTERN_CELLS = 200_000
@@ -108,14 +109,14 @@ class Evidence:
 
     def explains(self) -> bool:
         curve, rows = self.curve, self.curve.objective
-        if not (curve.used and self.held_out_share < 1 and curve.freedom > 0):
+        if not (curve.used and curve.freedom > 0) or (self.searched and self.held_out_share >= 1):
             return False
         chance = chance_of_gain(rows, curve.misfit, rows.rows - curve.freedom)
         if self.searched:
             forms = NATS_PER_NODE * max(size(curve.form) - 3, 0)
             forms += len(curve.used) * math.log(len(curve.symbols))
             chance *= math.exp(min(forms, max(self.choice_cost - 1.5 * TERM_COST, 0), 500))
-        return bool(chance < CHANCE)
+        return bool(chance < (CHANCE if self.searched else GIVEN_CHANCE))
 
     def faults(self) -> list[str]:
         curve, rows = self.curve, self.curve.objective

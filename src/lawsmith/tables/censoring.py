@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lawsmith.arrays import Indices, Vector
-from lawsmith.fitting.censoring import LIMIT, limit_sides
+from lawsmith.quantities.detection_limits import LIMIT, limit_sides
 from lawsmith.tables.cells import Cells
 from lawsmith.tables.table import Table
 
