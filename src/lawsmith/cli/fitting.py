@@ -43,10 +43,7 @@ def fit(
         list[str] | None,
         Option(metavar="A,B", help="The form's constants that vary between subjects."),
     ] = None,
-    replicates: Annotated[
-        list[str] | None,
-        Option(metavar="A,B,C", help="Columns of repeated measurements, which --target names."),
-    ] = None,
+    replicates: options.Replicates = None,
     noise: Annotated[
         str,
         Option(
@@ -57,13 +54,19 @@ def fit(
         str | None, Option(metavar="COLUMN", help="The target counts successes out of these.")
     ] = None,
     functions: options.Functions = None,
-    form: Annotated[
-        str | None,
+    forms: Annotated[
+        list[str] | None,
         Option(
+            "--form",
             metavar="FORMULA",
-            help='Fit this: "b1*(1-exp(-b2*x))". A search fills any ?(x, z) in it.',
+            help='Fit this: "b1*(1-exp(-b2*x))" or "hill(x)". A search fills any ?(x, z) in it. '
+            "Repeat it to compare forms.",
         ),
     ] = None,
+    derive: options.Derive = None,
+    profile: Annotated[
+        bool, Option("--profile", help="Make profile intervals also for many constants or rows.")
+    ] = False,
     start: options.Start = None,
     bounds: options.Bounds = None,
     shared: Annotated[
@@ -103,6 +106,7 @@ def fit(
     from lawsmith.fitting.data import NOISES
     from lawsmith.models.form import has_holes
 
+    form = " ; ".join(forms) if forms else None  # For the columns that any of them uses.
     if noise not in NOISES:
         raise BadParameter(f"--noise is one of {', '.join(NOISES)}; not {noise!r}.")
     of_form = {"--start": start, "--bounds": bounds, "--shared": shared, "--random": random}
@@ -189,8 +193,9 @@ def fit(
     from lawsmith.search.workers import usable_cores
 
     knowledge = Knowledge(
-        form, begin, limits, parsing.words(shared), rising, falling, positive, define or [],
-        parsing.function_names(functions), random=parsing.words(random),
+        forms, begin, limits, parsing.words(shared), rising, falling, positive, define or [],
+        parsing.function_names(functions), random=parsing.words(random), derive=derive or [],
+        profile=profile,
     )  # fmt: skip
     laws: list[Law] = []
     for selection, (saved, earlier, paths) in zip(selections, places, strict=True):

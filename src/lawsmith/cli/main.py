@@ -26,6 +26,8 @@ for command in (
     dynamics.dynamics,
     explaining.explain,
     models.predict,
+    models.plot,
+    models.forms,
     models.export,
     models.suggest,
     workflow.status,

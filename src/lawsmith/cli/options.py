@@ -57,3 +57,11 @@ Bounds = Annotated[
     list[str] | None, Option(metavar="A=0:1,K=0:", help="Limits for the form's constants.")
 ]
 Pick = Annotated[int | None, Option(min=0, metavar="N", help="Make this alternative the model.")]
+Replicates = Annotated[
+    list[str] | None,
+    Option(metavar="A,B,C", help="Columns of repeated measurements, which are one target."),
+]
+Derive = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=FORMULA", help='A value from the constants: "half_life = log(2)/k".'),
+]

@@ -1,7 +1,7 @@
 """A model with its unknown parts filled, as fitted to the table that is meant."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -46,10 +46,6 @@ class Candidate:
         """Its form, whatever its constants are called and whichever of them differ."""
         words = {word: name("c") for word in self.curve.constants}
         return full_text(self.curve.form.substituted(words))
-
-    @property
-    def terms(self) -> frozenset[Hashable]:
-        return frozenset(self.key.replace(" - ", " + ").split(" + "))
 
     @property
     def size(self) -> float:

@@ -1,36 +1,32 @@
 """A form chosen for a table, with the others that were met."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.discovery.candidates import Candidate, best_sharing
 from lawsmith.discovery.drift import despite_drift
+from lawsmith.discovery.met_forms import MetForms
 from lawsmith.discovery.model_search import TRIES, ModelSearch
 from lawsmith.discovery.noise_choice import likeliest, may_vary, refined
-from lawsmith.discovery.proposals import neighbours
+from lawsmith.discovery.posterior import RIVALS, Posterior
 from lawsmith.discovery.subjects import mixed
-from lawsmith.expression.constants import ONE
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.landmarks import Roles
-from lawsmith.expression.structure import Power, Sum, Term, features, form
-from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.families import NORMAL
-from lawsmith.fitting.leaderboard import alternatives, front
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.noise import likeliest_noise, refit_of
 from lawsmith.fitting.objective import Objective
 from lawsmith.fitting.patterns import find_pattern
-from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.inference.estimate import Estimate, Origin
 from lawsmith.inference.input_errors import calibrated
 from lawsmith.inference.likelihood import Likelihood
+from lawsmith.inference.probabilities import Standing, plain_score
 from lawsmith.inference.verdict import FALSE_ALARMS
 from lawsmith.models.curve import Curve, with_named_constants
 from lawsmith.models.group_starts import fit_groups, on_every_group
@@ -47,21 +43,20 @@ from lawsmith.search.state import State
 from lawsmith.search.tuning import CONTRADICTION
 
 # Forms are compared on these; the winner sees all the rows.
-JUDGED_GROUPS, JUDGED_ROWS, ALTERNATIVE_ROWS = 24, 2400, 2000
+JUDGED_GROUPS, JUDGED_ROWS = 24, 2400
 NOISE_ROWS = 5000  # These tell a given form's noise.
 ASTRAY, STRONG_PATTERN = 1.3, 0.4  # A factor on the plain misfit; a share of the residuals.
-CENSORED_FORMS, DRIFTING_FORMS = 6, 30  # That get a second look.
-POOL = 150  # Of the equations that a search met, those that are refitted as alternatives.
+DRIFTING_FORMS = 30  # That get a second look, under a correlation.
+GROUP_RIVALS = 5  # Each is fitted to every group.
 SAME_MISFIT = 1.001
-FINE = 1e-6  # So that two ways to write one function come to the same values.
 
 
 class Choice(NamedTuple):
     curve: Curve  # Its objective has a price if it has rows to set aside.
     likelihood: Likelihood
     origin: Origin = Origin()
-    # The alternatives by kind. They take long, so they wait until they are asked for.
-    others: Callable[[Estimate], Sequence[tuple[str, Curve]]] = lambda _: ()
+    # Among the other forms. That takes long, so it waits until it is asked for.
+    standing: Callable[[Estimate], Standing[Curve]] = lambda _: Standing()
     refits: bool = True
 
 
@@ -77,12 +72,12 @@ def of_result(found: Result | Formula, likelihood: Likelihood, refits: bool = Tr
     origin = Origin(result.choice_cost, result.held_out_share, result.contradicted)
     curve = likelihood.weighted(_named(written, data, priced))
     curve = curve.on(curve.objective.under(result.family, result.outlier_price))
-    others = (
-        partial(_others_of, result)
-        if isinstance(found, Result)
-        else Choice(curve, likelihood).others
-    )
-    return Choice(curve, likelihood, origin, others, refits and not curve.is_exact)
+    choice = Choice(curve, likelihood, origin, refits=refits and not curve.is_exact)
+
+    def standing(estimate: Estimate) -> Standing[Curve]:
+        return _standing_of(MetForms(result, likelihood, curve), estimate)
+
+    return choice._replace(standing=standing) if isinstance(found, Result) else choice
 
 
 def with_finer_noise(choice: Choice) -> Choice:
@@ -93,50 +88,15 @@ def with_finer_noise(choice: Choice) -> Choice:
     return choice._replace(curve=best.curve, likelihood=likelihood)
 
 
-def reconsidered(result: Result, likelihood: Likelihood) -> Result:
-    """A search takes the rows for independent, and leaves out those that are only limits."""
+def of_plain_search(result: Result, likelihood: Likelihood) -> tuple[Choice, Result]:
+    """With the likeliest of the forms that it met."""
     choice = of_result(result, likelihood)
-    if result.is_settled or result.held_out_share or likelihood.data.input_sigmas:
-        return result
-    data, kept = likelihood.data, choice.curve.kept
-    few = (data if kept is None else data.take(np.flatnonzero(kept))).at_most(ALTERNATIVE_ROWS)
-    origins = tuple(result.frame.origins.values())
-    rows = choice.likelihood.on(few).weighted(choice.curve).objective.with_origins(origins)
-    looks = [Fit(each, rows, 0) for each in (*result.met, *_plain_forms(result.equation, rows))]
-    best, fits = (
-        Fit(result.equation or (Term(1.0),), rows),
-        [f.refitted(rows, 8) for f in front(looks)],
-    )
-    fits = [fit for fit in fits if _is_sound(fit, result)]
-    if few.censored is not None:
-        plain = replace(likelihood.on(few).objective, noise_is_given=not data.is_noise_open)
-        plain = plain.relative(0.0) if data.noise == "relative" else plain
-        plain = plain.with_origins(origins).under(NORMAL)
-        leaders = [best, *sorted(fits, key=lambda fit: fit.length)[:CENSORED_FORMS]]
-        refits = [refit_of(fit.program, plain) for fit in leaders]
-        best, noise = likeliest_noise(refits, plain, data.family, data.outlier_price)
-        floor = result.noise_floor if plain.noise_is_given else best.objective.noise_floor
-        result = replace(result, noise_floor=floor, family=noise.family or NORMAL)
-    elif (other := despite_drift(best, fits, few)) is best:
-        return result
-    else:
-        best = other
-    equation = upright(readable(snap_coefficients(best).equation, best.objective))
-    return replace(result, equation=equation, choice_cost=best.structure)
-
-
-def _plain_forms(equation: Sum, rows: Objective) -> list[Sum]:
-    """The mean, and a line in each column that the equation uses."""
-    lines = ((Term(1.0), Term(1.0, (Power(j, ONE),))) for j in features(equation))
-    return [Fit(each, rows, 2).equation for each in [(Term(1.0),), *lines, *neighbours(equation)]]
-
-
-def _is_sound(fit: Fit, result: Result) -> bool:
-    limits = result.limits
-    is_allowed = limits.allows(fit.equation) and not limits.constraints.broken_by(
-        fit.program, fit.objective
-    )
-    return is_allowed and fit.length < np.inf and not has_artefact(fit)
+    if result.is_settled or result.held_out_share or choice.curve.is_exact:
+        return with_finer_noise(choice), result
+    met = MetForms(result, choice.likelihood, choice.curve)
+    result = met.reconsidered()
+    choice = of_result(result, likelihood)._replace(standing=partial(_standing_of, met))
+    return with_finer_noise(choice), result
 
 
 def of_form(model: Model, likelihood: Likelihood, searcher: Searcher) -> Choice:
@@ -149,7 +109,7 @@ def of_form(model: Model, likelihood: Likelihood, searcher: Searcher) -> Choice:
     plain, floor = likelihood.objective, likelihood.floor
 
     def fitted(curve: Curve) -> Curve:
-        return fit_form(curve, model.starts, Budget(searcher.deadline), rng)
+        return fit_form(curve, model.starts, Budget(searcher.deadline), rng, model.uses)
 
     rows = plain if floor is None else plain.relative(floor)
     curve = fitted(Curve.of(model.outputs[0], first, data.symbols[:-1], rows, model.bounds))
@@ -234,20 +194,26 @@ def of_search(
             curve = on_every_group(curve, *own, np.random.default_rng(state.seed), tries)
         return likelihood.weighted(curve)
 
-    def others(_: Estimate) -> list[tuple[str, Curve]]:
-        found = alternatives(
-            best, (each for each in search.board if each.curve.used), search.allows
-        )
-        is_slow = len(some.y) < len(data.y) and searcher.is_late
-        return [] if is_slow else [(kind, widened(each.curve)) for kind, each in found]
+    def standing(_: Estimate) -> Standing[Curve]:
+        forms = [best, *(each for each in search.board if each.curve.used)]
+        if best.objective.series:
+            forms[1:] = (
+                own.refitted(best.objective, 6) for own in search.board.ranked(DRIFTING_FORMS)
+            )
+        posterior = Posterior(forms, lambda own: plain_score(own.length), search.allows)
+        facts = best.objective.variance, len(data.numeric().names)
+        found = posterior.standing(best, *facts, GROUP_RIVALS if data.groups else RIVALS)
+        if len(some.y) < len(data.y) and searcher.is_late:
+            found = found._replace(others=[])
+        return found.of(lambda own: widened(own.curve))
 
     fault = shape.broken(leader.curve) if leader.length < best.length - CONTRADICTION else None
     origin = Origin(best.structure if model.is_open else None, None, fault)
-    curve = widened(best.curve, TRIES)
+    curve = widened(best.curve.on(best.objective.correlated(None)), TRIES)
     if len(some.y) < len(data.y) and not searcher.is_late:
         found = [word for word in curve.constants if word not in model.constants]
         curve = best_sharing(best.with_curve(curve), found).curve
-    return Choice(curve.robust(data.outlier_price), likelihood, origin, others), state
+    return Choice(curve.robust(data.outlier_price), likelihood, origin, standing), state
 
 
 def _start(model: Model, likelihood: Likelihood, searcher: Searcher) -> Curve:
@@ -268,26 +234,11 @@ def _named(written: tuple[Formula, Roles | None], data: Data, rows: Objective) -
     return Curve.of(*named, data.symbols[:-1], rows)
 
 
-def _others_of(result: Result, estimate: Estimate) -> list[tuple[str, Curve]]:
-    data, constraints = estimate.likelihood.data, estimate.shape.constraints
-    own = estimate.likelihood.on(data.at_most(ALTERNATIVE_ROWS)).weighted(estimate.curve).objective
-    rows = (own.for_search() if own.is_plain else own).with_origins(
-        tuple(result.frame.origins.values())
-    )
-    chosen = result.equation or (Term(1.0),)
-    near = [(Term(1.0),), *neighbours(chosen)]
-    looks = [Fit(each, rows, 0) for each in {form(each): each for each in result.met}.values()]
-    pool = [fit.equation for fit in sorted(looks, key=lambda fit: fit.length)[:POOL]]
-    distinct = {form(each): each for each in (*pool, *near)}
-    distinct.pop(form(chosen), None)
-    fits = (Fit(each, rows, 8, FINE) for each in distinct.values())
+def _standing_of(met: MetForms, estimate: Estimate) -> Standing[Curve]:
+    standing, data, rows = met.standing(), estimate.likelihood.data, estimate.curve.objective
 
-    @cache
-    def allows(fit: Fit) -> bool:
-        is_zero = not any(term.coefficient for term in fit.equation)
-        return not (is_zero or has_artefact(fit) or constraints.broken_by(fit.program, rows))
+    def curve(fit: Fit) -> Curve:
+        equation = upright(readable(fit.equation, fit.objective))
+        return _named(met.result.worded(equation, data.symbols[:-1]), data, rows)
 
-    return [
-        (kind, _named(result.worded(fit.equation, data.symbols[:-1]), data, own))
-        for kind, fit in alternatives(Fit(chosen, rows, 8, FINE), fits, allows)
-    ]
+    return standing.of(curve)

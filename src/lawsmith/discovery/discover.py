@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lawsmith.discovery.choices import of_form, of_result, of_search, reconsidered, with_finer_noise
+from lawsmith.discovery.choices import Choice, of_form, of_plain_search, of_result, of_search
+from lawsmith.discovery.comparing import compared
 from lawsmith.discovery.findings import Findings
 from lawsmith.discovery.level_effects import levels_matter
 from lawsmith.discovery.model_search import is_plain
@@ -18,6 +19,7 @@ from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.inference.input_errors import calibrated
 from lawsmith.inference.likelihood import Likelihood
 from lawsmith.models.curve import Curve
+from lawsmith.models.grouped import GroupCurve
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.models.model import Model
 from lawsmith.models.shaping import Shape
@@ -42,6 +44,21 @@ def discover(
     keep: Keeper = lambda _: None,
 ) -> Findings:
     """A search goes on from `state`, and gives `keep` its own as it goes."""
+    forms = knowledge.for_each_form(data)
+    found = [_of_one_form(data, own, searcher, state, keep, bool(forms[1:])) for own in forms]
+    asked = {"derive": tuple(knowledge.derive), "wants_profiles": bool(knowledge.profile)}
+    found = [replace(each, **asked) for each in found]  # type: ignore[arg-type]
+    return compared([str(own.form) for own in forms], found) if found[1:] else found[0]
+
+
+def _of_one_form(
+    data: Data,
+    knowledge: Knowledge,
+    searcher: Searcher,
+    state: State | None,
+    keep: Keeper,
+    is_compared: bool,
+) -> Findings:
     left, model = knowledge.model_for(data)
     searcher = replace(searcher, limits=knowledge.limits(data))
     likelihood = Likelihood.of(data.in_standard_order(), left)
@@ -50,7 +67,8 @@ def discover(
         return Findings(of_form(model, likelihood, searcher), model, shape, data)
     state = _state_for(data, model, likelihood, searcher, state)
     if not (subjects := likelihood.data.subjects):
-        return _searched(data, model, likelihood, shape, searcher, state, keep)
+        found = _searched(data, model, likelihood, shape, searcher, state, keep)
+        return _on_every_column(found, likelihood, data) if is_compared else found
     # A search takes each subject for a group.
     apart = likelihood.on(replace(likelihood.data, groups=subjects, subjects=None))
     own = replace(model, parameters=tuple(each._replace(varies=True) for each in model.parameters))
@@ -70,9 +88,8 @@ def _searched(
 ) -> Findings:
     def plain(state: State, searcher: Searcher) -> Findings:
         pooled = likelihood.on(likelihood.data.pooled().numeric())
-        result = reconsidered(_plain_search(pooled, searcher, state, keep), pooled)
+        choice, result = of_plain_search(_plain_search(pooled, searcher, state, keep), pooled)
         is_late = searcher.is_late and not result.is_settled
-        choice = with_finer_noise(of_result(result, pooled))
         return Findings(choice, model, shape, data.numeric(), result.state, result, is_late)
 
     def whole(state: State, searcher: Searcher, first: Result | None = None) -> Findings:
@@ -159,3 +176,17 @@ def _plain_search(likelihood: Likelihood, searcher: Searcher, state: State, keep
     # It is undefined where some row was measured, so the rows are searched as they are.
     again = replace(searcher, effort=PILOT_SHARE)(replace(weighted, X=data.X))
     return replace(again, state=result.state)
+
+
+def _on_every_column(found: Findings, likelihood: Likelihood, data: Data) -> Findings:
+    """A plain search leaves out the levels and the groups, which the other forms have."""
+    curve, own = found.choice[:2]
+    if own.data.names == data.names and bool(own.data.groups) == bool(data.groups):
+        return found
+    own = own.on(likelihood.data)
+    curve = Curve.of(curve.form, curve.constants, data.symbols[:-1], own.objective)
+    curve = (
+        GroupCurve.starting(curve, curve.constants, (), data.group_count) if data.groups else curve
+    )
+    choice = Choice(own.weighted(curve), own, found.choice.origin._replace(held_out_share=None))
+    return replace(found, choice=choice, data=data, result=None)

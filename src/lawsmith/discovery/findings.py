@@ -1,5 +1,7 @@
 """What is said of a chosen form. Each part is worked out when it is first asked for."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +14,9 @@ from lawsmith.fitting.data import Data
 from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.inference.estimate import Estimate, Origin, estimated
 from lawsmith.law.analysis import analysed, groups_of, numbered, with_alternatives
-from lawsmith.law.law import PICKED, Alternative, Law, kind_beside, require_alternative
+from lawsmith.law.derived import usual_values
+from lawsmith.law.law import Law
+from lawsmith.law.others import PICKED, Alternative, Compared, kind_beside, require_alternative
 from lawsmith.models.curve import Curve, constant_names
 from lawsmith.models.grouped import GroupCurve
 from lawsmith.models.model import Model
@@ -20,6 +24,9 @@ from lawsmith.models.shaping import Shape
 from lawsmith.models.symmetries import swaps, with_small_angles
 from lawsmith.search.problem import Result
 from lawsmith.search.state import State
+
+CANDIDATES = 5  # That are listed where no law was found.
+DERIVED_GROUPS = 200  # With more, a search derives nothing unasked.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +38,16 @@ class Findings:
     state: State | None = None  # To go on from.
     result: Result | None = None  # Of a plain search.
     was_late: bool = False  # Whether the time limit ended the search.
+    refitted: Estimate | None = None  # Under the noise of another form, to which it was compared.
+    comparison: tuple[Compared, ...] = ()
+    notes: tuple[str, ...] = ()
+    derive: Sequence[str] = ()
+    wants_profiles: bool = False
 
     @cached_property
     def formula(self) -> Formula:
         """The law's. A search's equation that is not refitted needs no analysis."""
-        if self.result and not self.choice.refits:
+        if self.result and not (self.choice.refits or self.refitted):
             return self.result.formula(self.data.symbols[:-1])
         return self.chosen.formula
 
@@ -47,7 +59,7 @@ class Findings:
     @cached_property
     def law(self) -> Law:
         """If no law was found, the mean; the search's choice is then one of the candidates."""
-        return self._as_given(self._whole)
+        return self._finished(self._whole)
 
     def pick(self, number: int) -> Law:
         """An alternative as the model. The others keep their numbers; the search's choice is 0."""
@@ -70,20 +82,25 @@ class Findings:
             curve = likelihood.weighted(curve).robust(
                 data.outlier_price if law.outliers else np.inf
             )
-            anew = Origin(None if origin.choice_cost is None else np.inf)
+            anew = Origin(
+                None if origin.choice_cost is None else np.inf, wants_profiles=self.wants_profiles
+            )
             chosen = analysed(estimated(curve, likelihood, self.shape, anew))
         every = [_as_alternative(law, "rival"), *law.alternatives]
         others = [replace(each, kind=kind_beside(each, own)) for each in every if each is not own]
-        others.sort(key=lambda each: each.complexity)
-        return self._as_given(
-            replace(chosen, alternatives=tuple(others)).noted(PICKED.format(number))
-        )
+        others.sort(key=lambda each: each.number)
+        chosen = replace(chosen, alternatives=tuple(others), probability=own.probability)
+        return self._finished(chosen.noted(PICKED.format(number)))
 
     @cached_property
     @quiet_arithmetic()
     def estimate(self) -> Estimate:
         curve, likelihood, origin, _, refits = self.choice
-        origin = origin._replace(is_random_given=bool(self.model.random))
+        if self.refitted:
+            return self.refitted
+        origin = origin._replace(
+            is_random_given=bool(self.model.random), wants_profiles=self.wants_profiles
+        )
         fit = estimated(curve, likelihood, self.shape, origin, refits)
         if origin.choice_cost is not None:
             return fit
@@ -103,7 +120,7 @@ class Findings:
             return law
         unused = {symbol.lower(): symbol for symbol in set(symbols) - law.formula.names}
         return law.noted(
-            *swaps(next(self.estimate.curve.each())),
+            *(() if self.model.uses else swaps(next(self.estimate.curve.each()))),
             *(
                 f"{word} was fitted as a constant. The column is spelt {unused[word.lower()]}."
                 for word in self.model.constants
@@ -136,16 +153,31 @@ class Findings:
     @cached_property
     @quiet_arithmetic()
     def _whole(self) -> Law:
-        found, others = self._found, self.choice.others(self.estimate)
+        found, standing = self._found, self.choice.standing(self.estimate)
+        means = sum(own.probability for own in standing.others if not own.form.used)
         if self.estimate.curve.used and not self._mean:
-            return with_alternatives(found, others, self.estimate)
-        richer = [("richer", curve) for _, curve in others if curve.used]
-        law = with_alternatives(self._shown, richer, self._mean or self.estimate)
+            return with_alternatives(found, standing, self.estimate)
+        richer = [own._replace(kind="richer") for own in standing.others if own.form.used]
+        own_chance, standing = standing.probability, standing._replace(others=richer[:CANDIDATES])
         if not self._mean:
-            return law
+            return with_alternatives(self._shown, standing, self.estimate)
+        law = with_alternatives(self._shown, standing._replace(probability=means), self._mean)
         kept = [each for each in law.alternatives if each.complexity != found.complexity]
-        kept += [_as_alternative(found, "richer")] * bool(found.formula.names)
+        if found.formula.names:
+            kept.append(_as_alternative(replace(found, probability=own_chance), "richer"))
         return replace(law, alternatives=numbered(kept))
+
+    @quiet_arithmetic()
+    def _finished(self, law: Law) -> Law:
+        law = replace(self._as_given(law), comparison=self.comparison).noted(*self.notes)
+        usual = [text for use in self.model.uses for text in use.derived]
+        if self.model.is_open and not (law.groups and len(law.groups.labels) > DERIVED_GROUPS):
+            typical = law.free | {word: float(own.min()) for word, own in law.by_group.items()}
+            usual += usual_values(law.right_side, typical)
+        for text in usual:
+            with suppress(ValueError):
+                law = law.with_derived([text])
+        return law.with_derived(self.derive)
 
     def _as_given(self, law: Law) -> Law:
         """With the groups of the table, in its order; and only the levels that are in use."""
@@ -162,4 +194,6 @@ class Findings:
 
 def _as_alternative(law: Law, kind: str) -> Alternative:
     figures = law.complexity, law.r2, law.rmse, law.digits
-    return Alternative(kind, law.formula, *figures, 0, law.by_group, (law.right_side, law.free))
+    return Alternative(
+        kind, law.formula, *figures, 0, law.by_group, (law.right_side, law.free), law.probability
+    )

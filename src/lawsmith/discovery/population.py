@@ -7,6 +7,7 @@ from lawsmith.discovery.findings import Findings
 from lawsmith.discovery.subjects import mixed, of_population
 from lawsmith.inference.estimate import Estimate
 from lawsmith.inference.likelihood import Likelihood
+from lawsmith.inference.probabilities import Standing
 from lawsmith.models.curve import Curve
 from lawsmith.models.model import Model
 
@@ -20,8 +21,8 @@ def as_population(found: Findings, model: Model, likelihood: Likelihood) -> Choi
     def converted(curve: Curve) -> Curve:
         return of_population(curve, likelihood, given, model.constants)
 
-    def others(_: Estimate) -> list[tuple[str, Curve]]:
-        return [(kind, converted(curve)) for kind, curve in choice.others(found.estimate)]
+    def standing(_: Estimate) -> Standing[Curve]:
+        return choice.standing(found.estimate).of(converted)
 
     curve = mixed(converted(choice.curve), likelihood, model.random).robust(data.outlier_price)
-    return Choice(curve, likelihood, choice.origin._replace(held_out_share=None), others)
+    return Choice(curve, likelihood, choice.origin._replace(held_out_share=None), standing)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.arrays import Matrix
+from lawsmith.discovery.posterior import Posterior
 from lawsmith.dynamics.constants import constants_of, with_ones_snapped
 from lawsmith.dynamics.ranking import Entry
 from lawsmith.dynamics.refinement import (
@@ -22,10 +23,10 @@ from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.system import OtherSystem, State, System
 from lawsmith.dynamics.verdict import PathEvidence, deviations, forecast_errors
 from lawsmith.expression.formula import number
-from lawsmith.fitting.leaderboard import alternatives
 from lawsmith.inference.constants import Constant
+from lawsmith.inference.probabilities import plain_score
 from lawsmith.inference.verdict import judge
-from lawsmith.law.law import PICKED, kind_beside, require_alternative
+from lawsmith.law.others import PICKED, kind_beside, require_alternative
 from lawsmith.law.scatter import Noise
 from lawsmith.models.model import Model
 from lawsmith.search.searcher import Searcher
@@ -123,7 +124,9 @@ def _alternatives(
     """Numbered from the smallest."""
     bounded = (e for e in others if e.candidate.key != best.candidate.key and stays_bounded(e.shot))
     found = []
-    for kind, own in alternatives(search.scores(best), map(search.scores, bounded), lambda _: True):
+    forms = [*map(search.scores, (best, *bounded))]
+    posterior = Posterior(forms, lambda own: plain_score(own.length), lambda _: True)
+    for kind, own, _ in posterior.standing(forms[0], 1.0, 1, 3).others:
         shot = refitted(own.entry.shot, own.entry.shot.windows)
         rates = tuple(rate.at(shot.constants) for rate in shot.rates)
         if (r2 := float(forecast_errors(shot)[0].mean())) > 0 or kind != "simpler":

@@ -1,7 +1,8 @@
 """The candidates that have been simulated, ranked by the length of their descriptions."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,8 @@ class Entry(NamedTuple):
         return self.candidate.key, len(self.shot.values)
 
 
-class Scores(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Scores:
     """Of an entry, as `Scored` has them."""
 
     entry: Entry
@@ -49,7 +51,6 @@ class Scores(NamedTuple):
     loss: float
     rows: float
     misses: Vector
-    terms: frozenset[Hashable]
 
 
 class Ranking:
@@ -79,9 +80,8 @@ class Ranking:
     def scores(self, entry: Entry) -> Scores:
         shot = entry.shot
         misses = np.nan_to_num(shot.residuals / np.sqrt(self.windows.variances)).ravel()
-        terms = frozenset((k, term) for k, own in enumerate(entry.candidate.key) for term in own)
         size = entry.candidate.structure + CONSTANT_SIZE * len(shot.values)
-        return Scores(entry, self.length(entry), size, *self._errors(shot), misses, terms)
+        return Scores(entry, self.length(entry), size, *self._errors(shot), misses)
 
     def _cost(self, candidate: Candidate) -> float:
         return candidate.structure + self._digits * len(candidate.named(self._taken).constants)

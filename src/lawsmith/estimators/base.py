@@ -28,7 +28,8 @@ from lawsmith.expression.text import short_text
 from lawsmith.fitting.data import NOISES, Data
 from lawsmith.fitting.families import FAMILIES
 from lawsmith.law.description import DIGITS
-from lawsmith.law.law import Law, require_alternative
+from lawsmith.law.law import Law
+from lawsmith.law.others import require_alternative
 from lawsmith.models.form import has_holes
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.quantities.units import unit_of
@@ -121,7 +122,7 @@ def checked_data(
 def knowledge_of(estimator: Any) -> Knowledge:
     """From the parameters of the same names. One name may stand for a list of them."""
     given = {each.name: getattr(estimator, each.name, None) for each in fields(Knowledge)}
-    for key in ("shared", "random", "increasing", "decreasing", "define"):
+    for key in ("shared", "random", "increasing", "decreasing", "define", "derive"):
         given[key] = [given[key]] if isinstance(given[key], str) else given[key]
     return Knowledge(**{key: value for key, value in given.items() if value is not None})
 
@@ -172,13 +173,17 @@ class Explained(RegressorMixin, Typeset, ABC):
 
     @property
     def constants_(self) -> pd.DataFrame:
-        """`name`, `value`, `stderr`, `snapped_to`; and any `group`, `unit`, `bound` or `spread`."""
+        """`name`, `value`, `stderr`, `snapped_to`; any `group`, `unit`, `bound` or `spread`; and
+        the `interval`.
+        """
         table, keys = (
-            [vars(each) for each in self.law_.constants],
+            [vars(each) | {"interval": each.interval} for each in self.law_.constants],
             ("group", "unit", "bound", "spread"),
         )
         more = [key for key in keys if any(row[key] is not None for row in table)]
-        return pd.DataFrame(table, columns=["name", "value", "stderr", "snapped_to", *more])
+        return pd.DataFrame(
+            table, columns=["name", "value", "stderr", "snapped_to", *more, "interval"]
+        )
 
     def pick(self, number: int) -> Law:
         """The alternative of this number as a `Law` of its own, with its own errors and verdict."""

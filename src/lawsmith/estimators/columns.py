@@ -20,7 +20,6 @@ from lawsmith.estimators.labels import (
     other_labels,
     stacked,
     text_columns,
-    with_limits,
 )
 from lawsmith.expression.formula import name
 from lawsmith.expression.symbolic import to_sympy
@@ -33,6 +32,7 @@ from lawsmith.law.groups import NewGroupWarning
 from lawsmith.law.law import Law
 from lawsmith.models.form import has_open_hole, mentioned_columns
 from lawsmith.quantities.conversion import Measured, uncertainty_in_unit
+from lawsmith.quantities.detection_limits import with_limits
 from lawsmith.quantities.frames import ConversionWarning
 from lawsmith.quantities.units import stated_unit
 
@@ -58,7 +58,7 @@ def described_data(
     sigma_of, count, form = (
         sigma_of or {},
         len(X) if replicates else 0,
-        getattr(estimator, "form", "?"),
+        _forms_of(estimator),
     )
     X, y, origins = stacked(X, y, replicates) if replicates else (X, y, slice(None))
     (y, sides), given, groupings = with_limits(y), X, _groupings(X, by)
@@ -143,6 +143,11 @@ def needs_description(X: Any, y: Any) -> bool:
     return bool(text_columns(X)) or with_limits(y)[1] is not None
 
 
+def _forms_of(estimator: Any) -> str:
+    form = getattr(estimator, "form", "?")
+    return " ; ".join(map(str, form)) if isinstance(form, list | tuple) else str(form)
+
+
 def _groupings(X: Any, by: Any) -> list[Column]:
     """A list of X's own columns is one of names, and not of each row's label."""
     is_listed = isinstance(by, list | tuple) and 0 < len(by) < len(X) and isinstance(by[0], str)
@@ -158,8 +163,7 @@ def _with_a_column(X: pd.DataFrame) -> pd.DataFrame:
 
 def _unusable(estimator: Any, X: Any, apart: list[str]) -> list[str]:
     """The columns that a form does not use, and that are not all numbers."""
-    form = getattr(estimator, "form", None)
-    if not (isinstance(form, str) and isinstance(X, pd.DataFrame)):
+    if not ((form := _forms_of(estimator)) != "?" and isinstance(X, pd.DataFrame)):
         return []
     names = [name for name in X if isinstance(name, str)]
     mentioned = mentioned_columns(form, names)

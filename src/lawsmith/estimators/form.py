@@ -29,10 +29,11 @@ class FormRegressor(TakesGroups, Explained):
 
     Parameters
     ----------
-    form : str
-        Parsed, never executed. A name that is no column is a constant. It may have a left-hand
-        side, as in "log(y) = a + b*x"; the target has its series' name, or else y. A search
-        fills each unknown part, written ?(x, z), with a function of those columns.
+    form : str or list of str
+        Several are compared, and the best is kept. A form is parsed, never executed. A name that
+        is no column is a constant. It may have a left-hand side, as in "log(y) = a + b*x"; the
+        target has its series' name, or else y. A search fills each unknown part, written
+        ?(x, z), with a function of those columns.
     start : dict of name -> float, default=None
         Where to begin. Other starts are tried too, and are kept only if they fit better.
     noise : {"auto", "absolute", "relative", "robust", "lognormal", "poisson", "binomial"}
@@ -47,6 +48,10 @@ class FormRegressor(TakesGroups, Explained):
         With groups, the constants that do not differ.
     random : str or list of str, default=None
         With subjects, the constants that vary between them. By default the rows decide.
+    derive : str or list of str, default=None
+        Values such as "half_life = log(2)/k", which `law_.derived` then holds.
+    profile : bool, default=False
+        Whether to make profile intervals also for many constants or rows.
     effort, increasing, decreasing, positive, define, units
         As in `NestedGINN`.
 
@@ -60,7 +65,7 @@ class FormRegressor(TakesGroups, Explained):
 
     def __init__(
         self,
-        form: str,
+        form: str | Sequence[str],
         *,
         start: Mapping[str, float] | None = None,
         noise: str | None = None,
@@ -75,6 +80,8 @@ class FormRegressor(TakesGroups, Explained):
         positive: bool = False,
         define: str | Sequence[str] | None = None,
         units: Mapping[str, str] | None = None,
+        derive: str | Sequence[str] | None = None,
+        profile: bool = False,
     ) -> None:
         self.form = form
         self.start = start
@@ -90,6 +97,8 @@ class FormRegressor(TakesGroups, Explained):
         self.positive = positive
         self.define = define
         self.units = units
+        self.derive = derive
+        self.profile = profile
 
     def fit(
         self,

@@ -11,7 +11,6 @@ from lawsmith.arrays import Indices
 from lawsmith.categories import category_labels, is_category, is_named_as
 from lawsmith.grouping import distinct_labels
 from lawsmith.models.form import has_open_hole, hole_columns, label_columns, mentioned_columns
-from lawsmith.quantities.detection_limits import LIMIT, limit_sides
 from lawsmith.quantities.frames import is_duration, is_timed
 
 
@@ -64,13 +63,3 @@ def stacked(X: Any, y: Any, replicates: Sequence[str]) -> tuple[pd.DataFrame, pd
     target = pd.concat([X[name] for name in replicates], ignore_index=True).rename(y or "y")
     rows = np.tile(np.arange(len(X)), len(replicates))[target.notna()]
     return X.drop(columns=list(replicates)).iloc[rows], target.dropna(), rows
-
-
-def with_limits(y: Any) -> tuple[Any, Indices | None]:
-    """Numbers for the cells such as "<2", and each row's side."""
-    if y is None or (cells := np.asarray(y)).ndim != 1 or cells.dtype.kind not in "OU":
-        return y, None
-    text = pd.Series(cells, name=getattr(y, "name", None)).astype(str)
-    if not (sides := limit_sides(text)).any():
-        return y, None
-    return text.str.replace(LIMIT, "", regex=True).astype(float), sides

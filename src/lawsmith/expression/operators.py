@@ -74,6 +74,8 @@ def _shape(name: str, value: str, slope: str, made_of: str = "id") -> Operator:
 
 
 RARE = 5.5
+_POINT = "({u} + 1j*({v}))"
+_FADDEEVA = f"scipy.special.wofz{_POINT}"
 FUNCTIONS = (
     Operator("id", "{u}", ("1.0",), cost=1.0),  # It makes a power of a sum.
     _standard("exp", "{f}", inverse="log", cost=3.0),
@@ -126,6 +128,13 @@ FUNCTIONS = (
     ),
     _bessel("j", "-", c="bessel_j({u}, {v})", spreadsheet="BESSELJ({v}, {u})", whole_order=True),
     _bessel("i", "+"),
+    # The real part of Faddeeva's function at u + iv, which is the Voigt profile.
+    Operator(
+        "faddeeva",
+        f"{_FADDEEVA}.real",
+        (f"-2*({_POINT}*{_FADDEEVA}).real", f"2*({_POINT}*{_FADDEEVA}).imag - 2/np.sqrt(np.pi)"),
+        shown="K",
+    ),
     # Of two pairs of lists and a number. It is in Symbolic Pursuit's formulas, and is never fitted.
     Operator("meijerg", "lawsmith.meijerg({u}, {v}, {w})", ("", "", ""), shown="G"),
 )

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from lawsmith.expression.formula import PI, UNITY, Formula, call, name, number
 from lawsmith.expression.operators import FUNCTIONS
@@ -28,12 +28,14 @@ def read(
     max_depth: int = MAX_DEPTH,
     max_length: int = MAX_LENGTH,
     defined: Mapping[str, Formula] = {},
+    named: Callable[[str, list[Formula]], Formula | None] = lambda *_: None,
 ) -> Formula:
     """The formula that `text` spells, with `^` or `**` for powers.
 
     Every name is a plain symbol, also `I`, `gamma` and `lambda`. The exceptions are `pi` and
     `E`, which are the constants unless they are listed in `variables` or written Symbol('E').
-    A call of a `defined` function becomes its body, which has one name.
+    A call of a `defined` function becomes its body, which has one name. `named` gives the
+    formula for a call of any other that it knows.
     """
     if len(text) > max_length:
         raise ValueError(f"A formula may have {max_length:,} characters; this has {len(text):,}.")
@@ -72,7 +74,7 @@ def read(
                 spelling = words[int(index[1:])][0]
                 parts = [build(part, depth + 1, spelling == "meijerg") for part in arguments]
                 if (body := defined.get(spelling)) is None:
-                    return function(spelling, parts)
+                    return named(spelling, parts) or function(spelling, parts)
                 if len(parts) != 1:
                     raise ValueError(f"{spelling} takes 1 argument")
                 if len(list(body.walk())) * len(list(parts[0].walk())) > MAX_LENGTH:

@@ -135,6 +135,9 @@ def _build(formula: Formula, as_written: bool) -> tuple[Any, bool]:
         sizes = [max(abs(n.p), n.q) for n in parts[0].atoms(sympy.Rational)]
         if abs(parts[1]) * math.log10(max([*sizes, 1])) > MAX_POWER_DIGITS:
             raise OverflowError("an exponent is too large")
+    if kind == "faddeeva":  # SymPy has no name for it.
+        points = (parts[1] + sign * sympy.I * parts[0] for sign in (1, -1))
+        return sum(sympy.exp(z**2) * sympy.erfc(z) for z in points) / 2, fragile
     op = BY_NAME[kind]
     # SymPy would spend seconds on trying to order the arguments of Max and Min.
     options = {} if plain and kind not in ("max", "min") else {"evaluate": False}

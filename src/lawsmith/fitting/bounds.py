@@ -21,7 +21,7 @@ def within_bounds(program: Program, solve: Callable[[Program], Solved]) -> Solve
         """Go towards the free optimum, hold the constant that first meets a bound, and repeat."""
         nonlocal steps
         while True:
-            trial, loss, information, more = solve(Program(_holding(nodes, owners[list(held)])))
+            trial, loss, information, more = solve(Program(holding(nodes, owners[list(held)])))
             steps, moved = steps + more, nodes.copy()
             is_free = (nodes[:, OWNER] == trial[:, OWNER]) & (nodes[:, OWNER] >= 0)
             moved[is_free, CONSTANT] = trial[is_free, CONSTANT]
@@ -48,7 +48,7 @@ def within_bounds(program: Program, solve: Callable[[Program], Solved]) -> Solve
     return (*best[:3], steps)
 
 
-def _holding(nodes: Matrix, owners: Matrix) -> Matrix:
+def holding(nodes: Matrix, owners: Matrix) -> Matrix:
     held = nodes.copy()
     for owner in owners:
         users = nodes[:, OWNER] == owner

@@ -6,6 +6,7 @@ import pandas as pd
 from lawsmith.arrays import Indices, Matrix, Vector
 
 FAR_ORIGIN = 3.5  # A column that lies this many of its ranges from zero gets an origin of its own.
+FEWEST_DOSES, MOST_DOSES, DOSE_RANGE = 4, 24, 8.0
 FINEST_STEP = 1e-9  # Of a column's size. A finer last digit says nothing of its noise.
 
 
@@ -61,3 +62,13 @@ def distinct_rows(X: Matrix, y: Vector, weight: Vector) -> tuple[Indices, Vector
     if len(first) < len(rows) and pd.DataFrame(X[rows[first]]).duplicated().any():
         return rows, weight[rows]
     return rows[first], np.add.reduceat(weight[rows], first)
+
+
+def rises_by_factors(column: Vector) -> bool:
+    """Whether it is a dilution series: a few settings, perhaps after 0, even as logarithms."""
+    settings = np.unique(column)
+    if settings[0] < 0 or not FEWEST_DOSES <= len(doses := settings[settings > 0]) <= MOST_DOSES:
+        return False
+    steps, factors = np.diff(doses), np.diff(np.log(doses))
+    is_even = factors.std() / factors.mean() < steps.std() / steps.mean()
+    return bool(is_even and doses[-1] >= DOSE_RANGE * doses[0])

@@ -10,9 +10,7 @@ import numpy as np
 from lawsmith.arrays import Vector
 from lawsmith.fitting.score import EXACT_LOSS
 
-SIMPLER, RICHER, RIVALS = 3, 2, 3
-RIVAL_NATS = 4.6  # A description this much longer is a hundred times less likely.
-WORSE_FIT_NATS = 3.0  # A model that fits this much worse is no rival, however short it is.
+SIMPLER, RICHER = 3, 2
 SAME_FUNCTION = 1e-4  # Of the squared residuals, between two ways to write one function.
 LEAST_GAIN = 1e-3  # Of the loss, that a richer model must remove.
 TOSS_UP = 0.25  # Nats. Of models that are so close, the plainer is taken.
@@ -41,10 +39,6 @@ class Scored(Protocol):
 
     @property
     def misses(self) -> Vector: ...
-
-    @property
-    def terms(self) -> frozenset[Hashable]:
-        """The forms of its terms."""
 
 
 S = TypeVar("S", bound=Scored)
@@ -103,38 +97,27 @@ def front(
     return found
 
 
-def alternatives(best: S, others: Iterable[S], allows: Callable[[S], bool]) -> list[tuple[str, S]]:
-    """Rivals that fit as well as the best; and simpler and richer models from the front."""
-    ranked = sorted(others, key=lambda entry: entry.length)
-    ranked = [entry for entry in ranked if entry.length < math.inf and _differs(entry, best)]
-    rivals: list[S] = []
-    for entry in (each for each in ranked if each.length < best.length + RIVAL_NATS):
-        is_new = all(_differs(entry, known) for known in rivals)
-        if len(rivals) < RIVALS and is_new and _competes(entry, best) and allows(entry):
-            rivals.append(entry)
+def simpler_and_richer(
+    best: S, others: Iterable[S], allows: Callable[[S], bool]
+) -> list[tuple[str, S]]:
+    """From the front on either side of the best."""
+    rest = list(others)
     # To allow an entry takes long, so only those that reach the front are asked.
     while barred := [
-        e for e in front([best, *ranked], LEAST_GAIN) if e is not best and not allows(e)
+        e for e in front([best, *rest], LEAST_GAIN) if e is not best and not allows(e)
     ]:
-        ranked = [entry for entry in ranked if all(entry is not other for other in barred)]
-    rest = [e for e in front([best, *ranked], LEAST_GAIN) if all(e is not r for r in rivals)]
+        rest = [entry for entry in rest if all(entry is not other for other in barred)]
+    rest = front([best, *rest], LEAST_GAIN)
     worse = [entry for entry in rest if entry.loss > best.loss]
     # Spread over the sizes, from the mean up.
     places = np.unique(np.linspace(0, len(worse) - 1, min(SIMPLER, len(worse))).round())
     return [
-        *(("rival", entry) for entry in rivals),
         *(("simpler", worse[int(place)]) for place in places),
         *[("richer", entry) for entry in rest if entry.loss < best.loss][:RICHER],
     ]
 
 
-def _differs(entry: Scored, other: Scored) -> bool:
-    """Whether they are different functions, and not one function written in two ways."""
+def are_one_function(entry: Scored, other: Scored) -> bool:
+    """Though they may be written in two ways."""
     gap = np.mean((entry.misses - other.misses) ** 2)
-    return bool(gap > SAME_FUNCTION * np.mean(other.misses**2) + EXACT_LOSS)
-
-
-def _competes(entry: Scored, best: Scored) -> bool:
-    """One that only adds terms to the best is a richer version of it."""
-    worse = entry.rows / 2 * math.log((entry.loss + EXACT_LOSS) / (best.loss + EXACT_LOSS))
-    return worse < WORSE_FIT_NATS and not best.terms <= entry.terms
+    return bool(gap <= SAME_FUNCTION * np.mean(other.misses**2) + EXACT_LOSS)

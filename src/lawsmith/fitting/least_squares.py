@@ -73,10 +73,6 @@ class Fit:
         return form(self.equation)
 
     @property
-    def terms(self) -> frozenset[tuple]:
-        return frozenset(self.key)
-
-    @property
     def size(self) -> float:
         return self.structure + CONSTANT_SIZE * self.free
 

@@ -14,7 +14,13 @@ from lawsmith.arrays import Indices, Mask, Matrix, Vector, quantile_of, root_mea
 from lawsmith.expression.landmarks import Frame
 from lawsmith.expression.program import Program
 from lawsmith.fitting.censoring import Censored
-from lawsmith.fitting.columns import decimal_step, distinct_rows, is_far, origin_of
+from lawsmith.fitting.columns import (
+    decimal_step,
+    distinct_rows,
+    is_far,
+    origin_of,
+    rises_by_factors,
+)
 from lawsmith.fitting.correlation import Series
 from lawsmith.fitting.families import NORMAL, Family
 from lawsmith.fitting.kernels import solver
@@ -79,6 +85,11 @@ class Objective:
     def far(self) -> list[int]:
         """The features whose own zero means nothing to a shape."""
         return [j for j, origin in self.origins if (j, origin) not in self.absolute_zeros]
+
+    @cached_property
+    def doses(self) -> list[int]:
+        """The features that rise by factors."""
+        return [j for j in self.own if rises_by_factors(self.x[j, :SELECTION_ROWS])]
 
     @cached_property
     def kelvins(self) -> dict[int, int]:

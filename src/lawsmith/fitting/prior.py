@@ -67,6 +67,7 @@ STEEPEST_HILL = 40
 STRAIGHT_E_FOLDS = 0.25  # An exponential that changes by less stands in for a line.
 SIGMOID_SPAN = 1.5  # Widths. So does a sigmoid over less.
 SHIFTED_LOG_COST = 2.0  # log(1 + x/k) passes for any curve that levels off slowly.
+DOSE_CREDIT, LINEAR_DOSE_COST = 2.5, 2.5
 ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
 MOST_E_FOLDS = 3.0  # Of groups. Each adds the costs below once more.
 UNUSUAL_COST = 4.0  # Nats, for being no named curve.
@@ -105,6 +106,7 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
             is_placed &= not isinstance(function, Defined)
             if is_placed and (line := as_line(argument)):
                 cost += (_placing_cost if line.is_straight else _hill_cost)(function, line, rows)
+    cost += _dose_cost(equation, rows)
     if len(rows.own) == 1 and not is_shaped(equation):
         cost += max(cost - LONG_CURVE, 0)
     if rows.dimensions is not None:
@@ -215,6 +217,18 @@ def shape_of(term: Term) -> tuple[int, ...] | None:
             return None
         columns.add(line.feature)
     return kind if len(columns) == 1 else None
+
+
+def _dose_cost(equation: Sum, rows: Objective) -> float:
+    """Whoever raises a dose by factors expects a sigmoid in its logarithm: a Hill curve."""
+    lines = [(f.function, line) for f in all_factors(equation) if (line := as_line(f.argument))]
+    own = [function for function, line in lines if line.feature in rows.doses]
+    if not set(features(equation)).intersection(rows.doses):
+        return 0.0
+    is_alone = sum(bool(set(features((term,))) & set(rows.doses)) for term in equation) == 1
+    if own == [SATURATION] and is_alone:
+        return -DOSE_CREDIT
+    return LINEAR_DOSE_COST * any(function not in (SATURATION, LOG, ID) for function in own)
 
 
 def _exponentiated(term: Term) -> Sum | None:

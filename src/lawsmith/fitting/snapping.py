@@ -163,7 +163,7 @@ def structural_options(node: Node, error: float, fit: Fit) -> list[Option]:
     digits = constant_cost(fit.loss, fit.objective.rows)
     n_features = len(fit.objective.varying)
     if isinstance(node, Term):
-        free = sum(type(_constant(part)) is not Exact for part in nodes((node,)))
+        free = sum(type(constant_of(part)) is not Exact for part in nodes((node,)))
         return [Option(ZERO, structure_cost((node,), n_features) + free * digits)]
     options = []
     for value in _simple_exponents(round(120 * min(max(node.exponent, -1e3), 1e3))):
@@ -203,7 +203,7 @@ def _coefficient_options(node: Node, error: float, fit: Fit, margin: float) -> l
     ]
 
 
-def _constant(node: Node) -> float:
+def constant_of(node: Node) -> float:
     return node.coefficient if isinstance(node, Term) else node.exponent
 
 
@@ -215,14 +215,16 @@ def _plan(
     Near the optimum the constants are jointly Gaussian, so the effect of a snap on the others
     is known without a refit.
     """
-    free = [(i, n) for i, n in enumerate(nodes(fit.equation)) if type(_constant(n)) is not Exact]
+    free = [(i, n) for i, n in enumerate(nodes(fit.equation)) if type(constant_of(n)) is not Exact]
     if not free:
         return []
     spread = covariance(fit, rows)
     errors = np.sqrt(np.maximum(spread.diagonal(), 0)).tolist()
     # In the covariance's terms: an exponent as it is, a coefficient as a multiple of its value.
     units = [(n.coefficient or 1.0) if isinstance(n, Term) else 1.0 for _, n in free]
-    mean: Vector = np.array([_constant(n) / unit for (_, n), unit in zip(free, units, strict=True)])
+    mean: Vector = np.array(
+        [constant_of(n) / unit for (_, n), unit in zip(free, units, strict=True)]
+    )
     offered = {
         k: options(node, errors[k], fit) for k, (i, node) in enumerate(free) if i not in refused
     }

@@ -36,16 +36,24 @@ class Constant:
     unit: str | None = None
     bound: str | None = None  # "lower" or "upper", if it ended on that bound.
     spread: float | None = None  # Its standard deviation between subjects, if it varies.
+    ends: tuple[float, float] | None = None  # Of its interval, if they have been worked out.
+    interval_kind: str = "wald"  # Or "profile"; "one-sided", on a bound; "gap", for a step's place.
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Of 95%. On a bound it is one-sided."""
-        below, above = {"lower": (0, ONE_SIDED), "upper": (ONE_SIDED, 0)}.get(
-            self.bound or "", (TWO_SIDED,) * 2
+        """Of 95%. An end that the rows do not fix is infinite."""
+        sides = {"lower": (0, ONE_SIDED), "upper": (ONE_SIDED, 0)}
+        below, above = sides.get(self.bound or "", (TWO_SIDED,) * 2)
+        usual = (
+            self.value - (below and below * self.stderr),
+            self.value + (above and above * self.stderr),
         )
-        return self.value - (below and below * self.stderr), self.value + (
-            above and above * self.stderr
-        )
+        return self.ends or usual
+
+    @property
+    def inner_ends(self) -> tuple[float, float]:
+        low, high = self.interval
+        return low + 1e-7 * (high - low), high - 1e-7 * (high - low)
 
 
 def free_constants(

@@ -12,6 +12,7 @@ from lawsmith.fitting.least_squares import tangent_basis
 from lawsmith.grouping import members
 from lawsmith.inference.constants import TWO_SIDED, Constant, free_constants, group_constants
 from lawsmith.inference.estimate import Estimate
+from lawsmith.inference.variance import SURE_FREEDOM
 from lawsmith.inference.verdict import excess_scatter
 from lawsmith.models.curve import Curve, inverse_root
 from lawsmith.models.grouped import GroupCurve
@@ -27,6 +28,8 @@ class Errors(NamedTuple):
     roots: Matrix  # For each group, the root of the covariance of those and of its own.
     scale: float  # The standard deviation of a residual.
     known: float | None  # The same, if it was stated or is that of counts.
+    reaches: Vector  # For each constant: how many of its errors a 95% interval reaches.
+    usual_reach: float
     between: float = np.inf  # The degrees of freedom of whatever widens the errors.
     widening: float = 1.0  # The most that any error grew by it, beyond what the fit allows for.
 
@@ -45,7 +48,15 @@ def errors_of(fit: Estimate) -> Errors:
     else:
         constants, root = free_constants(curve, spread, shape)
         roots = root[None]
-    found = Errors(constants, roots, scale, known, _between(fit))
+    is_sure = known and not excess_scatter(curve)
+    usual = float(
+        stdtrit(np.inf if is_sure else max(curve.freedom - rows.rows + rows.measured, 1), 0.975)
+    )
+    reaches = np.full(len(constants), usual)
+    if fit.likelihood.strata:  # A label's noise is known only from its own rows.
+        sizes = np.bincount(fit.likelihood.labels.codes) - fit.likelihood.spent_in_label(curve)
+        reaches[:] = stdtrit(max(np.median(sizes), SURE_FREEDOM), 0.975)
+    found = Errors(constants, roots, scale, known, reaches, usual, _between(fit))
     is_finite = np.isfinite(roots).all() and np.isfinite(scale)
     return _widened(found, fit) if constants and is_finite and found.between < np.inf else found
 
@@ -87,7 +98,18 @@ def _widened(errors: Errors, fit: Estimate) -> Errors:
     before, after = (np.linalg.norm(each, axis=2) + 1e-300 for each in (errors.roots, roots))
     factors = np.ones(len(errors.constants))
     factors[constants[::-1]] = (after / before)[::-1]
+    # The rest of Student's factor, which the errors lack.
+    wider = np.clip(
+        1 - (np.linalg.norm(alone, axis=2) / (np.linalg.norm(allowed, axis=2) + 1e-300)) ** 2,
+        1e-3,
+        1,
+    )
+    reaches = errors.reaches.copy()
+    reaches[constants[::-1]] = (
+        stdtrit(errors.between / wider**2, 0.975) * np.linalg.norm(allowed, axis=2) / after
+    )[::-1]
     return errors._replace(
+        reaches=np.maximum(reaches, errors.reaches),
         constants=[
             replace(each, stderr=each.stderr * float(factor))
             for each, factor in zip(errors.constants, factors, strict=True)

@@ -23,6 +23,7 @@ class Origin(NamedTuple):
     held_out_share: float | None = None  # With it, the constants stay as they are.
     contradicted: str | None = None
     is_random_given: bool = False  # Whether the user said which constants vary between subjects.
+    wants_profiles: bool = False  # However many constants there are.
 
 
 class Estimate(NamedTuple):
@@ -73,6 +74,16 @@ def estimated(
         curve, likelihood, floor = likelihood.placed(curve)
     fit = Estimate(curve, likelihood, shape, origin, data, outliers, False, floor, dependence)
     return _shaped(fit)
+
+
+def under_noise_of(lead: Estimate, fit: Estimate) -> Estimate:
+    """Refitted to the rows of the lead, under its kind of noise."""
+    if fit is lead:
+        return fit
+    likelihood, curve = lead.likelihood, fit.curve
+    for _ in range(PASSES):
+        curve = likelihood.weighted(curve).fitted(30)
+    return _shaped(lead._replace(curve=curve, origin=fit.origin, is_held=False))
 
 
 def _shaped(fit: Estimate) -> Estimate:

@@ -15,24 +15,34 @@ from lawsmith.fitting.data import Data
 from lawsmith.fitting.families import NORMAL
 from lawsmith.grouping import Grouping
 from lawsmith.inference.balance import balanced, can_balance, imbalance
+from lawsmith.inference.bends import with_bends
+from lawsmith.inference.comparison import group_differences
 from lawsmith.inference.constants import (
     Constant,
+    free_constants,
     snapped_constants,
     with_snapped_names,
 )
 from lawsmith.inference.dependence import is_smooth
 from lawsmith.inference.errors import Errors, errors_of
 from lawsmith.inference.estimate import Estimate
+from lawsmith.inference.probabilities import EXACT_MET, PATTERN_MET, Standing
+from lawsmith.inference.profiles import with_intervals
 from lawsmith.inference.verdict import Evidence, judge, step_places
+from lawsmith.law.agreement import agreement
 from lawsmith.law.column import columns_of
 from lawsmith.law.description import SHORT_DIGITS
 from lawsmith.law.faithful import checked, digits_for
 from lawsmith.law.groups import Groups, Subjects
-from lawsmith.law.law import Alternative, Law
+from lawsmith.law.intervals import Refit
+from lawsmith.law.law import Law
+from lawsmith.law.others import Alternative
 from lawsmith.law.remarks import noise_of, remarks
+from lawsmith.law.scatter import Noise
 from lawsmith.models.curve import Curve
 from lawsmith.models.grouped import GroupCurve
 
+TESTED_GROUPS = 200  # More always differ, and would take long to show it.
 VALIDATED_ROWS = 20_000  # These give an error to half a percent.
 
 
@@ -54,6 +64,7 @@ def analysed(fit: Estimate) -> Law:
     if searched and not isinstance(curve, GroupCurve):
         snapped = snapped_constants(curve, errors.known, _landmarks(curve))
         constants += (replace(c, stderr=c.stderr * errors.widening) for c in snapped)
+    constants = with_intervals(constants, fit, errors)
     r2, rmse, share = _validated(curve, fit)
     axis, _, is_bent = fit.dependence
     series = axis.series(data) if axis and not is_bent else None
@@ -77,6 +88,10 @@ def analysed(fit: Estimate) -> Law:
         rows.rows, target, tuple(features), likelihood.left, curve.form, root,
         outliers=fit.outliers, groups=groups, subjects=subjects, degrees=curve.freedom,
     )  # fmt: skip
+    if groups and len(groups.labels) <= TESTED_GROUPS and verdict != "exact" and not fit.is_held:
+        law = replace(law, differences=group_differences(fit, errors.widening))
+    if verdict == "approximate" and not searched:
+        law = replace(law, bent=_bent(fit, errors, noise))
     unit = rows.scales[-1]
     misfit = norm(rows.target() - curve.values * unit) if family is not NORMAL else None
     misfit = misfit or curve.misfit * unit / rows.weights.max()
@@ -116,29 +131,68 @@ def subjects_of(curve: GroupCurve, data: Data, errors: Errors) -> Subjects:
     return Subjects(known, homes, tuple(curve.random), effects.table, root)
 
 
-def with_alternatives(law: Law, others: Iterable[tuple[str, Curve]], fit: Estimate) -> Law:
-    """Each is refitted as the law was. They are numbered from the smallest."""
-    some, found = _validation_rows(fit), []
+def with_alternatives(law: Law, standing: Standing[Curve], fit: Estimate) -> Law:
+    """Each is refitted as the law was. The held-out errors then allow for the choice among them."""
+    some, found, errors = _validation_rows(fit), [], errors_of(fit)
     rows = fit.likelihood.on(some).weighted(fit.curve).objective
-    for kind, other in others:
+    factor = {"exact": EXACT_MET / (standing.met or 1), "approximate": PATTERN_MET}.get(
+        law.verdict, 1.0
+    )
+    for kind, other, chance in standing.others:
         rival = other.on(rows).fitted(3)
         if isinstance(rival, GroupCurve):
             rival = rival.standing_alone(fit.origin.choice_cost is None)
-        formula, (r2, rmse, _) = (
-            fit.likelihood.solved(rival.formula),
-            fit.held_out(rival, some),
-        )
+        formula, (r2, rmse, _) = fit.likelihood.solved(rival.formula), fit.held_out(rival, some)
         is_apt = kind == "rival" or (size(formula) <= law.complexity) == (kind == "simpler")
         if is_apt and np.isfinite(rmse) and not fit.shape.broken(rival):
             digits = digits_for(formula, _with_constants(rival, some), SHORT_DIGITS)
-            own = rival.by_group, (rival.form, rival.constants)
-            found.append(Alternative(kind, formula, size(formula), r2, rmse, digits, 0, *own))
-    return replace(law, alternatives=numbered(found))
+            r2, rmse = _after_choice(r2, rmse, standing.optimism)
+            found.append(
+                Alternative(
+                    kind, formula, size(formula), r2, rmse, digits,
+                    by_group=rival.by_group, named=(rival.form, rival.constants),
+                    probability=factor * chance,
+                    refit=_refit(rival, errors) if kind == "rival" else None,
+                )
+            )  # fmt: skip
+    law = replace(law, alternatives=numbered(found))
+    if standing.probability is None:
+        return law
+    is_regression = fit.origin.held_out_share
+    r2, rmse = _after_choice(law.r2, law.rmse, 1.0 if is_regression else standing.optimism)
+    law = replace(
+        law, r2=r2, rmse=rmse, probability=0.0 if is_regression else factor * standing.probability
+    )
+    bent = None if law.verdict == "exact" or is_regression else _bent(fit, errors, law.noise)
+    return replace(law, bent=bent, agreement=tuple(agreement(law, some)))
 
 
 def numbered(others: Iterable[Alternative]) -> tuple[Alternative, ...]:
-    in_order = sorted(others, key=lambda each: each.complexity)
-    return tuple(replace(each, number=k) for k, each in enumerate(in_order, 1))
+    """The rivals from the likeliest, and then the others from the smallest."""
+    ranked = sorted(
+        others,
+        key=lambda each: -(each.probability or 0) if each.kind == "rival" else each.complexity,
+    )
+    return tuple(replace(each, number=k) for k, each in enumerate(ranked, 1))
+
+
+def _after_choice(r2: float, rmse: float, optimism: float) -> tuple[float, float]:
+    return 1 - (1 - r2) * optimism**2, rmse * optimism
+
+
+def _refit(curve: Curve, errors: Errors) -> Refit | None:
+    if isinstance(curve, GroupCurve):
+        return None
+    root = errors.widening * free_constants(curve, errors.scale)[1]
+    return Refit(curve.form, curve.constants, root) if np.isfinite(root).all() else None
+
+
+def _bent(fit: Estimate, errors: Errors, noise: Noise) -> Refit | None:
+    if isinstance(fit.curve, GroupCurve) or fit.is_held or any(c.bound for c in errors.constants):
+        return None
+    some = fit.likelihood.on(_validation_rows(fit)).weighted(fit.curve)
+    bent = with_bends(some, noise.is_relative or noise.kind == "poisson")
+    return _refit(bent, errors) if bent else None
 
 
 def _validation_rows(fit: Estimate) -> Data:
@@ -197,6 +251,6 @@ def _unfixed(form: Formula, names: list[str]) -> list[str]:
     loose = [word for word in names if word not in places]
     notes = {
         "The rows do not fix {}: other values fit just as well.": loose,
-        "A step can lie anywhere between two rows. The intervals take {} as known.": places,
+        "A step can lie anywhere between two rows. The bands span all that {} can be.": places,
     }
     return [note.format(", ".join(words)) for note, words in notes.items() if words]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from lawsmith.expression.formula import Formula, name
@@ -15,10 +15,14 @@ from lawsmith.law.summary import Statement, Summary, in_own_names
 from lawsmith.notes import as_runs
 
 if TYPE_CHECKING:
-    from lawsmith.law.law import Alternative, Law
+    from lawsmith.law.derived import Derived
+    from lawsmith.law.law import Law
+    from lawsmith.law.others import Alternative, Compared
 
 DIGITS, SHORT_DIGITS = 6, 4  # Shown for a law and for its alternatives, unless they need more.
 LISTED_OUTLIERS, LISTED_NAMES = 50, 8
+SURE, SIGNIFICANT = 0.8, 0.05
+LOPSIDED = 0.3  # In errors.
 LONGEST_MIMIC = 70  # Characters of each formula in a black box's front.
 
 
@@ -35,7 +39,10 @@ def summary(law: Law) -> Summary:
     if own := law.surrogate:
         parts = {law.target.symbol: own.formula, **own.definitions}
         equations = [Statement(name(word), part) for word, part in parts.items()]
-    heading = ("number", "", "size", "fidelity" if law.surrogate else "held-out RMSE", "equation")
+    figures = ["fidelity" if law.surrogate else "held-out RMSE"]
+    if law.probability is not None:
+        figures.append("likely")
+    heading = ("number", "", "size", *figures, "equation")
     return Summary(
         f"The equation of {law.target.name}",
         law.labels,
@@ -48,6 +55,8 @@ def summary(law: Law) -> Summary:
         group_rows(law),
         [heading, *size_rows(law)] if law.alternatives else [],
         law.notes,
+        law.agreement,
+        further_tables(law.derived, law.comparison, law.differences),
     )
 
 
@@ -56,13 +65,84 @@ def verdict_of(verdict: str, meaning: str, rivals: int) -> tuple[str, str]:
     return "Verdict", f"{verdict} ({meaning})" + (f"; {fitting} equally well" if rivals else "")
 
 
+def how_sure(probability: float | None, unmet: float, rivals: int) -> str:
+    own = percent(probability or 0)
+    rest = f"; {percent(unmet)} is left to forms that were not met" if unmet >= 0.005 else ""
+    if (probability or 0) >= SURE:
+        return f"this form is {own} likely to be the one that made the rows{rest}"
+    others = "1 other fits" if rivals == 1 else f"{rivals} others fit"
+    beside = f", and {others} as well" if rivals else ""
+    return f"these rows do not fix the form: this one is {own} likely{beside}{rest}"
+
+
+def percent(share: float) -> str:
+    return "under 1%" if share < 0.005 else "over 99%" if share >= 0.995 else f"{share:.0%}"
+
+
+def further_tables(
+    derived: Sequence[Derived],
+    comparison: Sequence[Compared],
+    differences: Mapping[str, float] = {},
+) -> dict[str, list[tuple[str, ...]]]:
+    """By title. Each begins with its heading."""
+    tables: dict[str, list[tuple[str, ...]]] = {}
+    if derived:
+        rows: list[tuple[str, ...]] = [
+            (
+                own.name,
+                own.group or "",
+                with_error(own.value, own.stderr) + _unit(own),
+                _between(own),
+            )
+            for own in derived
+        ]
+        tables["Derived values"] = [("", "", "± standard error", "95% interval"), *rows]
+    if differences:
+        words = {True: "they differ", False: "no clear difference"}
+        rows = [(word, _p_text(p), words[p < SIGNIFICANT]) for word, p in differences.items()]
+        tables["Between the groups"] = [("", "p-value", ""), *rows]
+    if comparison:
+        rows = [
+            (
+                f"{c.log_likelihood:.2f}",
+                f"{c.aicc:.2f}",
+                f"{c.weight:.3f}",
+                _p_text(c.p_value),
+                c.form,
+            )
+            for c in comparison
+        ]
+        tables["Comparison"] = [("log-likelihood", "AICc", "weight", "p-value", "form"), *rows]
+    return tables
+
+
+def _p_text(chance: float | None) -> str:
+    return "" if chance is None else "< 1e-10" if chance < 1e-10 else f"{chance:.3g}"
+
+
+def _between(own: Constant | Derived) -> str:
+    size = own.stderr if 0 < own.stderr < math.inf else abs(own.interval[1] - own.interval[0]) / 100
+    ratio = abs(own.value) / size if 0 < size < math.inf and math.isfinite(own.value) else 0
+    digits = min(max(int(math.log10(ratio + 1)) + 3, 3), 12)
+    low, high = (f"{end:.{digits}g}" if math.isfinite(end) else "open" for end in own.interval)
+    return f"{low} to {high}"
+
+
+def _is_lopsided(own: Constant) -> bool:
+    """Whether its interval is not what ± 2 errors would suggest."""
+    gaps = [abs(end - own.value) / (own.stderr or 1) for end in own.interval]
+    is_plain = own.snapped_to is not None or not 1e-9 * abs(own.value) < own.stderr < math.inf
+    return not is_plain and max(abs(gap - 2) for gap in gaps) > LOPSIDED
+
+
 def digits_of(law: Law) -> int:
     return law.digits or (SHORT_DIGITS if law.surrogate else DIGITS)
 
 
 def facts(law: Law) -> list[tuple[str, str]]:
     noise, rivals = law.noise, sum(each.kind == "rival" for each in law.alternatives)
-    verdict = verdict_of(law.verdict, MEANINGS[law.verdict], rivals)
+    is_weighed = law.probability is not None and law.verdict != "none"
+    verdict = verdict_of(law.verdict, MEANINGS[law.verdict], 0 if is_weighed else rivals)
     errors = f"R² = {near_one(law.r2)}, RMSE = {law.rmse:.3g}"
     dates = [("Time", f'"{c.name}" is {c.clock}') for c in law.mentioned if c.clock]
     if own := law.surrogate:
@@ -77,6 +157,11 @@ def facts(law: Law) -> list[tuple[str, str]]:
     return [
         *dates,
         verdict,
+        *(
+            [("Form", how_sure(law.probability, law.unmet_probability, rivals))]
+            if is_weighed
+            else []
+        ),
         ("Held out", f"{errors}, cross-validated on {law.rows:,} rows"),
         *[("Noise", str(noise))] * (law.verdict != "exact"),
         *([("Groups", _groups(law))] if law.groups else []),
@@ -141,13 +226,18 @@ def group_rows(law: Law) -> list[tuple[str, ...]]:
     return [(law.groups.column, *heading), *rows]
 
 
-def _unit(constant: Constant) -> str:
+def _unit(constant: Constant | Derived) -> str:
     return "" if constant.unit in (None, "dimensionless") else f" {constant.unit}"
 
 
 def _measured(constant: Constant, unit: str = "") -> str:
+    if constant.interval_kind == "gap":
+        return "{:.6g}{}; anywhere from {:.6g} to {:.6g}".format(
+            constant.value, unit, *constant.interval
+        )
     if not constant.bound:
-        return with_error(constant.value, constant.stderr) + unit
+        text = with_error(constant.value, constant.stderr) + unit
+        return f"{text} (95%: {_between(constant)})" if _is_lopsided(constant) else text
     low, high = constant.interval
     reach = f"at most {high:.3g}" if constant.bound == "lower" else f"at least {low:.3g}"
     return (
@@ -172,13 +262,22 @@ def size_rows(law: Law) -> list[tuple[str, ...]]:
     def row(number: str, kind: str, own: Law | Alternative, fidelity: float) -> tuple[str, ...]:
         text = shown(law, own.formula, digits_of(law) if own is law else own.digits or SHORT_DIGITS)
         if not law.surrogate:
-            return number, kind, str(own.complexity), f"{own.rmse:.3g}", text
+            chance = (
+                []
+                if law.probability is None
+                else [percent(own.probability or 0).replace("under ", "<")]
+            )
+            return number, kind, str(own.complexity), f"{own.rmse:.3g}", *chance, text
         text = text if len(text) <= LONGEST_MIMIC else text[:LONGEST_MIMIC] + " …"
         return number, kind, str(own.complexity), f"{fidelity:.4f}", text
 
     rows = [row(str(each.number), each.kind, each, each.r2) for each in law.alternatives]
     rows.append(row("", "chosen", law, law.surrogate.fidelity if law.surrogate else law.r2))
-    return sorted(rows, key=lambda own: int(own[2]))
+    return (
+        sorted(rows, key=lambda own: int(own[2]))
+        if law.probability is None
+        else [rows[-1], *rows[:-1]]
+    )
 
 
 def with_error(value: float, error: float) -> str:

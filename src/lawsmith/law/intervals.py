@@ -1,16 +1,18 @@
-"""The range in which a new measurement should fall."""
+"""The range in which a new measurement, or the law itself, should fall."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
-from lawsmith.arrays import Vector
-from lawsmith.expression.formula import values
+from lawsmith.arrays import Matrix, Vector
+from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.program import of_formula
 from lawsmith.fitting.objective import as_given
 from lawsmith.models.form import target_values
@@ -19,18 +21,32 @@ if TYPE_CHECKING:
     from lawsmith.law.law import Law
 
 SPREAD_GROUPS, DOUBT_GROUPS = 200, 10  # A new group is judged by at most these of the others.
+LEAST_WEIGHT, HALVINGS = 0.003, 30
+MOST_GAPS = 3  # Thresholds that are tried at both ends of their gap together.
 Columns = Mapping[str, Vector]
+
+
+class Refit(NamedTuple):
+    """A right-hand side with named constants, and the root of their covariance."""
+
+    form: Formula
+    constants: Mapping[str, float]
+    root: Matrix
+
+    def on(self, columns: Columns, rows: int) -> tuple[Vector, Vector]:
+        """Its values and their standard errors."""
+        centre, doubt = values(self.form.at(self.constants), columns, rows), np.zeros(rows)
+        if self.constants:
+            X = np.array([*columns.values()]).reshape(-1, rows).T
+            program = of_formula(self.form, list(columns), self.constants)
+            slopes = as_given(X, np.ones(rows), np.ones(rows)).slopes(program, 0, rows)[1]
+            doubt = np.hypot.reduce(self.root.T @ slopes, axis=0, initial=0.0)
+        return centre, doubt
 
 
 def centre_and_doubt(law: Law, columns: Columns, rows: int) -> tuple[Vector, Vector]:
     """The right-hand side and its standard error, for a law without groups."""
-    centre, doubt = values(law.right_side.at(law.free), columns, rows), np.zeros(rows)
-    if law.free:
-        X = np.array([*columns.values()]).reshape(-1, rows).T
-        program = of_formula(law.right_side, list(columns), law.free)
-        slopes = as_given(X, np.ones(rows), np.ones(rows)).slopes(program, 0, rows)[1]
-        doubt = np.hypot.reduce(law.covariance_root.T @ slopes, axis=0, initial=0.0)
-    return centre, doubt
+    return Refit(law.right_side, law.free, law.covariance_root).on(columns, rows)
 
 
 def among_groups(law: Law, columns: Columns, rows: int) -> tuple[Vector, Vector]:
@@ -46,7 +62,7 @@ def among_groups(law: Law, columns: Columns, rows: int) -> tuple[Vector, Vector]
 
 
 def interval(
-    law: Law, columns: Columns, rows: int, level: float, trials: Vector | None
+    law: Law, columns: Columns, rows: int, level: float, trials: Vector | None, of_curve: bool
 ) -> list[Vector]:
     """Predicted, lower and upper. For a law with groups, they are those of a new group."""
     if groups := law.groups:
@@ -60,25 +76,91 @@ def interval(
     else:
         centre, doubt = centre_and_doubt(law, columns, rows)
         predicted = values(law.formula, columns, rows)
+    noise = replace(law.noise, scale=0.0) if of_curve else law.noise
 
-    def around(middle: Vector) -> list[Vector]:
-        sides = law.noise.interval(middle, doubt, level, law.freedom, trials)
-        return [target_values(law.left_side, law.target.symbol, side, columns) for side in sides]
+    def around(middle: Vector, own: Vector) -> tuple[Vector, Vector]:
+        return noise.interval(middle, own, level, law.freedom, trials)
 
-    ends, predicted = around(centre), law.noise.within_range(predicted)
+    def of_target(sides: tuple[Vector, Vector]) -> tuple[Vector, Vector]:
+        ends = [target_values(law.left_side, law.target.symbol, side, columns) for side in sides]
+        return np.fmin(*ends), np.fmax(*ends)
+
+    sides = around(centre, doubt)
+    if others := [] if groups else [*_other_forms(law, columns, rows, doubt)]:
+        weights, centres, doubts = zip(*others, strict=True)
+        ends = np.array([sides, *map(around, centres, doubts)])
+        shares = np.array([max(1 - sum(weights), 0), *weights])
+        middles = np.array([noise.within_range(own) for own in (centre, *centres)])
+        sides = (
+            _mixed(shares, middles, ends[:, 0], level),
+            -_mixed(shares, -middles, -ends[:, 1], level),
+        )
+        sides = np.fmin(sides[0], middles[0]), np.fmax(sides[1], middles[0])
+    (lower, upper), predicted = of_target(sides), law.noise.within_range(predicted)
     # An interval that crosses a pole or an edge of the left-hand side is open on that side.
-    lower, upper, slack = np.fmin(*ends), np.fmax(*ends), 1e-9 * np.abs(predicted)
+    slack = 1e-9 * np.abs(predicted)
     lower = np.where(lower <= predicted + slack, np.minimum(lower, predicted), -math.inf)
     upper = np.where(upper >= predicted - slack, np.maximum(upper, predicted), math.inf)
-    for rival in () if groups else law.rivals:
-        ends = around(side_of(law, values(rival, columns, rows), columns))
-        lower, upper = np.fmin(lower, np.fmin(*ends)), np.fmax(upper, np.fmax(*ends))
+    for middle in () if groups else _also_reached(law, columns, rows):
+        own_lower, own_upper = of_target(around(middle, doubt))
+        lower, upper = np.fmin(lower, own_lower), np.fmax(upper, own_upper)
     return [predicted, lower, upper]
 
 
 def side_of(law: Law, target: Vector, columns: Columns) -> Vector:
     """The left-hand side, where the target has these values."""
     return values(law.left_side, {**columns, law.target.symbol: target}, len(target))
+
+
+def _other_forms(
+    law: Law, columns: Columns, rows: int, doubt: Vector
+) -> Iterator[tuple[float, Vector, Vector]]:
+    """Each one's weight, values and errors. The forms that were not met count as a further bend."""
+    rivals = [
+        each
+        for each in law.rivals
+        if (each.probability or 0) > LEAST_WEIGHT * (law.probability or 1)
+    ]
+    chances = np.array([law.probability or 0.0, *(each.probability for each in rivals)], float)
+    unmet = 0.0 if not law.bent else 1.0 if law.probability is None else law.unmet_probability
+    weights = chances * (1 - unmet) / (chances.sum() or 1)
+    for each, weight in zip(rivals, weights[1:], strict=True):
+        if each.refit:
+            centre, own = each.refit.on(columns, rows)
+            yield weight, centre, np.maximum(own, doubt) if law.is_of_new_subject else own
+        else:
+            yield weight, side_of(law, values(each.formula, columns, rows), columns), doubt
+    if law.bent and unmet > LEAST_WEIGHT:
+        centre, own = law.bent.on(columns, rows)
+        yield unmet, centre, np.fmax(own, doubt)
+
+
+def _also_reached(law: Law, columns: Columns, rows: int) -> Iterator[Vector]:
+    """The law with each step at either end of its gap; and any rival that has no probability."""
+    gaps = {c.name: c.inner_ends for c in law.constants if c.interval_kind == "gap"}
+    for ends in product(*list(gaps.values())[:MOST_GAPS]) if gaps else ():
+        yield values(
+            law.right_side.at(law.free | dict(zip(gaps, ends, strict=False))), columns, rows
+        )
+    for rival in (each for each in law.rivals if each.probability is None):
+        yield side_of(law, values(rival.formula, columns, rows), columns)
+
+
+def _mixed(shares: Vector, centres: Matrix, lowers: Matrix, level: float) -> Vector:
+    """The lower end for a mixture of forms [form, row], each taken as normal on that side."""
+    tail, is_defined = (1 - level) / 2, np.isfinite(centres + lowers)
+    weights = shares[:, None] * is_defined
+    centres, lowers = (np.where(is_defined, own, own[0]) for own in (centres, lowers))
+    spreads = np.maximum((lowers - centres) / ndtri(tail), 1e-300)
+    low, high, wanted = lowers.min(axis=0), lowers.max(axis=0), tail * weights.sum(axis=0)
+    # Halved on a scale that is fine near the first form, however far off another one is.
+    unit = spreads[0] + 1e-9 * np.abs(centres[0])
+    low, high = (np.arcsinh((end - centres[0]) / unit) for end in (low, high))
+    for _ in range(HALVINGS):
+        place = centres[0] + unit * np.sinh(middle := (low + high) / 2)
+        is_above = (weights * ndtr((place - centres) / spreads)).sum(axis=0) > wanted
+        low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
+    return np.where(is_defined[0], place, lowers[0])
 
 
 def _spread_over(count: int, most: int) -> list[int]:

@@ -1,7 +1,7 @@
 """An equation with all that is known of it: what is printed, saved, exported and predicted from."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,91 +11,27 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from lawsmith.arrays import Indices, Matrix, Vector, norm
+from lawsmith.arrays import Matrix, Vector, norm
 from lawsmith.expression.export.latex import as_latex
-from lawsmith.expression.formula import Formula, nan_where_undefined, values
+from lawsmith.expression.formula import Formula, name, nan_where_undefined, values
 from lawsmith.fitting.arrow import root_of
-from lawsmith.grouping import NEW, Labels, label_texts, members
+from lawsmith.grouping import NEW
 from lawsmith.inference.constants import Constant
 from lawsmith.law.column import Column
+from lawsmith.law.derived import Derived, derived
 from lawsmith.law.description import digits_of, listed, summary
 from lawsmith.law.exporting import bounded, export
-from lawsmith.law.groups import Groups, NewGroupWarning, Subjects
-from lawsmith.law.intervals import among_groups, interval
+from lawsmith.law.groups import Groups, Subjects
+from lawsmith.law.intervals import Refit, among_groups, interval
+from lawsmith.law.new_rows import blocks_of, columns_in, parts_of, targets_in
+from lawsmith.law.others import Alternative, Compared, Surrogate, in_sympy
 from lawsmith.law.saving import to_dict, to_json
 from lawsmith.law.scatter import Noise
+from lawsmith.law.solving import solved, solved_column
 from lawsmith.law.suggestion import Suggestion, suggest
 from lawsmith.law.summary import Summary
 from lawsmith.models.form import solved_for, target_values
-from lawsmith.quantities.frames import as_fitted, key_for
 from lawsmith.writing import write_new
-
-BLOCK_ROWS = 10_000
-PICKED = "This is alternative {}, as picked. The search's own choice is number 0."
-
-
-def _blocks(
-    rows: Indices, columns: Mapping[str, Vector]
-) -> Iterator[tuple[Indices, dict[str, Vector]]]:
-    for block in np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS)) if len(rows) else ():
-        yield block, {symbol: x[block] for symbol, x in columns.items()}
-
-
-def require_alternative(number: int, count: int) -> None:
-    """0 is the search's own choice."""
-    if number not in range(count + 1):
-        there = f"they are numbered 1 to {count}" if count else "this fit has none"
-        raise ValueError(f"There is no alternative {number}: {there}.")
-
-
-def kind_beside(other: Any, picked: Any) -> str:
-    """What one alternative is to another that has become the model."""
-    if other.kind == picked.kind == "rival":
-        return "rival"
-    return "simpler" if other.complexity <= picked.complexity else "richer"
-
-
-def _in_sympy(formula: Formula) -> Any:
-    from lawsmith.expression.symbolic import to_sympy  # Most commands never need SymPy.
-
-    return to_sympy(formula)
-
-
-@dataclass(frozen=True)
-class Alternative:
-    kind: str  # "simpler", "richer", or "rival" if it fits as well.
-    formula: Formula = field(repr=False)
-    complexity: int
-    r2: float
-    rmse: float
-    digits: int | None = None
-    number: int = 0  # What picks it. 0 is the search's own choice, once another is picked.
-    by_group: dict[str, Vector] = field(default_factory=dict, repr=False, compare=False)
-    # Its right-hand side with named constants, to refit it. A saved law does not keep this.
-    named: tuple[Formula, dict[str, float]] | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def equation(self) -> Any:
-        return _in_sympy(self.formula)
-
-
-@dataclass(frozen=True)
-class Surrogate:
-    """Of a formula that explains a black box. Fidelities are R² against it on held-out rows."""
-
-    black_box: str
-    fidelity: float
-    linear_fidelity: float
-    formula: Formula = field(repr=False)  # The equation in the variables below.
-    definitions: dict[str, Formula] = field(repr=False)
-
-    @property
-    def compact(self) -> Any:
-        return _in_sympy(self.formula)
-
-    @property
-    def variables(self) -> dict[str, Any]:
-        return {name: _in_sympy(formula) for name, formula in self.definitions.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,20 +60,27 @@ class Law:
     groups: Groups | None = None  # Then `formula` has names for the constants that differ.
     degrees: int | None = None  # Of freedom, if other groups' constants took some.
     subjects: Subjects | None = None  # Then it is the law of their population.
+    probability: float | None = None  # That this form made the rows; None if it was given.
+    bent: Refit | None = None  # What stands in the bands for the forms that were not met.
+    agreement: tuple[str, ...] = ()  # What the likely forms agree on.
+    derived: tuple[Derived, ...] = ()
+    comparison: tuple[Compared, ...] = ()
+    differences: Mapping[str, float] = field(default_factory=dict)  # p-values, between the groups.
+    is_of_new_subject: bool = False
 
     @property
     def equation(self) -> Any:
         """The target, as a SymPy expression."""
-        return _in_sympy(self.formula)
+        return in_sympy(self.formula)
 
     @property
     def left(self) -> Any:
         """In SymPy, `left` = `form`, in the target's symbol and the constants' names."""
-        return _in_sympy(self.left_side)
+        return in_sympy(self.left_side)
 
     @property
     def form(self) -> Any:
-        return _in_sympy(self.right_side)
+        return in_sympy(self.right_side)
 
     @cached_property
     def free(self) -> dict[str, float]:
@@ -155,6 +98,29 @@ class Law:
     @property
     def freedom(self) -> int:
         return self.groups.freedom if self.groups else self.degrees or self.rows - len(self.free)
+
+    @property
+    def unmet_probability(self) -> float:
+        """What is left to the forms that were not met, or are not listed."""
+        others = sum(each.probability or 0.0 for each in self.alternatives)
+        return max(1 - (self.probability or 0.0) - others, 0.0)
+
+    def constant(self, word: str, group: int | None) -> Constant:
+        """A free one; of the group with this number, if it differs."""
+        if group is None or not self.groups:
+            return next(c for c in self.constants if c.name == word and c.snapped_to is None)
+        later = len(self.by_group) - [*self.by_group].index(word)
+        return self.constants[group - later * len(self.groups.labels)]
+
+    def derive(self, *texts: str) -> pd.DataFrame:
+        """Values such as "half_life = log(2)/k", with their errors. k['A'] picks a group's."""
+        return pd.DataFrame(map(vars, derived(self, texts)))
+
+    def with_derived(self, texts: Sequence[str]) -> "Law":
+        """One of the same name as an earlier one takes its place."""
+        new = derived(self, texts)
+        kept = (each for each in self.derived if each.name not in {own.name for own in new})
+        return replace(self, derived=(*kept, *new))
 
     def group(self, label: Any) -> "Law":
         """The law of one group, with numbers for its constants."""
@@ -180,6 +146,10 @@ class Law:
             ),
             covariance_root=self.groups.roots[k],
             groups=None,
+            derived=tuple(
+                each for each in self.derived if each.group in (None, self.groups.labels[k])
+            ),
+            differences={},
             degrees=self.groups.freedom,
             noise=self.noise.at(self.groups.labels[k]) if is_by_group else self.noise,
         )
@@ -225,7 +195,9 @@ class Law:
             return replace(
                 self, subjects=None, groups=replace(self.groups, roots=wider(self.groups.roots))
             )
-        return replace(self, subjects=None, covariance_root=wider(self.covariance_root))
+        return replace(
+            self, subjects=None, covariance_root=wider(self.covariance_root), is_of_new_subject=True
+        )
 
     def with_group_order(self, labels: Sequence[str]) -> "Law":
         assert self.groups
@@ -249,11 +221,11 @@ class Law:
         return tuple(column for column in self.features if column.symbol in names)
 
     @property
-    def rivals(self) -> list[Formula]:
+    def rivals(self) -> list[Alternative]:
         """Those that the intervals cover. One that needs a further column is left out."""
         symbols = {column.symbol for column in self.used}
         own = [each for each in self.alternatives if each.kind == "rival" and self.covers_rivals]
-        return [each.formula for each in own if each.formula.names <= {*symbols, *each.by_group}]
+        return [each for each in own if each.formula.names <= {*symbols, *each.by_group}]
 
     @property
     def mentioned(self) -> tuple[Column, ...]:
@@ -272,10 +244,10 @@ class Law:
 
         A frame's columns are matched by name, and converted if the name has another unit.
         """
-        columns, rows = self._columns(X)
+        columns, rows = columns_in(self, X)
         predicted = np.empty(rows)
-        for law, own in self._parts(X, rows):
-            for block, part in _blocks(own, columns):
+        for law, own in parts_of(self, X, rows):
+            for block, part in blocks_of(own, columns):
                 if law.groups:
                     sides = among_groups(law, part, len(block))[0]
                     predicted[block] = target_values(law.left_side, law.target.symbol, sides, part)
@@ -283,22 +255,64 @@ class Law:
                     predicted[block] = values(law.formula, part, len(block))
         return nan_where_undefined(self.noise.within_range(predicted))
 
-    def predict_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
-        """`predicted`, and the `lower` and `upper` bounds for a new measurement."""
+    def predict_interval(self, X: Any, level: float = 0.95, band: str = "row") -> pd.DataFrame:
+        """`predicted`, and the `lower` and `upper` bounds for a new "row", or for the "curve"."""
+        if band not in ("row", "curve"):
+            raise ValueError(f'The band is "row" or "curve", not {band!r}.')
         if not 0 < level < 1:
             raise ValueError(f"The level must lie between 0 and 1, such as 0.95; not {level!r}.")
-        columns, rows = self._columns(X)
+        columns, rows = columns_in(self, X)
         table, trials = np.empty((3, rows)), self.noise.trials
         if trials and isinstance(X, pd.DataFrame | Mapping) and trials in X:
             columns[""] = np.asarray(X[trials], dtype=float)
-        for law, own in self._parts(X, rows):
-            for block, part in _blocks(own, columns):
+        for law, own in parts_of(self, X, rows, band == "row"):
+            for block, part in blocks_of(own, columns):
                 with np.errstate(all="ignore"):
                     counts = part.pop("", None)
-                    table[:, block] = interval(law, part, len(block), level, counts)
+                    table[:, block] = interval(
+                        law, part, len(block), level, counts, band == "curve"
+                    )
         table[:, np.isnan(nan_where_undefined(table[0]))] = np.nan
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(table.T, index=index, columns=["predicted", "lower", "upper"])
+
+    def solve(self, X: Any, column: str, level: float = 0.95, band: str = "row") -> pd.DataFrame:
+        """The `column` at which the law gives each row's target, with `lower` and `upper` bounds.
+
+        X has the target and any other inputs. A row with two solutions, or with none in the fitted
+        range, gets NaN and a warning.
+        """
+        frame, own = pd.DataFrame(X), solved_column(self, column)
+        y, sides = targets_in(self, frame)
+        found, notes = solved(self, frame, np.where(sides == 0, y, np.nan), own, level, band)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return found
+
+    def plot(self, table: Any, ax: Any = None, log: str = "auto") -> Any:
+        """Draw a frame's rows with the curve and its band, and give Matplotlib's axes.
+
+        Without `ax` it makes a figure, with the residuals below. `log` is "x", "y", "xy" or "none".
+        """
+        from matplotlib import pyplot, rc_context
+
+        from lawsmith.law import figure
+        from lawsmith.style import STYLE
+
+        frame = pd.DataFrame(table)
+        shown = replace(self, right_side=name(self.features[0].symbol)) if not self.used else self
+        columns, (y, sides) = columns_in(shown, frame)[0], targets_in(self, frame)
+        frame = frame.assign(**{c.name: columns[c.symbol] for c in shown.used if not c.level})
+        points = figure.Points(frame, y, sides).take(
+            np.flatnonzero(np.isfinite(y + sum(columns.values())))
+        )
+        if ax is not None:
+            figure.draw_fit(ax, self, points.at_most(figure.SHOWN_ROWS), log)
+            return ax
+        with rc_context(STYLE):
+            return figure.draw_figure(
+                pyplot.figure(figsize=figure.SIZE, layout="constrained"), self, points, log
+            )
 
     def export(self, format: str) -> str:
         """The equation as "latex", a "numpy" or "c" function, or a "spreadsheet" formula."""
@@ -338,90 +352,8 @@ class Law:
             f"${as_latex(self.formula, self.labels, self.target.symbol, digits=digits_of(self))}$"
         )
 
+    def _repr_html_(self) -> str:
+        return self.summary.html()
+
     def noted(self, *notes: str) -> "Law":
         return replace(self, notes=(*self.notes, *notes))
-
-    def newcomers(self, X: Any) -> list[str]:
-        """What is said of a frame's rows whose group, subject or level was not fitted."""
-        notes = []
-        if self.groups and (new := self.groups.newcomers(X)):
-            notes.append(f"{new} They get the mean of the fitted groups, and a wider interval.")
-        known = self.subjects.known if self.subjects else None
-        if known and known.are_in(X) and (new := known.newcomers(X, "subject")):
-            notes.append(f"{new} They get the population's curve, and a wider interval.")
-        for level in {c.source: c.level for c in self.used if c.level}.values():
-            labels = label_texts(X[level.column])
-            is_new = np.isnan(level.indicator(labels)) & pd.notna(labels)
-            if is_new.any():
-                notes.append(
-                    f'{is_new.sum():,} of {len(labels):,} rows have a level of "{level.column}" '
-                    f"that was not fitted: {listed([*dict.fromkeys(labels[is_new])])}. They have "
-                    "no prediction."
-                )
-        return notes
-
-    def _parts(self, X: Any, rows: int) -> Iterator[tuple["Law", Indices]]:
-        """The rows of each subject, group and noise, with its law. A new group gets this one."""
-        groups, subjects, by = self.groups, self.subjects, self.noise.by
-        if groups and not groups.are_in(X):
-            raise ValueError(
-                f"X must be a frame with the column {groups.column!r}, for each row's group."
-            )
-        is_frame = isinstance(X, pd.DataFrame | Mapping)
-        for note in self.newcomers(X) if is_frame else ():
-            warnings.warn(note, NewGroupWarning, stacklevel=3)
-        codes, strata = np.full((3, rows), NEW), [*(self.noise.scales or ())]
-        if groups:
-            codes[0] = groups.codes(X)
-        if subjects and subjects.known.are_in(X):
-            codes[1] = subjects.known.codes(X)
-        if by and is_frame and by[0] in X and not (groups and groups.columns == by):
-            codes[2] = Labels(strata).codes(X[by[0]])
-        if (codes == NEW).all():
-            yield self.for_new_subject(), np.arange(rows)
-            return
-        kinds, places = np.unique(codes, axis=1, return_inverse=True)
-        newcomer = self.for_new_subject()
-        for (group, subject, stratum), own in zip(
-            kinds.T, members(places.ravel(), kinds.shape[1]), strict=True
-        ):
-            label = groups.labels[group] if groups and group != NEW else None
-            if subjects and subject != NEW and (not groups or subjects.homes[subject] == label):
-                law = self.subject(subjects.known.labels[subject])
-            else:
-                law = newcomer if label is None else newcomer.group(label)
-            yield law if stratum == NEW else replace(law, noise=law.noise.at(strata[stratum])), own
-
-    def _columns(self, X: Any) -> tuple[dict[str, Vector], int]:
-        """In the units that they were fitted in."""
-        if self.groups and not isinstance(X, pd.DataFrame | Mapping):
-            raise ValueError(f"X must be a frame, with each row's group in {self.groups.column!r}.")
-        if isinstance(X, pd.DataFrame | Mapping) and all(isinstance(name, str) for name in X):
-            keys = {c: key_for(X, c.source, c.unit) for c in self.used}
-            if missing := [*dict.fromkeys(c.source for c, key in keys.items() if key is None)]:
-                raise ValueError(f"X has no column {', '.join(map(repr, missing))}.")
-            rows = len(X) if isinstance(X, pd.DataFrame) else _length(X)
-            given = {c: (X[key], str(key)) for c, key in keys.items()}
-        elif labelled := [c.source for c in self.used if c.level]:
-            raise ValueError(f"X must be a frame, with each row's label in {labelled[0]!r}.")
-        else:
-            is_plain = not hasattr(type(X), "magnitude")  # A quantity of Pint's keeps its unit.
-            table = (
-                pd.DataFrame(X) if is_plain and (isinstance(X, Mapping) or np.ndim(X) == 2) else X
-            )
-            if np.shape(table)[1:] != (len(self.features),):
-                names = ", ".join(column.name for column in self.features)
-                raise ValueError(f"X must be a frame, or an array with the columns {names}.")
-            rows, cells = len(table), table.iloc if is_plain else table
-            given = {c: (cells[:, self.features.index(c)], c.name) for c in self.used}
-        return {
-            c.symbol: np.broadcast_to(
-                c.level.indicator(own[0]) if c.level else as_fitted(*own, c.name, c.unit, c.clock),
-                rows,
-            )
-            for c, own in given.items()
-        }, rows
-
-
-def _length(columns: Mapping[str, Any]) -> int:
-    return np.broadcast_shapes((1,), *map(np.shape, columns.values()))[0]

@@ -14,8 +14,11 @@ from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.law.column import Column
+from lawsmith.law.derived import Derived
 from lawsmith.law.groups import Groups, Subjects
-from lawsmith.law.law import Alternative, Law, Surrogate
+from lawsmith.law.intervals import Refit
+from lawsmith.law.law import Law
+from lawsmith.law.others import Alternative, Compared, Surrogate
 from lawsmith.law.scatter import KINDS, Noise
 from lawsmith.models.form import solved_for
 from lawsmith.quantities import stamps
@@ -56,8 +59,24 @@ def from_dict(stored: dict[str, Any]) -> Law:
         table = {w: np.array(v, float).reshape(shape) for w, v in own.get("by_group", {}).items()}
         number = read_count({"number": place} | own, "number")
         return Alternative(
-            own["kind"], formula(own["equation"], *table), *figures, _digits(own), number, table
+            own["kind"],
+            formula(own["equation"], *table),
+            *figures,
+            _digits(own),
+            number,
+            table,
+            None,
+            _chance(own.get("probability")),
+            refit(own),
         )
+
+    def refit(own: dict[str, Any] | None) -> Refit | None:
+        if not (own and "form" in own):
+            return None
+        at = {str(word): read_finite(value) for word, value in own["values"].items()}
+        if set(at) - (form := formula(own["form"], *at)).names:
+            raise ValueError("a rival's form lacks one of its constants")
+        return Refit(form, at, np.array(own["covariance_root"], float).reshape(len(at), len(at)))
 
     surrogate = stored["surrogate"]
     if surrogate:
@@ -91,6 +110,12 @@ def from_dict(stored: dict[str, Any]) -> Law:
         groups,
         freedom,
         _subjects(stored.get("subjects"), free, groups, freedom or 0),
+        _chance(stored.get("probability")),
+        refit(stored.get("bent")),
+        tuple(map(str, stored.get("agreement", ()))),
+        tuple(map(read_derived, stored.get("derived", ()))),
+        tuple(map(read_compared, stored.get("comparison") or ())),
+        {str(w): _chance(p) or 0.0 for w, p in (stored.get("group_differences") or {}).items()},
     )
     _require_agreement(law.group(groups.labels[0]) if groups else law)
     return law
@@ -115,7 +140,37 @@ def read_constant(stored: dict[str, Any]) -> Constant:
         unit,
         bound,
         _optional(stored.get("spread")),
+        _ends(stored["interval"]) if "interval" in stored else None,
+        str(stored.get("interval_kind", "one-sided" if bound else "wald")),
     )
+
+
+def read_derived(stored: dict[str, Any]) -> Derived:
+    figures = (
+        read_number(stored["value"]),
+        read_number(stored["stderr"], math.inf),
+        _ends(stored["interval"]),
+    )
+    group, unit = (stored[key] and str(stored[key]) for key in ("group", "unit"))
+    return Derived(str(stored["name"]), *figures, group, unit, str(stored["interval_kind"]))
+
+
+def read_compared(stored: dict[str, Any]) -> Compared:
+    figures = read_number(stored["log_likelihood"]), read_number(stored["aicc"], math.inf)
+    return Compared(
+        str(stored["form"]), *figures, read_finite(stored["weight"]), _chance(stored["p_value"])
+    )
+
+
+def _ends(stored: Sequence[float | None]) -> tuple[float, float]:
+    low, high = stored
+    return read_number(low, -math.inf), read_number(high, math.inf)
+
+
+def _chance(stored: float | None) -> float | None:
+    if stored is not None and not 0 <= stored <= 1:
+        raise ValueError(f"it has {stored} where a probability belongs")
+    return stored
 
 
 def read_noise(stored: dict[str, Any]) -> Noise:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from lawsmith.inference.constants import Constant
     from lawsmith.law.column import Column
     from lawsmith.law.groups import Groups
-    from lawsmith.law.law import Alternative, Law
+    from lawsmith.law.intervals import Refit
+    from lawsmith.law.law import Law
+    from lawsmith.law.others import Alternative
 
 FORMAT, FORMAT_VERSION = "lawsmith-model", 4
 
@@ -30,10 +32,16 @@ def to_dict(law: Law) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "equation": law.formula,
         "verdict": law.verdict,
+        "probability": law.probability,
+        "unmet_probability": None if law.probability is None else law.unmet_probability,
+        "agreement": law.agreement,
         "r2": law.r2,
         "rmse": law.rmse,
         "complexity": law.complexity,
         "constants": [_constant(constant) for constant in law.constants],
+        "derived": [vars(each) for each in law.derived],
+        "comparison": [vars(each) for each in law.comparison] or None,
+        "group_differences": dict(law.differences) or None,
         "alternatives": [_alternative(each) for each in law.alternatives],
         "notes": unquoted(law.notes),
         "noise": {key: value for key, value in asdict(law.noise).items() if value is not None},
@@ -45,6 +53,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "left": law.left_side,
         "form": law.right_side,
         "covariance_root": law.covariance_root.tolist(),
+        "bent": law.bent and _refit(law.bent),
         "groups": law.groups and _groups(law.groups),
         "subjects": (subjects := law.subjects)
         and _groups(subjects.known)
@@ -83,7 +92,8 @@ def _groups(own: Groups) -> dict[str, Any]:
 
 
 def _alternative(own: Alternative) -> dict[str, Any]:
-    figures = {"complexity": own.complexity, "r2": own.r2, "rmse": own.rmse}
+    figures: dict[str, Any] = {"complexity": own.complexity, "r2": own.r2, "rmse": own.rmse}
+    figures |= {"probability": own.probability} | (_refit(own.refit) if own.refit else {})
     table = {"by_group": {w: v.tolist() for w, v in own.by_group.items()}} if own.by_group else {}
     return (
         {"number": own.number, "kind": own.kind, "equation": own.formula}
@@ -94,7 +104,13 @@ def _alternative(own: Alternative) -> dict[str, Any]:
 
 
 def _constant(own: Constant) -> dict[str, Any]:
-    return vars(own) | ({"interval": own.interval} if own.bound else {})
+    return {key: value for key, value in vars(own).items() if key != "ends"} | {
+        "interval": own.interval
+    }
+
+
+def _refit(own: Refit) -> dict[str, Any]:
+    return {"form": own.form, "values": dict(own.constants), "covariance_root": own.root.tolist()}
 
 
 def _digits(shown: Law | Alternative) -> dict[str, int]:

@@ -40,6 +40,14 @@ class Noise:
     correlation: float | None = None  # Of errors a typical step apart,
     along: str | None = None  # along this column, or else in the order of the rows.
 
+    @property
+    def is_known(self) -> bool:
+        return self.kind in ("sigma", "poisson", "binomial")
+
+    @property
+    def is_relative(self) -> bool:
+        return self.kind in ("relative", "lognormal", "power")
+
     def at(self, label: str) -> "Noise":
         """Where it has this label."""
         return replace(self, scale=(self.scales or {}).get(label, self.scale), by=None, scales=None)

@@ -113,12 +113,16 @@ def _best(law: Law, columns: list[Column], box: Matrix) -> tuple[float, Suggesti
     }
     for j, level in levels.items():
         x[j] = draws[level.column] == level.label
-    # The form is settled only when the last rival falls, so the closest one counts the most.
+    # A rival counts by its probability. In a model that has none, the closest counts the most.
     reach = signals(x)[0].max(axis=1)
     weights = ((reach.min() + 1e-300) / (reach + 1e-300)) ** CLOSEST_FIRST
+    if chances := [
+        own.probability for own in law.alternatives if own.number in rivals and own.probability
+    ]:
+        weights = np.array(chances) if len(chances) == len(rivals) else weights
 
     def worth(x: Matrix) -> Vector:
-        return weights @ signals(x)[0] ** 2
+        return weights @ np.log1p(signals(x)[0] ** 2)
 
     best = x[:, first := worth(x).argmax()]
     for j in [j for j in range(len(columns)) if j not in levels] * SWEEPS:

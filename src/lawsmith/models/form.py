@@ -12,6 +12,7 @@ from lawsmith.expression.formula import Formula, call, name, negated, number, qu
 from lawsmith.expression.names import identifiers
 from lawsmith.expression.operators import BY_NAME
 from lawsmith.expression.parse import read
+from lawsmith.models.named_forms import Expander, Use
 
 MAX_LENGTH, MAX_DEPTH, MAX_CONSTANTS, MAX_HOLES = 2000, 40, 50, 4
 _QUOTED = re.compile(r"""(["'`]).*?\1""")
@@ -24,6 +25,7 @@ class Form:
     right: Formula
     constants: tuple[str, ...]
     holes: Mapping[str, tuple[str, ...]]  # The name that stands for each ?, and its columns.
+    uses: tuple[Use, ...] = ()
 
 
 def read_form(
@@ -53,9 +55,10 @@ def read_form(
         raise ValueError(f"The form {text!r} has more than one = sign.")
     target = symbols[-1]
     # E is far likelier an energy than Euler's number.
-    left, right = (
-        read(side, [*symbols, "E"], MAX_DEPTH, defined=defined)
-        for side in [*(sides or [target]), last]
+    expander, known = Expander(), [*symbols, "E"]
+    left = read(sides[0] if sides else target, known, MAX_DEPTH, defined=defined)
+    right, uses = expander.named(
+        read(last, known, MAX_DEPTH, MAX_LENGTH * 10, defined, expander), symbols
     )
     fixed = [node for node in right.walk() if not node.names]
     if any(node.kind == "list" or not math.isfinite(formula.constant(node)) for node in fixed):
@@ -74,13 +77,14 @@ def read_form(
         )
     solved_for(left, target, right)
     constants = sorted(in_right - {*symbols, *holes}, key=_naturally)
+    constants = [*dict.fromkeys([*(w for use in uses for w in use.words.values()), *constants])]
     if len(constants) > MAX_CONSTANTS:
         raise ValueError(f"A form may have {MAX_CONSTANTS} constants; this has {len(constants)}.")
     if len(constants) > 1 and not (in_right | in_left) & {*symbols[:-1], *holes}:
         raise ValueError(
             f"The form {text!r} uses no column. The columns are {', '.join(symbols[:-1])}."
         )
-    return Form(left, right, tuple(constants), holes)
+    return Form(left, right, tuple(constants), holes, uses)
 
 
 def has_holes(text: str) -> bool:

@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lawsmith.expression.defined import Definition, read_definition
 from lawsmith.expression.formula import Formula
 from lawsmith.fitting.constraints import ANY_SHAPE, Constraints
 from lawsmith.fitting.data import Data
-from lawsmith.models.form import read_form
+from lawsmith.models.form import Form, read_form
 from lawsmith.models.model import Hole, Model, parameters_of
 from lawsmith.search.problem import DEFAULT_COMPLEXITY, Limits, function_codes
 
-MAX_DEFINITIONS = 20
+MAX_DEFINITIONS, MAX_FORMS = 20, 20
 
 
 @dataclass(frozen=True)
 class Knowledge:
-    form: str | None = None
+    form: str | Sequence[str] | None = None  # Several are compared.
     start: Mapping[str, float] = field(default_factory=dict)
     bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
     shared: Sequence[str] = ()
@@ -29,6 +29,8 @@ class Knowledge:
     functions: Collection[str] | None = None
     max_complexity: int = DEFAULT_COMPLEXITY
     random: Sequence[str] = ()
+    derive: Sequence[str] = ()
+    profile: bool = False
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -44,13 +46,50 @@ class Knowledge:
         functions = function_codes(self.functions)
         return Limits(functions, self.max_complexity, self._constraints(data), codes)
 
+    def for_each_form(self, data: Data) -> list["Knowledge"]:
+        """What is said of a constant holds in each form that has it."""
+        texts = [self.form] if self.form is None or isinstance(self.form, str) else list(self.form)
+        if not 0 < len(texts) <= MAX_FORMS:
+            raise ValueError(f"There may be 1 to {MAX_FORMS} forms, not {len(texts)}.")
+        each = [replace(self, form=text) for text in texts]
+        if len(each) == 1:
+            return each
+        forms = [own.read(data) for own in each]
+        if other := next(
+            (t for t, f in zip(texts, forms, strict=True) if f.left != forms[0].left), None
+        ):
+            raise ValueError(
+                f"The forms {texts[0]!r} and {other!r} have different left-hand sides, so their "
+                "likelihoods cannot be compared."
+            )
+        if sum(bool(form.holes) for form in forms) > 1:
+            raise ValueError("Only one of the forms may have a ? to search for.")
+        every = [*dict.fromkeys(word for form in forms for word in form.constants)]
+        parameters_of(every, self.start, self.bounds, self.shared, self.random)
+        return [
+            replace(
+                own,
+                start={w: v for w, v in self.start.items() if w in form.constants},
+                bounds={w: v for w, v in self.bounds.items() if w in form.constants},
+                shared=[w for w in self.shared if w in form.constants],
+                random=[w for w in self.random if w in form.constants],
+                define=[
+                    t
+                    for t, d in zip(self.define, self.definitions, strict=True)
+                    if form.holes or d.name in str(own.form)
+                ],
+            )
+            for own, form in zip(each, forms, strict=True)
+        ]
+
+    def read(self, data: Data) -> Form:
+        bodies = {each.name: each.body for each in self.definitions}
+        text, names = "?" if self.form is None else str(self.form), [*data.names, data.target]
+        return read_form(text, names, data.symbols, bodies, data.levels)
+
     def model_for(self, data: Data) -> tuple[Formula, Model]:
         """The left-hand side, and the model of it."""
-        text, bodies = (
-            "?" if self.form is None else self.form,
-            {d.name: d.body for d in self.definitions},
-        )
-        form = read_form(str(text), [*data.names, data.target], data.symbols, bodies, data.levels)
+        text, form = str(self.form), self.read(data)
         for each in () if form.holes else self.definitions:
             if not re.search(rf"\b{each.name}\s*\(", text):
                 raise ValueError(
@@ -72,7 +111,7 @@ class Knowledge:
                 f"With {data.noise} noise, the form's left-hand side is the target alone."
             )
         holes = {h: Hole(0, tuple(map(data.symbols.index, own))) for h, own in form.holes.items()}
-        return form.left, Model((form.right,), parameters, holes)
+        return form.left, Model((form.right,), parameters, holes, form.uses)
 
     def _constraints(self, data: Data) -> Constraints:
         trends = dict.fromkeys(self.increasing, 1) | dict.fromkeys(self.decreasing, -1)

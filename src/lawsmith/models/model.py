@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lawsmith.expression.formula import Formula
 from lawsmith.expression.program import Bounds
+from lawsmith.models.named_forms import Use
 
 
 class Parameter(NamedTuple):
@@ -38,6 +39,7 @@ class Model:
     outputs: tuple[Formula, ...]
     parameters: tuple[Parameter, ...] = ()
     holes: Mapping[str, Hole] = field(default_factory=dict)  # By the name that stands for each.
+    uses: Sequence[Use] = ()  # Of named forms.
 
     @cached_property
     def constants(self) -> tuple[str, ...]:

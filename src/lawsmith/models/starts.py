@@ -1,18 +1,21 @@
 """Fit a given form from a poor start, or from none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import filterfalse, islice, product
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
+from lawsmith.expression.formula import values as values_of
+from lawsmith.expression.named import NAMED_FORMS
 from lawsmith.expression.program import FACTOR, INDEX, KIND
 from lawsmith.expression.structure import COS, SIN, TAN
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import ARGUMENT, Objective
 from lawsmith.models.curve import Curve
+from lawsmith.models.named_forms import Use, drawn, in_usual_order, sorted_alike
 from lawsmith.models.symmetries import inside_waves
 
 SEARCH_ROWS, DRAWS = 500, 1500
@@ -29,11 +32,25 @@ RESISTANT_PASSES = 8
 
 
 def fit_form(
-    curve: Curve, given: Mapping[str, float], budget: Budget, rng: np.random.Generator
+    curve: Curve,
+    given: Mapping[str, float],
+    budget: Budget,
+    rng: np.random.Generator,
+    uses: Sequence[Use] = (),
 ) -> Curve:
     rows = curve.objective
-    curve = _least_squares(curve.on(rows.working(None)), given, budget, rng).on(rows)
-    return curve if rows.is_plain else curve.fitted(30)
+    curve = _least_squares(curve.on(rows.working(None)), given, budget, rng, uses)
+    for changes in (in_usual_order, sorted_alike) if uses else ():
+        for change in changes(uses, curve.constants):
+            other, limits = curve.rewritten(curve.form, change), curve.limits([*change])
+            is_allowed = (np.clip([*change.values()], *limits) == [*change.values()]).all()
+            if (
+                is_allowed
+                and not set(change) & set(given)
+                and other.misfit <= curve.misfit * (1 + SAME_LOSS) + 1e-13
+            ):
+                curve = other
+    return curve.on(rows) if rows.is_plain else curve.on(rows).fitted(30)
 
 
 def resistant(curve: Curve) -> Curve:
@@ -48,7 +65,11 @@ def resistant(curve: Curve) -> Curve:
 
 
 def _least_squares(
-    curve: Curve, given: Mapping[str, float], budget: Budget, rng: np.random.Generator
+    curve: Curve,
+    given: Mapping[str, float],
+    budget: Budget,
+    rng: np.random.Generator,
+    uses: Sequence[Use],
 ) -> Curve:
     """Of the best minima found, the one nearest the start, so that like terms keep their names."""
     if not curve.constants:
@@ -57,6 +78,17 @@ def _least_squares(
     start = np.array(list(curve.constants.values()))
     first = Fit(program, few, LAST_STEPS, 1e-12)
     draws = _draws(curve.on(few), start, [name in given for name in curve.constants], rng)
+    inputs, words = curve.on(few).inputs, list(curve.constants)
+    for use in uses:
+        xs = [values_of(part, inputs, few.rows) for part in use.arguments]
+        for word, kind in (
+            NAMED_FORMS[use.form].kinds.items() if np.isfinite(xs).any(axis=1).all() else ()
+        ):
+            if (own := use.words[word]) not in given:
+                found = np.clip(
+                    drawn(kind, xs, few.target(), DRAWS, rng), *curve.limits([own])[:, 0]
+                )
+                draws[:, words.index(own)] = found
     fits = [Fit(program.at(draw), few, 0) for draw in draws if not budget.is_late]
     waves = [k for k, word in enumerate(curve.constants) if word in inside_waves(curve.form)]
     for count, steps in HEATS:

@@ -16,9 +16,9 @@ from lawsmith.dynamics.system import System
 from lawsmith.dynamics.windows import first_order
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
+from lawsmith.law.figure import ASIDE, DATA, FIT, SHOWN_ROWS
 from lawsmith.report.page import Drawing
-from lawsmith.report.plots import ASIDE, DATA, FIT, SHOWN_ROWS
-from lawsmith.report.style import OUR_COLOURS
+from lawsmith.style import OUR_COLOURS
 
 SHOWN_TURNS, FEWEST_SHOWN = 100, 400  # More oscillations would merge into a band.
 CURVE_POINTS, FIELD_POINTS = 600, 40

@@ -4,20 +4,13 @@ import base64
 import io
 import warnings
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import jinja2
 import matplotlib
-from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from lawsmith.expression.text import portable_text
-from lawsmith.law.summary import Statement, Summary
-from lawsmith.notes import unquoted
-from lawsmith.report.mathml import MATHML
-from lawsmith.report.style import STYLE
-
-LONG_LINE = 50  # Characters. A longer equation is set smaller.
+from lawsmith.law.summary import Summary
+from lawsmith.style import STYLE
 
 
 class Drawing(NamedTuple):
@@ -26,39 +19,15 @@ class Drawing(NamedTuple):
 
 
 def render(summary: Summary, drawings: Mapping[str, Drawing]) -> str:
-    def typeset(statement: Statement) -> tuple[Markup, Markup]:
-        left, right = (
-            Markup(MATHML.write(s, summary.labels, summary.digits)) for s in statement[:2]
-        )
-        if statement.primes:
-            left = Markup("<msup>{}<mo>{}</mo></msup>").format(left, "′" * statement.primes)
-        return left, right
+    return summary.html({title: (_png(own.draw), own.caption) for title, own in drawings.items()})
 
-    def in_full(statement: Statement) -> str:
-        left, right = map(portable_text, statement[:2])
-        return (
-            left + "'" * statement.primes + f" = {right}"
-            if summary.equations[1:] or statement.primes
-            else right
-        )
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
-    )
-    return templates.get_template("report.html").render(
-        summary._asdict(),
-        equations=[*map(typeset, summary.equations)],
-        forms=[*map(typeset, summary.forms)],
-        notes=unquoted(summary.notes),
-        is_long=max(len(summary.line(each)) for each in summary.equations) > LONG_LINE,
-        pictures={title: (_png(own.draw), own.caption) for title, own in drawings.items()},
-        texts=[*map(in_full, summary.equations)],
-    )
+def save_picture(draw: Callable[[], Figure], file: Any, kind: str, dots: int | None = None) -> None:
+    # A missing glyph, or a gap in the curve's domain, shows in the picture itself.
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
+        draw().savefig(file, format=kind, dpi=dots)
 
 
 def _png(draw: Callable[[], Figure]) -> str:
-    picture = io.BytesIO()
-    # A missing glyph, or a gap in the curve's domain, shows in the picture itself.
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
-        draw().savefig(picture, format="png")
+    save_picture(draw, picture := io.BytesIO(), "png")
     return base64.b64encode(picture.getvalue()).decode()

@@ -112,7 +112,7 @@ class Selector:
         if fit not in self._allowed:
             is_within = math.isfinite(fit.length) and self.limits.allows(fit.equation)
             is_within = is_within and not self._broken(fit)
-            self._allowed[fit] = is_within and _is_faithful(fit) and not has_artefact(fit)
+            self._allowed[fit] = is_within and is_faithful(fit) and not has_artefact(fit)
         return self._allowed[fit]
 
     def contradicted(self, chosen: Fit) -> str | None:
@@ -152,7 +152,7 @@ class Selector:
             self.met[fit.key] = fit.equation
 
 
-def _is_faithful(fit: Fit) -> bool:
+def is_faithful(fit: Fit) -> bool:
     rows = fit.objective
     columns = {f"x{j}": rows.x[j] * rows.scales[j] for j in features(fit.equation)}
     printed = values(to_formula(fit.equation), columns, rows.rows) / rows.scales[-1]

@@ -67,7 +67,7 @@ SHALLOW_SEED_TERMS, DEEP_SEED_TERMS = 3, 9
 FIRST_STEPS, FIRST_TOLERANCE = 20, 0.01  # Enough to see whether an offer leads anywhere.
 LEAST_GAIN = 0.1  # Share of the loss that freed exponents must remove.
 SNAP_ROWS = 50  # A misfit is smooth, so it holds about this many independent errors.
-LAST_SNAPS, RUNNERS_UP = 4, 12  # Under noise: the leaders that are snapped, and that are kept.
+LAST_SNAPS, RUNNERS_UP = 4, 80  # Under noise: the leaders that are snapped, and the rivals kept.
 SIZE_STEP, MERIT_STEP = 3.0, 0.05  # Between the members that stand for a population's front.
 SWEEP_INPUTS, SWEEP_RATES = 4, (1.0, 4.0)  # A bend may come in the middle of the data, or early.
 

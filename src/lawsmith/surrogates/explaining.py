@@ -13,7 +13,8 @@ from lawsmith.fitting.data import Data
 from lawsmith.fitting.score import r_squared
 from lawsmith.law.column import columns_of
 from lawsmith.law.faithful import checked
-from lawsmith.law.law import Alternative, Law, Noise, Surrogate
+from lawsmith.law.law import Law, Noise
+from lawsmith.law.others import Alternative, Surrogate
 from lawsmith.pursuit.estimator import LOW_FIDELITY, SymbolicPursuit
 from lawsmith.pursuit.linear import linear_surrogate
 from lawsmith.pursuit.mixing import mixup
@@ -22,6 +23,7 @@ from lawsmith.search.searcher import Searcher
 from lawsmith.surrogates.black_boxes import NAMES, TRAINING_ROWS, trained
 from lawsmith.surrogates.fidelity import (
     Mimic,
+    crossed_fidelity,
     ever_more_faithful,
     of_pursuit,
     of_search,
@@ -114,7 +116,11 @@ def explain_table(
         if m is not shown
     )  # fmt: skip
     plane = r_squared(asked, linear_surrogate(points.to_numpy(), taught)(data.X[test]))
-    surrogate = Surrogate(name, shown.fidelity, plane, shown.compact, shown.definitions)
+    fidelity = shown.fidelity
+    if shown is chosen:
+        predicted = np.array([_values(each, data, test) for each in mimics])
+        fidelity = min(fidelity, crossed_fidelity(mimics, predicted, asked, own_error))
+    surrogate = Surrogate(name, fidelity, plane, shown.compact, shown.definitions)
     return _law(shown, surrogate, others, data, train, test), pursuits[0]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.discovery.discover import discover
 from lawsmith.expression.formula import Formula, size
 from lawsmith.expression.structure import form
@@ -14,6 +15,7 @@ from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.leaderboard import front
 from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
+from lawsmith.fitting.score import r_squared
 from lawsmith.fitting.snapping import snap_coefficients
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.pursuit.estimator import SymbolicPursuit
@@ -24,7 +26,7 @@ from lawsmith.search.searcher import Searcher
 
 REGRESSION_SIZES = (35, 55, 74, 160)
 LEAST_GAIN = 0.05  # Of what a shorter formula leaves, the share that a longer one must explain.
-FINEST_LOSS = 1e-18
+FINEST_LOSS, FOLDS = 1e-18, 4
 # A formula is nearly as faithful as the best if it loses less fidelity than so many times the black
 # box's own error, or the best's if that is unknown; and never more than the last.
 OWN_ERRORS, BEST_ERRORS, LARGEST_LOSS = 1.5, 2.0, 0.02
@@ -82,3 +84,20 @@ def shortest_faithful(mimics: list[Mimic], own_error: float | None) -> Mimic:
     shorter = [each for each in mimics if each.size <= READABLE_SIZE < chosen.size]
     is_near = shorter and shorter[-1].fidelity >= best - min(slack, LOSS_FOR_READING)
     return shorter[-1] if is_near else chosen
+
+
+def crossed_fidelity(
+    mimics: list[Mimic], predicted: Matrix, asked: Vector, own_error: float | None
+) -> float:
+    """Of the choice itself: each fold of held-out rows gets the formula that the rest choose."""
+    folds, crossed = np.arange(len(asked)) % FOLDS, np.empty(len(asked))
+    for is_held in (folds == fold for fold in range(FOLDS)):
+        judged = [
+            each._replace(fidelity=r_squared(asked[~is_held], own[~is_held]))
+            for each, own in zip(mimics, predicted, strict=True)
+        ]
+        best = shortest_faithful(ever_more_faithful(judged), own_error)
+        crossed[is_held] = next(own for m, own in zip(judged, predicted, strict=True) if m is best)[
+            is_held
+        ]
+    return r_squared(asked, crossed)

@@ -67,7 +67,7 @@ def test_the_other_suites_have_their_sizes():
 
 
 @pytest.mark.parametrize(
-    "suite", ["strogatz", "classic", "srsd", "textbook", "random_nested", "phybench"]
+    "suite", ["strogatz", "classic", "srsd", "textbook", "handbook", "random_nested", "phybench"]
 )
 def test_every_problem_gives_finite_rows(suite, rng):
     for name in suites()[suite]:

@@ -15,6 +15,7 @@ LISTED_SUITES = (
     "classic",
     "srsd",
     "textbook",
+    "handbook",
     "phybench",
     "livermore2",
     "soose",

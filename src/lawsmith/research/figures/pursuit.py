@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lawsmith.report.style import OUR_COLOURS
 from lawsmith.research.benchmark.summary import published
 from lawsmith.research.figures import style
 from lawsmith.research.figures.style import PUBLISHED_COLOUR
+from lawsmith.style import OUR_COLOURS
 
 FEATURES_SHOWN = 15
 SMALLEST_ERROR = 1e-12  # The axis ends here; what lies below is rounding.

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from lawsmith.report.style import OUR_COLOURS
+from lawsmith.style import OUR_COLOURS
 
 # These keep their colours from figure to figure. Other methods take those that are left.
 STANDARD_METHODS = (

@@ -9,7 +9,6 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lawsmith.report.style import STYLE
 from lawsmith.research.benchmark.catalogue import suites
 from lawsmith.research.benchmark.ensembling import ensembling_table
 from lawsmith.research.benchmark.srbench_results import read_srbench
@@ -26,6 +25,7 @@ from lawsmith.research.figures import (
 from lawsmith.research.pipeline.damage import sealed
 from lawsmith.research.pipeline.files import write_frame
 from lawsmith.research.pipeline.partial import gather, gather_study, read_study
+from lawsmith.style import STYLE
 
 FIGURES = {
     "figure_4_solution_rate": laurent.solution_rate,

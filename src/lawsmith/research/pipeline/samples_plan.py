@@ -96,7 +96,7 @@ def _checked(entry: Mapping[str, Any], folder: Path) -> dict[str, str]:
     count = re.fullmatch(r"(\d{1,9})([.,]0*)?", "1" if wanted in (None, "") else str(wanted))
     if not (count and 1 <= int(count[1]) <= MAX_SEARCHES):
         raise ValueError(f"searches must be a whole number from 1 to {MAX_SEARCHES:,}.")
-    if int(count[1]) > 1 and options["form"] and "?" not in options["form"]:
+    if int(count[1]) > 1 and options["forms"] and "?" not in "".join(options["forms"]):
         raise ValueError("This form has no ? to search for, so leave out its searches.")
     return sample | {"searches": count[1]}
 

@@ -8,6 +8,7 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.constants import ONE, ZERO, derived
 from lawsmith.expression.defined import Defined, operator_of
+from lawsmith.expression.named import NAMED_FORMS
 from lawsmith.expression.operators import as_function
 from lawsmith.expression.structure import (
     COS,
@@ -198,7 +199,7 @@ def shapes_of(function: Defined) -> dict[str, Shape]:
     }
 
 
-SHAPES = {
+_GRIDS = {
     "line": _powers((1,), 0, False),
     "whole power": _powers((2, 3, -1, -2, 0.5), 0, False),
     "power": _powers((-2.5, -1.4, -0.6, 0.3, 0.7, 1.4, 2.5, 4.5), 1, True),
@@ -219,6 +220,7 @@ SHAPES = {
     "step": _kink(JUMP, (1.0, -1.0)),
     "vee": _kink(VEE, (1.0,)),
 }
+SHAPES = {form.grid: _GRIDS[form.grid] for form in NAMED_FORMS.values() if form.grid}
 # A long sum is mostly of one kind, on a background. Other shapes would stand in for its terms.
 FAMILIES = (
     ("gaussian", "line", "decay"),

@@ -12,6 +12,7 @@ STYLE: Any = {
     "grid.color": "0.9",
     "legend.frameon": False,
     "savefig.dpi": 160,
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
 }
 # Okabe and Ito's palette, with a darker yellow, which stays distinct under colour blindness.
 OUR_COLOURS = (

@@ -1,0 +1,197 @@
+"""Learn the costs in src/lawsmith/fitting/costs.toml from lists of published laws.
+
+Each law becomes small noisy tables, with some of its inputs held fixed, as in an experiment. The
+search runs on each. The costs are those under which the law is likeliest among the forms that were
+met; a second table says how likely it is to be among them at all.
+
+The suite `handbook` is never seen, so `probabilities.py` can measure on it.
+"""
+
+import argparse
+import pickle
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sympy
+from printing import detail
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logsumexp
+
+from lawsmith.discovery.choices import of_result
+from lawsmith.discovery.met_forms import MetForms
+from lawsmith.expression.formula import name
+from lawsmith.expression.structure import Term, nodes
+from lawsmith.expression.symbolic import parse
+from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
+from lawsmith.fitting.objective import Objective, as_given
+from lawsmith.fitting.snapping import constant_of, is_well_determined
+from lawsmith.fitting.traits import traits_of
+from lawsmith.inference.likelihood import Likelihood
+from lawsmith.inference.probabilities import met_traits, shares_of
+from lawsmith.research.benchmark.catalogue import problems, suites
+from lawsmith.research.benchmark.problem import Input, Problem
+from lawsmith.research.benchmark.sampling import irrelevant_inputs, stream
+from lawsmith.research.benchmark.small_tables import small_table
+from lawsmith.search.searcher import Searcher
+
+COSTS = Path(__file__).parents[1] / "src/lawsmith/fitting/costs.toml"
+HEADING = """# In nats. benchmarks/learn_prior.py wrote this, from {count:,} tables of the laws
+# of ERBench (eponymous equations and densities), Udrescu and Tegmark, and the suite `textbook`.
+"""
+SHARES = {"textbook": 0.4, "eponymous": 0.3, "feynman": 0.22, "densities": 0.08}
+ROWS, NOISES, INPUTS = (
+    (12, 20, 20, 40, 40, 40, 200, 200),
+    (0.005, 0.02, 0.02, 0.1),
+    (1, 1, 1, 2, 2, 3),
+)
+WHOLE_SHARE, IRRELEVANT_SHARE = 0.4, 0.12  # Of the tables: with all inputs, and with one too many.
+MONOMIAL_SHARE = 0.2  # Of those that are drawn. Nobody asks for the form of most of them.
+START = {"errors and digits": 1.0, "structure": 1.0}
+PRIOR_WIDTH = 0.7  # Nats, of each cost around the search's own.
+
+
+def listed(path: Path) -> list[Problem]:
+    def inputs(text: str) -> tuple[Input, ...]:
+        parts = (part.split(":") for part in text.split(";"))
+        return tuple(Input(word, float(low), float(high)) for word, low, high in parts)
+
+    rows = pd.read_csv(path).dropna(subset="variables").itertuples()
+    return [Problem(row.name, path.stem, row.formula, inputs(row.variables)) for row in rows]
+
+
+def experiment(law: Problem, rng: np.random.Generator) -> Problem | None:
+    """With some inputs fixed. None if what is left is too plain."""
+    wide = [x for x in law.inputs if x.high - x.low > 0.01 * max(abs(x.low), abs(x.high))]
+    is_whole = len(wide) == len(law.inputs) <= 4 and rng.random() < WHOLE_SHARE
+    varied = [
+        wide[k] for k in rng.permutation(len(wide))[: None if is_whole else rng.choice(INPUTS)]
+    ]
+    fixed = {
+        sympy.Symbol(x.name): rng.uniform(x.low, x.high) for x in law.inputs if x not in varied
+    }
+    formula = parse(law.formula, [x.name for x in law.inputs]).subs(fixed)
+    factors = (each.as_base_exp() for each in sympy.Mul.make_args(formula))
+    is_monomial = all((base.is_Symbol or base.is_number) and w.is_Rational for base, w in factors)
+    is_plain = is_monomial or (formula.is_polynomial() and sympy.total_degree(formula) < 2)
+    if not formula.free_symbols or (is_plain and rng.random() > MONOMIAL_SHARE):
+        return None
+    own = replace(law, formula=str(formula), inputs=tuple(varied))
+    more = irrelevant_inputs(own, int(rng.random() < IRRELEVANT_SHARE))
+    return replace(own, inputs=(*varied, *more))
+
+
+def is_the_law(fit: Fit, clean: Objective) -> bool:
+    """Whether it is exact once it is refitted, with no part to spare."""
+    exact = Fit(fit.program, clean, 60, 1e-9)
+    if not (exact.loss < 1e-18 and is_well_determined(exact)):
+        return False
+    own = nodes(exact.equation)
+    return all(abs(constant_of(n)) > (0 if isinstance(n, Term) else 1e-6) for n in own)
+
+
+def example(job: tuple[int, dict[str, list[Problem]]]) -> Any:
+    """The forms that were met for one table, their traits, and which of them are the law."""
+    rng, laws = stream(job[0], "prior"), job[1]
+    own = laws[rng.choice([*SHARES], p=[*SHARES.values()])]
+    while True:
+        try:
+            with quiet_arithmetic():
+                if law := experiment(own[rng.integers(len(own))], rng):
+                    table = small_table(
+                        law, rng.choice(ROWS), rng.choice(NOISES), rng.random() < 0.5, rng
+                    )
+                    if 1e-100 < np.ptp(table.within.y) < 1e100:
+                        break
+        except (ValueError, TypeError, KeyError, sympy.PolynomialError):
+            continue
+    data, within = table.data, table.within
+    with quiet_arithmetic():
+        result = Searcher()(data)
+        choice = of_result(result, Likelihood.of(data, name(data.symbols[-1])))
+        met = MetForms(result, choice.likelihood, choice.curve)
+        forms, weights = met.posterior.ranked, 1 / np.hypot(within.y, 0.1 * within.y.std())
+        clean = as_given(within.X[:60], within.y[:60], weights[:60], False)
+        clean = clean.with_origins(tuple(result.frame.origins.values()))
+        truths = np.array([is_the_law(fit, clean) for fit in forms])
+        detail(law.name, law.formula[:70], len(data.y), table.noise, np.flatnonzero(truths)[:1])
+        scored = [SimpleNamespace(size=fit.size, loss=fit.loss, rows=fit.rows) for fit in forms]
+        facts = met.rows.variance, len(met.rows.own)
+        return pd.DataFrame(map(traits_of, forms), dtype=float).fillna(0.0), truths, scored, facts
+
+
+def form_costs(examples: list[Any]) -> pd.Series:
+    own = [(traits, truths) for traits, truths, *_ in examples if truths.any()]
+    table = pd.concat([traits - traits.iloc[0] for traits, _ in own]).fillna(0.0).astype(float)
+    cells, ends = table.to_numpy(), np.cumsum([len(truths) for _, truths in own])
+    start = np.array([START.get(trait, 0.0) for trait in table])
+
+    def nats(costs: np.ndarray) -> tuple[float, np.ndarray]:
+        total, pulls = float(np.sum((costs - start) ** 2)) / (2 * PRIOR_WIDTH**2), []
+        for scores, (_, truths) in zip(np.split(cells @ costs, ends[:-1]), own, strict=True):
+            right = np.where(truths, -scores, -np.inf)
+            # A law that fits badly was met from a poor start, which no cost should make up for.
+            gap = logsumexp(-scores) - logsumexp(right)
+            total -= np.logaddexp(-gap, -9)
+            shares = np.exp(right - logsumexp(right)) - np.exp(-scores - logsumexp(-scores))
+            pulls.append(shares * expit(9 - gap))
+        return total, np.concatenate(pulls) @ cells + (costs - start) / PRIOR_WIDTH**2
+
+    return pd.Series(minimize(nats, start, jac=True, method="L-BFGS-B").x, table.columns)
+
+
+def met_costs(examples: list[Any], costs: pd.Series) -> pd.Series:
+    """As those under which the first form's probability is best."""
+    rows, firsts, rights = [], [], []
+    for traits, truths, scored, facts in examples:
+        shares = shares_of(traits.astype(float) @ costs.reindex(traits.columns, fill_value=0.0))
+        rows.append(met_traits(scored, shares, *facts))
+        firsts.append(shares.max())
+        rights.append((truths[shares.argmax()], truths.any()))
+    table, (is_first, is_met) = pd.DataFrame(rows), np.transpose(rights)
+
+    def nats(own: np.ndarray) -> float:
+        odds = table.to_numpy() @ own
+        first = np.clip(expit(odds) * firsts, 1e-9, 1 - 1e-9)
+        each = np.where(is_first, np.log(first), np.log1p(-first))
+        return -float(np.sum(each + log_expit(np.where(is_met, odds, -odds)))) + own @ own / 50
+
+    return pd.Series(minimize(nats, np.zeros(table.shape[1])).x, table.columns)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("formulas", type=Path, help="the folder of eponymous.csv and densities.csv")
+    parser.add_argument("--tables", type=int, default=1200)
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--keep", type=Path, help="a file that keeps the searches for another time")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    laws = {own: [problems()[each] for each in suites()[own]] for own in ("textbook", "feynman")}
+    laws |= {own: listed(options.formulas / f"{own}.csv") for own in ("eponymous", "densities")}
+    is_kept = options.keep and options.keep.exists()
+    examples = pickle.loads(options.keep.read_bytes()) if is_kept else []
+    with ProcessPoolExecutor(options.jobs) as pool:
+        examples.extend(
+            pool.map(example, [(k, laws) for k in range(len(examples), options.tables)])
+        )
+    if options.keep:
+        options.keep.write_bytes(pickle.dumps(examples))
+    examples = [each for each in examples if len(each[1])]
+    tables = {
+        "form": (costs := form_costs(examples)).sort_index(),
+        "met": met_costs(examples, costs),
+    }
+    lines = [HEADING.format(count=len(examples))]
+    for title, own in tables.items():
+        lines += [f"[{title}]", *(f'"{trait}" = {cost:.3f}' for trait, cost in own.items()), ""]
+    COSTS.write_text("\n".join(lines), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

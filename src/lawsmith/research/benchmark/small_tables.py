@@ -1,0 +1,47 @@
+"""Small noisy tables of a known law, drawn from the lower 70% of its first input's range."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.arrays import Vector, root_mean_square
+from lawsmith.fitting.data import Data
+from lawsmith.research.benchmark.problem import Problem
+from lawsmith.research.benchmark.sampling import Table, generate
+
+SEEN_SHARE, NEW_ROWS = 0.7, 200
+
+
+class SmallTable(NamedTuple):
+    data: Data
+    within: Table  # Clean new rows, as are those beyond the range.
+    beyond: Table
+    noise: float
+    floor: float | None  # The size that errors are a share of; None if each is of its own value.
+
+    def sigmas(self, clean: Vector) -> Vector:
+        return self.noise * (
+            np.abs(clean) if self.floor is None else np.full(len(clean), self.floor)
+        )
+
+
+def small_table(
+    law: Problem, rows: int, noise: float, is_relative: bool, rng: np.random.Generator
+) -> SmallTable:
+    main, *others = law.inputs
+    if main.spacing == "log":
+        cut = main.low * (main.high / main.low) ** SEEN_SHARE
+    else:
+        cut = main.low + SEEN_SHARE * (main.high - main.low)
+    lower, upper = (
+        replace(law, inputs=(own, *others))
+        for own in (replace(main, high=cut), replace(main, low=cut))
+    )
+    seen, within, beyond = (
+        generate(own, n, rng) for own, n in ((lower, rows), (lower, NEW_ROWS), (upper, NEW_ROWS))
+    )
+    floor = None if is_relative else root_mean_square(seen.y)
+    y = seen.y + noise * (floor or np.abs(seen.y)) * rng.standard_normal(rows)
+    data = Data.of(seen.X, y, np.ones(rows), seen.columns, "y (target)", "auto", np.arange(rows))
+    return SmallTable(data, within, beyond, noise, floor)
