@@ -26,18 +26,15 @@ from scipy.special import expit, log_expit, logsumexp
 from lawsmith.discovery.choices import of_result
 from lawsmith.discovery.met_forms import MetForms
 from lawsmith.expression.formula import name
-from lawsmith.expression.structure import Term, nodes
 from lawsmith.expression.symbolic import parse
-from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
-from lawsmith.fitting.objective import Objective, as_given
-from lawsmith.fitting.snapping import constant_of, is_well_determined
+from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.fitting.traits import traits_of
 from lawsmith.inference.likelihood import Likelihood
 from lawsmith.inference.probabilities import met_traits, shares_of
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.problem import Input, Problem
 from lawsmith.research.benchmark.sampling import irrelevant_inputs, stream
-from lawsmith.research.benchmark.small_tables import small_table
+from lawsmith.research.benchmark.small_tables import is_the_law, small_table
 from lawsmith.search.searcher import Searcher
 
 COSTS = Path(__file__).parents[1] / "src/lawsmith/fitting/costs.toml"
@@ -86,15 +83,6 @@ def experiment(law: Problem, rng: np.random.Generator) -> Problem | None:
     return replace(own, inputs=(*varied, *more))
 
 
-def is_the_law(fit: Fit, clean: Objective) -> bool:
-    """Whether it is exact once it is refitted, with no part to spare."""
-    exact = Fit(fit.program, clean, 60, 1e-9)
-    if not (exact.loss < 1e-18 and is_well_determined(exact)):
-        return False
-    own = nodes(exact.equation)
-    return all(abs(constant_of(n)) > (0 if isinstance(n, Term) else 1e-6) for n in own)
-
-
 def example(job: tuple[int, dict[str, list[Problem]]]) -> Any:
     """The forms that were met for one table, their traits, and which of them are the law."""
     rng, laws = stream(job[0], "prior"), job[1]
@@ -110,15 +98,13 @@ def example(job: tuple[int, dict[str, list[Problem]]]) -> Any:
                         break
         except (ValueError, TypeError, KeyError, sympy.PolynomialError):
             continue
-    data, within = table.data, table.within
+    data = table.data
     with quiet_arithmetic():
         result = Searcher()(data)
         choice = of_result(result, Likelihood.of(data, name(data.symbols[-1])))
         met = MetForms(result, choice.likelihood, choice.curve)
-        forms, weights = met.posterior.ranked, 1 / np.hypot(within.y, 0.1 * within.y.std())
-        clean = as_given(within.X[:60], within.y[:60], weights[:60], False)
-        clean = clean.with_origins(tuple(result.frame.origins.values()))
-        truths = np.array([is_the_law(fit, clean) for fit in forms])
+        forms, origins = met.posterior.ranked, tuple(result.frame.origins.values())
+        truths = np.array([is_the_law(fit.program, table, origins) for fit in forms])
         detail(law.name, law.formula[:70], len(data.y), table.noise, np.flatnonzero(truths)[:1])
         scored = [SimpleNamespace(size=fit.size, loss=fit.loss, rows=fit.rows) for fit in forms]
         facts = met.rows.variance, len(met.rows.own)

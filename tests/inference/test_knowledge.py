@@ -186,7 +186,7 @@ def test_each_target_gets_a_model_without_the_others(lawsmith):
     ("options", "message"),
     [
         (["--form", "a*x", "--bounds", "a=0:1", "--start", "a=2"], "outside its bounds"),
-        (["--form", "a*x", "--bounds", "a=1:0"], "must be below"),
+        (["--form", "a*x", "--bounds", "a=1:0"], "must not be above"),
         (["--form", "a*x", "--bounds", "b=0:"], "bounds name b"),
         (["--form", "a*x", "--bounds", "a=0,5:1"], "NAME=LOW:HIGH"),
         (["--bounds", "a=0:1"], "needs --form"),

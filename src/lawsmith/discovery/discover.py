@@ -7,6 +7,7 @@ import numpy as np
 
 from lawsmith.discovery.choices import Choice, of_form, of_plain_search, of_result, of_search
 from lawsmith.discovery.comparing import compared
+from lawsmith.discovery.controls import impossible_rows, note_on
 from lawsmith.discovery.findings import Findings
 from lawsmith.discovery.level_effects import levels_matter
 from lawsmith.discovery.model_search import is_plain
@@ -57,14 +58,18 @@ def _of_one_form(
     searcher: Searcher,
     state: State | None,
     keep: Keeper,
-    is_compared: bool,
+    is_compared: bool = False,
 ) -> Findings:
     left, model = knowledge.model_for(data)
     searcher = replace(searcher, limits=knowledge.limits(data))
     likelihood = Likelihood.of(data.in_standard_order(), left)
     shape = Shape(searcher.limits.constraints, left, data.symbols[-1])
     if not model.holes:
-        return Findings(of_form(model, likelihood, searcher), model, shape, data)
+        choice = of_form(model, likelihood, searcher)
+        if is_compared or not (is_out := impossible_rows(choice.curve, data)).any():
+            return Findings(choice, model, shape, data)
+        rest = _of_one_form(data.take(np.flatnonzero(~is_out)), knowledge, searcher, state, keep)
+        return replace(rest, notes=(note_on(data, is_out),))
     state = _state_for(data, model, likelihood, searcher, state)
     if not (subjects := likelihood.data.subjects):
         found = _searched(data, model, likelihood, shape, searcher, state, keep)

@@ -105,7 +105,9 @@ class Findings:
         if origin.choice_cost is not None:
             return fit
         if not np.isfinite(fit.curve.misfit):
-            raise ValueError("The form is undefined on some of the rows.")
+            raise ValueError(
+                "The form is undefined on some of the rows, or rules their counts out."
+            )
         return (
             fit
             if isinstance(fit.curve, GroupCurve)

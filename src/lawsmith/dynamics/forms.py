@@ -39,7 +39,7 @@ def system_model(
         }
         rates.append(form.right.substituted({word: name(new) for word, new in own.items()}))
         constants |= dict.fromkeys(form.constants)
-    return Model(tuple(rates), parameters_of(list(constants), start, bounds), holes)
+    return Model(tuple(rates), parameters_of(list(constants), start, bounds), holes).with_held()
 
 
 def _by_state(given: GivenForm, names: Names) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lawsmith.arrays import norm
 from lawsmith.expression.formula import name, quotient, total
 from lawsmith.expression.program import Program
 from lawsmith.fitting.bounds import holding
@@ -21,39 +22,31 @@ from lawsmith.models.grouped import GroupCurve
 MOST_CONSTANTS, MOST_CELLS = 16, 20_000
 MOST_ON_REQUEST = 200
 STEPS, CLOSE = 40, 2e-4  # The second is relative, of the statistic.
+STUCK = 0.25  # Of Student's interval. A shorter profile ran into where the form is undefined.
 FURTHEST = 1e7  # In errors. An end that lies further is open.
 
 
 def with_intervals(constants: Sequence[Constant], fit: Estimate, errors: Errors) -> list[Constant]:
     """By profile where that can be had; and otherwise by Student's t."""
-    found, dense = [], _dense(fit, len(errors.constants))
-    alone = (
-        None
-        if dense is None
-        else np.linalg.norm(inverse_root(dense.triangle()[:-1, :-1])[0], axis=1)
-    )
-    for k, own in enumerate(constants):
-        reach = float(errors.reaches[k]) if k < len(errors.reaches) else errors.usual_reach
+    dense = _dense(fit, len(errors.constants))
+    root = inverse_root(dense.triangle()[:-1, :-1])[0] if dense else np.zeros((0, 0))
+
+    def with_interval(k: int, own: Constant) -> Constant:
         if own.name in step_places(fit.curve.form) and own.group is None and own.stderr == math.inf:
-            own = replace(own, ends=_gap(fit.curve, own.name), interval_kind="gap")
-        elif own.bound:
-            own = replace(own, interval_kind="one-sided")
-        elif (
-            dense
-            and alone is not None
-            and k < len(alone)
-            and 1e-9 * abs(own.value) < own.stderr < math.inf
-        ):
+            return replace(own, ends=_gap(fit.curve, own.name), interval_kind="gap")
+        if own.bound:
+            low, high = np.clip(own.interval, *fit.curve.limits([own.name])[:, 0]).tolist()
+            return replace(own, ends=(low, high), interval_kind="one-sided")
+        factor = errors.reaches[k] if k < len(errors.reaches) else errors.usual_reach
+        reach = float(own.stderr * factor)
+        if dense and k < len(root) and 1e-9 * abs(own.value) < own.stderr < math.inf:
             # Whatever has widened its error raises the rise in deviance that it is allowed.
-            allowed = reach * own.stderr / alone[k]
-            ends = (_end(dense, k, side * reach * own.stderr, allowed) for side in (-1, 1))
-            own = replace(own, ends=(next(ends), next(ends)), interval_kind="profile")
-        else:
-            own = replace(
-                own, ends=(own.value - reach * own.stderr, own.value + reach * own.stderr)
-            )
-        found.append(own)
-    return found
+            low, high = (_end(dense, k, side * reach, reach / norm(root[k])) for side in (-1, 1))
+            if high - low > STUCK * 2 * reach:
+                return replace(own, ends=(float(low), float(high)), interval_kind="profile")
+        return replace(own, ends=(own.value - reach, own.value + reach))
+
+    return [with_interval(k, own) for k, own in enumerate(constants)]
 
 
 def _dense(fit: Estimate, count: int) -> Curve | None:

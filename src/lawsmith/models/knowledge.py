@@ -95,9 +95,8 @@ class Knowledge:
                 raise ValueError(
                     f"{each.name} is defined, but the form neither calls it nor has a ?."
                 )
-        parameters = parameters_of(
-            form.constants, self.start, self.bounds, self.shared, self.random
-        )
+        bounds = {**_chances(form, data), **self.bounds}
+        parameters = parameters_of(form.constants, self.start, bounds, self.shared, self.random)
         if self.random and not data.subjects:
             raise ValueError("Constants can be random only between subjects, and none are named.")
         if self.shared and not data.groups:
@@ -111,7 +110,7 @@ class Knowledge:
                 f"With {data.noise} noise, the form's left-hand side is the target alone."
             )
         holes = {h: Hole(0, tuple(map(data.symbols.index, own))) for h, own in form.holes.items()}
-        return form.left, Model((form.right,), parameters, holes, form.uses)
+        return form.left, Model((form.right,), parameters, holes, form.uses).with_held()
 
     def _constraints(self, data: Data) -> Constraints:
         trends = dict.fromkeys(self.increasing, 1) | dict.fromkeys(self.decreasing, -1)
@@ -131,3 +130,12 @@ class Knowledge:
             tuple(data.X.max(axis=0).tolist()),
             tuple(data.names),
         )
+
+
+def _chances(form: Form, data: Data) -> dict[str, tuple[float, float]]:
+    """The floor and the ceiling of a named curve of chances lie between 0 and 1."""
+    if data.noise != "binomial" or len(form.uses) != 1:
+        return {}
+    kinds = form.uses[0].kinds
+    is_whole = len(kinds) == len(form.constants) and not form.holes
+    return {word: (0, 1) for word, kind in kinds.items() if is_whole and kind in ("low", "high")}

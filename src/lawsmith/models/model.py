@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from lawsmith.expression.formula import Formula
+from lawsmith.expression.formula import Formula, constant, number, total
 from lawsmith.expression.program import Bounds
 from lawsmith.models.named_forms import Use
 
@@ -59,6 +59,17 @@ class Model:
         ends = {each.name: (each.low, each.high) for each in self.parameters}
         return {word: own for word, own in ends.items() if own != (-math.inf, math.inf)}
 
+    def with_held(self) -> "Model":
+        """With a number in the place of each constant whose bounds are equal."""
+        if not (held := {own.name: own.low for own in self.parameters if own.low == own.high}):
+            return self
+        return Model(
+            tuple(_with_numbers(own, held) for own in self.outputs),
+            tuple(own for own in self.parameters if own.name not in held),
+            self.holes,
+            [use._replace(held=held) for use in self.uses],
+        )
+
     @property
     def is_open(self) -> bool:
         """Whether nothing of its form is known."""
@@ -85,8 +96,8 @@ def parameters_of(
     def parameter(word: str) -> Parameter:
         low, high = bounds.get(word, (None, None))
         low, high = -math.inf if low is None else low, math.inf if high is None else high
-        if not low < high:
-            raise ValueError(f"The lower bound of {word} must be below its upper bound.")
+        if not (low < high or (low == high and math.isfinite(low))):
+            raise ValueError(f"The lower bound of {word} must not be above its upper bound.")
         if not low <= start.get(word, low) <= high:
             raise ValueError(
                 f"The start {word} = {start[word]:g} lies outside its bounds, {low:g} to {high:g}."
@@ -94,3 +105,15 @@ def parameters_of(
         return Parameter(word, start.get(word), low, high, word not in shared, word in random)
 
     return tuple(map(parameter, constants))
+
+
+def _with_numbers(formula: Formula, held: Mapping[str, float]) -> Formula:
+    """Without the zeros and differences of numbers that they would leave."""
+    if not formula.names & held.keys():
+        return formula
+    if formula.names <= held.keys():
+        return number(constant(formula.at(held)))
+    parts = tuple(_with_numbers(part, held) for part in formula.parts)
+    if formula.kind == "sum":
+        return total(part for part in parts if part.names or constant(part))
+    return Formula(formula.kind, parts, formula.value)

@@ -23,14 +23,19 @@ class Use(NamedTuple):
     arguments: Sequence[Formula]
     words: Mapping[str, str]  # What each of its constants is called here.
     number: str = ""  # What tells its derived values from another's.
+    held: Mapping[str, float] = {}  # The constants of the whole form that the user fixed.
 
     @property
     def derived(self) -> list[str]:
         own, words = NAMED_FORMS[self.form].derived, {w: name(new) for w, new in self.words.items()}
-        return [
-            f"{w}{self.number} = {full_text(read(text).substituted(words))}"
-            for w, text in own.items()
-        ]
+        formulas = {w: read(text).substituted(words).at(self.held) for w, text in own.items()}
+        return [f"{w}{self.number} = {full_text(f)}" for w, f in formulas.items() if f.names]
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Of the constants that are fitted, by their names here."""
+        kinds = NAMED_FORMS[self.form].kinds
+        return {own: kinds[word] for word, own in self.words.items() if own not in self.held}
 
 
 class Expander:
@@ -127,10 +132,8 @@ def in_usual_order(uses: Sequence[Use], constants: Mapping[str, float]) -> list[
     """Changes that may leave the curve as it is: to widths above 0, and to a top above a bottom."""
     changes = []
     for use in uses:
-        at, kinds = (
-            {word: constants[own] for word, own in use.words.items()},
-            NAMED_FORMS[use.form].kinds,
-        )
+        at = {word: {**constants, **use.held}[own] for word, own in use.words.items()}
+        kinds = NAMED_FORMS[use.form].kinds
         own = [{word: -at[word] for word in at if kinds[word] == "length" and at[word] < 0}]
         if use.form == "hill" and at["top"] < at["bottom"]:
             own.append({"top": at["bottom"], "bottom": at["top"], "slope": -at["slope"]})
@@ -143,9 +146,8 @@ def in_usual_order(uses: Sequence[Use], constants: Mapping[str, float]) -> list[
             own.append(
                 {w: abs(at[w]) for w in ("amplitude", "angular_frequency")} | {"phase": turned}
             )
-        changes += [
-            {use.words[word]: value for word, value in each.items()} for each in own if each
-        ]
+        named = ({use.words[word]: value for word, value in each.items()} for each in own)
+        changes += [each for each in named if each and not each.keys() & use.held]
     return changes
 
 
@@ -157,7 +159,7 @@ def sorted_alike(uses: Sequence[Use], constants: Mapping[str, float]) -> list[di
         key = next(
             (w for kind in ("place", "dose", "rate") for w in kinds if kinds[w] == kind), None
         )
-        if key and alike[1:]:
+        if key and alike[1:] and not alike[0].held:
             values = [
                 constants[use.words[key]] * (-1 if kinds[key] == "rate" else 1) for use in alike
             ]

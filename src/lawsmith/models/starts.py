@@ -8,7 +8,6 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import values as values_of
-from lawsmith.expression.named import NAMED_FORMS
 from lawsmith.expression.program import FACTOR, INDEX, KIND
 from lawsmith.expression.structure import COS, SIN, TAN
 from lawsmith.fitting.budget import Budget
@@ -81,14 +80,10 @@ def _least_squares(
     inputs, words = curve.on(few).inputs, list(curve.constants)
     for use in uses:
         xs = [values_of(part, inputs, few.rows) for part in use.arguments]
-        for word, kind in (
-            NAMED_FORMS[use.form].kinds.items() if np.isfinite(xs).any(axis=1).all() else ()
-        ):
-            if (own := use.words[word]) not in given:
-                found = np.clip(
-                    drawn(kind, xs, few.target(), DRAWS, rng), *curve.limits([own])[:, 0]
-                )
-                draws[:, words.index(own)] = found
+        for word, kind in use.kinds.items() if np.isfinite(xs).any(axis=1).all() else ():
+            if word not in given:
+                found = drawn(kind, xs, few.target(), DRAWS, rng)
+                draws[:, words.index(word)] = np.clip(found, *curve.limits([word])[:, 0])
     fits = [Fit(program.at(draw), few, 0) for draw in draws if not budget.is_late]
     waves = [k for k, word in enumerate(curve.constants) if word in inside_waves(curve.form)]
     for count, steps in HEATS:

@@ -6,11 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.arrays import Vector, root_mean_square
+from lawsmith.expression.program import Program
+from lawsmith.expression.structure import Term, nodes
 from lawsmith.fitting.data import Data
+from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
+from lawsmith.fitting.objective import as_given
+from lawsmith.fitting.snapping import constant_of, is_well_determined
 from lawsmith.research.benchmark.problem import Problem
 from lawsmith.research.benchmark.sampling import Table, generate
 
-SEEN_SHARE, NEW_ROWS = 0.7, 200
+SEEN_SHARE, NEW_ROWS, CLEAN_ROWS = 0.7, 200, 60
 
 
 class SmallTable(NamedTuple):
@@ -45,3 +50,15 @@ def small_table(
     y = seen.y + noise * (floor or np.abs(seen.y)) * rng.standard_normal(rows)
     data = Data.of(seen.X, y, np.ones(rows), seen.columns, "y (target)", "auto", np.arange(rows))
     return SmallTable(data, within, beyond, noise, floor)
+
+
+@quiet_arithmetic()
+def is_the_law(program: Program, table: SmallTable, origins: tuple = ()) -> bool:
+    """Whether it is exact once it is refitted to clean rows, with no part to spare."""
+    X, y = table.within.X[:CLEAN_ROWS], table.within.y[:CLEAN_ROWS]
+    clean = as_given(X, y, 1 / np.hypot(y, 0.1 * table.within.y.std()), False)
+    exact = Fit(program, clean.with_origins(origins), 60, 1e-9)
+    if not (exact.loss < 1e-18 and is_well_determined(exact)):
+        return False
+    own = nodes(exact.equation)
+    return all(abs(constant_of(n)) > (0 if isinstance(n, Term) else 1e-6) for n in own)
