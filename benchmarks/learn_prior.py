@@ -2,7 +2,7 @@
 
 Each law becomes small noisy tables, with some of its inputs held fixed, as in an experiment. The
 search runs on each. The costs are those under which the law is likeliest among the forms that were
-met; a second table says how likely it is to be among them at all.
+met; two more tables say how likely it is to be the first of them, or else another.
 
 The suite `handbook` is never seen, so `probabilities.py` can measure on it.
 """
@@ -21,7 +21,8 @@ import pandas as pd
 import sympy
 from printing import detail
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, logsumexp
+from scipy.special import expit, logsumexp
+from sklearn.linear_model import LogisticRegression
 
 from lawsmith.discovery.choices import of_result
 from lawsmith.discovery.met_forms import MetForms
@@ -30,7 +31,7 @@ from lawsmith.expression.symbolic import parse
 from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.fitting.traits import traits_of
 from lawsmith.inference.likelihood import Likelihood
-from lawsmith.inference.probabilities import met_traits, shares_of
+from lawsmith.inference.probabilities import table_traits
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.problem import Input, Problem
 from lawsmith.research.benchmark.sampling import irrelevant_inputs, stream
@@ -106,7 +107,7 @@ def example(job: tuple[int, dict[str, list[Problem]]]) -> Any:
         forms, origins = met.posterior.ranked, tuple(result.frame.origins.values())
         truths = np.array([is_the_law(fit.program, table, origins) for fit in forms])
         detail(law.name, law.formula[:70], len(data.y), table.noise, np.flatnonzero(truths)[:1])
-        scored = [SimpleNamespace(size=fit.size, loss=fit.loss, rows=fit.rows) for fit in forms]
+        scored = [SimpleNamespace(loss=fit.loss, rows=fit.rows) for fit in forms]
         facts = met.rows.variance, len(met.rows.own)
         return pd.DataFrame(map(traits_of, forms), dtype=float).fillna(0.0), truths, scored, facts
 
@@ -131,23 +132,21 @@ def form_costs(examples: list[Any]) -> pd.Series:
     return pd.Series(minimize(nats, start, jac=True, method="L-BFGS-B").x, table.columns)
 
 
-def met_costs(examples: list[Any], costs: pd.Series) -> pd.Series:
-    """As those under which the first form's probability is best."""
-    rows, firsts, rights = [], [], []
+def chance_costs(examples: list[Any], costs: pd.Series) -> dict[str, pd.Series]:
+    """Logistic regressions: whether the likeliest form is the law; and if not, another."""
+    rows, outcomes = [], []
     for traits, truths, scored, facts in examples:
-        shares = shares_of(traits.astype(float) @ costs.reindex(traits.columns, fill_value=0.0))
-        rows.append(met_traits(scored, shares, *facts))
-        firsts.append(shares.max())
-        rights.append((truths[shares.argmax()], truths.any()))
-    table, (is_first, is_met) = pd.DataFrame(rows), np.transpose(rights)
+        scores = (traits @ costs.reindex(traits.columns, fill_value=0.0)).to_numpy(float)
+        k = int(scores.argmin())
+        rows.append(table_traits(scored[k], traits["constant"].iloc[k], scores, *facts))
+        outcomes.append((truths[k], truths.any()))
+    table, (is_first, is_met) = pd.DataFrame(rows), np.transpose(outcomes)
 
-    def nats(own: np.ndarray) -> float:
-        odds = table.to_numpy() @ own
-        first = np.clip(expit(odds) * firsts, 1e-9, 1 - 1e-9)
-        each = np.where(is_first, np.log(first), np.log1p(-first))
-        return -float(np.sum(each + log_expit(np.where(is_met, odds, -odds)))) + own @ own / 50
+    def fitted(own: pd.DataFrame, outcome: np.ndarray) -> pd.Series:
+        model = LogisticRegression(fit_intercept=False, max_iter=1000).fit(own, outcome)
+        return pd.Series(model.coef_[0], own.columns)
 
-    return pd.Series(minimize(nats, np.zeros(table.shape[1])).x, table.columns)
+    return {"first": fitted(table, is_first), "other": fitted(table[~is_first], is_met[~is_first])}
 
 
 def main() -> None:
@@ -169,10 +168,8 @@ def main() -> None:
     if options.keep:
         options.keep.write_bytes(pickle.dumps(examples))
     examples = [each for each in examples if len(each[1])]
-    tables = {
-        "form": (costs := form_costs(examples)).sort_index(),
-        "met": met_costs(examples, costs),
-    }
+    costs = form_costs(examples).sort_index()
+    tables = {"form": costs, **chance_costs(examples, costs)}
     lines = [HEADING.format(count=len(examples))]
     for title, own in tables.items():
         lines += [f"[{title}]", *(f'"{trait}" = {cost:.3f}' for trait, cost in own.items()), ""]

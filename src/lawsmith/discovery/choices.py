@@ -200,7 +200,12 @@ def of_search(
             forms[1:] = (
                 own.refitted(best.objective, 6) for own in search.board.ranked(DRIFTING_FORMS)
             )
-        posterior = Posterior(forms, lambda own: plain_score(own.length), search.allows)
+        posterior = Posterior(
+            forms,
+            lambda own: plain_score(own.length),
+            search.allows,
+            lambda own: len(own.curve.constants),
+        )
         facts = best.objective.variance, len(data.numeric().names)
         found = posterior.standing(best, *facts, GROUP_RIVALS if data.groups else RIVALS)
         if len(some.y) < len(data.y) and searcher.is_late:

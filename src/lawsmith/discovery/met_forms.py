@@ -94,7 +94,7 @@ class MetForms:
         fits = Leaderboard(map(with_phases, (*board, *self._front())))
         # The best keeps its own snapped constants only where nothing can be told from them.
         forms = [*fits, *([] if fits.get(self.best.key) is self.best else [self.best])]
-        return Posterior(forms, self._score, self.allows)
+        return Posterior(forms, self._score, self.allows, lambda fit: fit.free)
 
     def _score(self, fit: Fit) -> float:
         is_unphased = fit is self.best and with_phases(fit) is not fit

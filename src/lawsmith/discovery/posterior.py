@@ -11,14 +11,7 @@ import numpy as np
 from lawsmith.arrays import Vector
 from lawsmith.fitting.leaderboard import are_one_function, simpler_and_richer
 from lawsmith.fitting.least_squares import Fit, tangent_basis
-from lawsmith.inference.probabilities import (
-    Other,
-    Standing,
-    chance_of_met,
-    met_traits,
-    optimism,
-    shares_of,
-)
+from lawsmith.inference.probabilities import Other, Standing, chances_of, optimism, table_traits
 
 RIVALS = 10
 LEAST_RIVAL = 0.005  # Of the first form's probability.
@@ -31,12 +24,19 @@ F = TypeVar("F", bound=Any)  # A `Fit` or a `Candidate`.
 
 class Posterior(Generic[F]):
     def __init__(
-        self, forms: Iterable[F], score: Callable[[F], float], allows: Callable[[F], bool]
+        self,
+        forms: Iterable[F],
+        score: Callable[[F], float],
+        allows: Callable[[F], bool],
+        count: Callable[[F], int],
     ) -> None:
-        """All are fitted to the same rows. To ask whether one is allowed takes long."""
+        """All are fitted to the same rows, and `count` gives one's constants.
+
+        To ask whether one is allowed takes long.
+        """
         self.scores = {form: score(form) for form in forms if form.length < math.inf}
         self.scores = {form: own for form, own in self.scores.items() if own < math.inf}
-        self.allows = allows
+        self.allows, self.count = allows, count
 
     @cached_property
     def ranked(self) -> list[F]:
@@ -64,9 +64,11 @@ class Posterior(Generic[F]):
         twins = [form for form in self.ranked if are_one_function(form, best)]
         self.scores[best] = min(self.scores[form] for form in (best, *twins))
         forms = [best, *(form for form in self.ranked if all(form is not own for own in twins))]
-        shares = shares_of([self.scores[form] for form in forms])
-        met = chance_of_met(met_traits(forms, shares, variance, inputs))
-        chances = dict(zip(forms, (met * shares).tolist(), strict=True))
+        scores = np.array([self.scores[form] for form in forms])
+        first = forms[int(scores.argmin())]
+        traits = table_traits(first, self.count(first), scores, variance, inputs)
+        chances = dict(zip(forms, chances_of(scores, traits).tolist(), strict=True))
+        met = sum(chances.values())
         likely = (form for form in forms[1:] if chances[form] > LEAST_RIVAL * chances[best])
         kinds = dict.fromkeys(islice((f for f in likely if _fits_as_well(f, best)), most), "rival")
         for kind, form in simpler_and_richer(best, forms[1:], self.allows):

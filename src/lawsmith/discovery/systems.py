@@ -125,7 +125,12 @@ def _alternatives(
     bounded = (e for e in others if e.candidate.key != best.candidate.key and stays_bounded(e.shot))
     found = []
     forms = [*map(search.scores, (best, *bounded))]
-    posterior = Posterior(forms, lambda own: plain_score(own.length), lambda _: True)
+    posterior = Posterior(
+        forms,
+        lambda own: plain_score(own.length),
+        lambda _: True,
+        lambda own: len(own.entry.shot.values),
+    )
     for kind, own, _ in posterior.standing(forms[0], 1.0, 1, 3).others:
         shot = refitted(own.entry.shot, own.entry.shot.windows)
         rates = tuple(rate.at(shot.constants) for rate in shot.rates)

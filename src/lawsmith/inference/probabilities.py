@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import entr, expit, softmax
+from scipy.special import entr, expit, logsumexp, softmax
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.fitting.leaderboard import Scored
@@ -14,8 +14,9 @@ from lawsmith.fitting.traits import Traits, learnt, weighed
 
 EXACT_MET = 0.999  # Another form may agree with an exact one to rounding, on so short a range.
 PATTERN_MET = 0.05  # A form that leaves a pattern seldom made the rows.
-MOST_ROWS, FINEST_SHARE = 1000, 1e-6  # The costs were learnt up to here.
-
+# The costs were learnt up to here.
+MOST_ROWS, MOST_INPUTS, MOST_CONSTANTS, FINEST_SHARE = 1000, 4, 6, 1e-6
+REACH = 6.0  # Nats.
 
 F = TypeVar("F")
 
@@ -38,32 +39,36 @@ class Standing(NamedTuple, Generic[F]):
         return self._replace(others=[own._replace(form=convert(own.form)) for own in self.others])
 
 
-def shares_of(scores: Sequence[float]) -> Vector:
-    """Among the forms that were met."""
-    return softmax(-np.array(scores))
-
-
 def plain_score(length: float) -> float:
     """Of a model whose traits are not known."""
     return learnt("form")["errors and digits"] * length
 
 
-def met_traits(forms: Sequence[Scored], shares: Vector, variance: float, inputs: int) -> Traits:
-    """What says whether the form that made the rows is among these at all."""
-    best = forms[int(shares.argmax())]
-    left = max(max(best.loss, EXACT_LOSS) / (variance or 1), FINEST_SHARE)
+def table_traits(
+    first: Scored, constants: int, scores: Vector, variance: float, inputs: int
+) -> Traits:
+    """What says whether the likeliest form, which has so many constants, made the rows."""
+    shares = softmax(-scores)
+    left = max(max(first.loss, EXACT_LOSS) / (variance or 1), FINEST_SHARE)
     return {
         "level": 1.0,
+        "log odds": math.log(shares.max() / (1.001 - shares.max())),
         "entropy": float(entr(shares).sum()),
-        "size": min(float(shares @ [form.size for form in forms]), 60),
-        "log rows": math.log(min(best.rows, MOST_ROWS)),
+        "log forms within reach": float(logsumexp((scores.min() - scores) / REACH)),
+        "constants": min(constants, MOST_CONSTANTS),
+        "log rows": math.log(min(first.rows, MOST_ROWS)),
         "log signal over noise": -math.log(min(left, 1)) / 2,
-        "inputs": min(inputs, 4),
+        "inputs": min(inputs, MOST_INPUTS),
     }
 
 
-def chance_of_met(traits: Traits) -> float:
-    return float(expit(weighed(traits, "met")))
+def chances_of(scores: Vector, traits: Traits) -> Vector:
+    """They leave the rest to the forms that were not met, and no other exceeds its odds."""
+    first, other = (float(expit(weighed(traits, table))) for table in ("first", "other"))
+    odds = np.exp(scores.min() - scores)
+    chances = odds * min(first, (1 - first) * other / (odds.sum() - 1 + 1e-300))
+    chances[scores.argmin()] = first
+    return chances
 
 
 def optimism(scores: Vector, residuals: Matrix, leverages: Matrix) -> float:
