@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from printing import show
+from scipy.signal import lfilter
 
 from lawsmith import FormRegressor
 
@@ -83,6 +84,20 @@ def attempt(kind: str, form: str, rng: np.random.Generator) -> list[dict]:
     ]
 
 
+def forecast(kind: str, form: str, rng: np.random.Generator) -> dict:
+    """Of the 100 rows that follow 300."""
+    t, steps = np.arange(400.0), rng.normal(size=400)
+    departures = {
+        "stationary": lfilter([0.6], [1, -0.8], steps),
+        "a random walk": 0.3 * steps.cumsum(),
+        "a wandering trend": 0.01 * steps.cumsum().cumsum(),
+    }
+    X, y = pd.DataFrame({"t": t}), 0.1 * t + departures[kind] + rng.normal(0, 0.5, len(t))
+    band = FormRegressor(form).fit(X[:300], y[:300]).law_.predict_interval(X[300:])
+    inside = ((band.lower < y[300:]) & (y[300:] < band.upper)).mean()
+    return {"errors of a forecast": kind, "later rows in the band": 100 * inside}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=100, help="of each form and kind")
@@ -98,6 +113,12 @@ def main() -> None:
         for row in attempt(kind, form, rng)
     ]
     show(pd.DataFrame(rows).groupby("rows", sort=False).mean())
+    forecasts = [
+        forecast(kind, form, rng)
+        for kind in ("stationary", "a random walk", "a wandering trend")
+        for form in ("a + b*t", "a + b*t + c*t**2") * (options.tables // 4)
+    ]
+    show(pd.DataFrame(forecasts).groupby("errors of a forecast", sort=False).mean())
 
 
 if __name__ == "__main__":

@@ -90,7 +90,9 @@ class ModelSearch:
         """It weighs what the state and any `first` search hold, and then searches on."""
         if first:
             table, limits = self.data.numeric(), self.searcher.limits
-            self._consider(Turn(0, proposals(first, table, limits, self._taken(), False, 1)))
+            self._consider(
+                Turn(0, proposals(first, table, limits, self._taken(), False, table.pooled()))
+            )
         for turn in state.turns:
             self._consider(turn)
         limits, holes = self.searcher.limits, list(self.model.holes)
@@ -104,7 +106,7 @@ class ModelSearch:
             is_scaled = bool(scaling(hole, self.now, self.model))
             turn = Turn(
                 holes.index(hole),
-                proposals(result, table, limits, taken, is_scaled, self.data.group_count),
+                proposals(result, table, limits, taken, is_scaled, self.data),
             )
             keep(state := replace(state, turns=(*state.turns, turn)))
             self._consider(turn)

@@ -8,11 +8,12 @@ from lawsmith.arrays import norm
 from lawsmith.expression.structure import Sum, Term, form, is_number
 from lawsmith.expression.text import portable_text
 from lawsmith.fitting.artefacts import has_artefact
+from lawsmith.fitting.columns import rises_by_factors
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.gauge import scaled_by
 from lawsmith.fitting.leaderboard import Leaderboard, front
 from lawsmith.fitting.least_squares import Fit, predictions
-from lawsmith.fitting.prior import cost_in_groups
+from lawsmith.fitting.prior import cost_in_groups, dose_cost
 from lawsmith.models.curve import with_named_constants
 from lawsmith.search.editing import loosened
 from lawsmith.search.problem import Limits, Result
@@ -28,11 +29,15 @@ FRONT_GAIN = 0.1
 
 
 def proposals(
-    result: Result, table: Data, limits: Limits, taken: Collection[str], unscaled: bool, groups: int
+    result: Result, table: Data, limits: Limits, taken: Collection[str], unscaled: bool, whole: Data
 ) -> tuple[Proposal, ...]:
     """The best of what it met. A coefficient that suits one table may not suit the next, so each
     is free again. If `unscaled`, a proposal is divided by the coefficient of its largest term.
+    The `whole` table has the groups, and shows the doses better than a part of it.
     """
+    columns = zip(whole.names, whole.symbols, whole.X.T, strict=False)
+    dosed = {word for *words, x in columns if rises_by_factors(x) for word in words}
+    doses = [j for j, word in enumerate(table.names) if word in dosed]
     rows = (
         table.measured()
         .at_most(ROWS)
@@ -56,12 +61,9 @@ def proposals(
             equation, scale = scaled_by(equation, pivot), abs(pivot.coefficient)
         written, roles = replace(result, frame=rows.frame).worded(equation, table.symbols[:-1])
         named, constants = with_named_constants(written, taken, roles)
-        return Proposal(
-            portable_text(named),
-            constants,
-            cost_in_groups(fit.equation, fit.structure, groups),
-            scale,
-        )
+        cost = fit.structure + dose_cost(fit.equation, doses) - dose_cost(fit.equation, rows.doses)
+        cost = cost_in_groups(fit.equation, cost, whole.group_count, doses)
+        return Proposal(portable_text(named), constants, cost, scale)
 
     named = fitted(*(fit.equation for fit in single_shapes(rows, limits)))
     every = Leaderboard(

@@ -1,6 +1,7 @@
 """What an equation's form costs, given that measured curves mostly have one of a few shapes."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -106,7 +107,7 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
             is_placed &= not isinstance(function, Defined)
             if is_placed and (line := as_line(argument)):
                 cost += (_placing_cost if line.is_straight else _hill_cost)(function, line, rows)
-    cost += _dose_cost(equation, rows)
+    cost += dose_cost(equation, rows.doses)
     if len(rows.own) == 1 and not is_shaped(equation):
         cost += max(cost - LONG_CURVE, 0)
     if rows.dimensions is not None:
@@ -159,7 +160,9 @@ def is_shaped(equation: Sum) -> bool:
     return all(is_number(term) or shape_of(term) or as_line((term,)) for term in equation)
 
 
-def cost_in_groups(equation: Sum, structure: float, groups: int) -> float:
+def cost_in_groups(
+    equation: Sum, structure: float, groups: int, doses: Collection[int] = ()
+) -> float:
     """From its `prior_cost`. A law's slight misfit comes back in every group, so whatever departs
     from a named curve costs more, the more groups there are.
     """
@@ -170,7 +173,7 @@ def cost_in_groups(equation: Sum, structure: float, groups: int) -> float:
     if not _is_named_curve(equation):
         share = 1 if shapes and len(equation) > 1 else UNUSUAL_SHARE
         return structure + weight * UNUSUAL_COST + (weight - 1) * share * structure
-    if not shapes:
+    if not shapes or dose_cost(equation, doses) < 0:  # A level and a slope belong to a Hill curve.
         return structure
     lines = [line for factor in all_factors(equation) if (line := as_line(factor.argument))]
     ornaments = sum(not line.is_straight and line.exponent != -1 for line in lines)
@@ -219,13 +222,13 @@ def shape_of(term: Term) -> tuple[int, ...] | None:
     return kind if len(columns) == 1 else None
 
 
-def _dose_cost(equation: Sum, rows: Objective) -> float:
+def dose_cost(equation: Sum, doses: Collection[int]) -> float:
     """Whoever raises a dose by factors expects a sigmoid in its logarithm: a Hill curve."""
     lines = [(f.function, line) for f in all_factors(equation) if (line := as_line(f.argument))]
-    own = [function for function, line in lines if line.feature in rows.doses]
-    if not set(features(equation)).intersection(rows.doses):
+    own = [function for function, line in lines if line.feature in doses]
+    if not set(features(equation)).intersection(doses):
         return 0.0
-    is_alone = sum(bool(set(features((term,))) & set(rows.doses)) for term in equation) == 1
+    is_alone = sum(bool(set(features((term,))) & set(doses)) for term in equation) == 1
     if own == [SATURATION] and is_alone:
         return -DOSE_CREDIT
     return LINEAR_DOSE_COST * any(function not in (SATURATION, LOG, ID) for function in own)

@@ -36,6 +36,7 @@ from lawsmith.fitting.objective import VALUE
 from lawsmith.fitting.prior import is_shaped
 from lawsmith.fitting.score import EXACT_LOSS
 
+CANCELS = 3.0  # Terms cancel if one varies so many times more than their sum.
 STEEP = 4.0  # An exponent counts for each unit beyond this.
 POWERS = {1: "1", -1: "-1", 2: "2", -2: "-2", 0.5: "1/2", -0.5: "-1/2"}
 Traits = Mapping[str, float]
@@ -125,9 +126,11 @@ def _on_rows(fit: Fit) -> Traits:
     rows, tops, found = fit.objective, np.flatnonzero(fit.program.nodes[:, PARENT] < 0), {}
     if len(tops) > 1:
         few = rows.at_most(200)
-        terms = few.linearised(fit.program)[0][VALUE, tops] * few.weights
+        terms = few.linearised(fit.program)[0][VALUE, tops]
+        # A level makes up for any origin, so only how the terms vary counts.
+        terms = (terms - terms @ few.weights[:, None] ** 2 / np.sum(few.weights**2)) * few.weights
         sizes, whole = np.linalg.norm(terms, axis=1), np.linalg.norm(terms.sum(axis=0))
-        found["cancelling"] = min(math.log(max(sizes.max() / (whole + 1e-300), 1)), 8)
+        found["cancelling"] = min(math.log(max(sizes.max() / (CANCELS * whole + 1e-300), 1)), 8)
     if fit.free and np.isfinite(fit.information).all():
         strengths = np.linalg.eigvalsh(fit.information) / max(fit.loss, EXACT_LOSS)
         found["digits fixed"] = float(np.log(np.maximum(strengths, 1)).sum() / 2)

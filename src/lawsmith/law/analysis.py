@@ -28,6 +28,7 @@ from lawsmith.inference.errors import Errors, errors_of
 from lawsmith.inference.estimate import Estimate
 from lawsmith.inference.probabilities import EXACT_MET, PATTERN_MET, Standing
 from lawsmith.inference.profiles import with_intervals
+from lawsmith.inference.straying import straying
 from lawsmith.inference.verdict import Evidence, judge, step_places
 from lawsmith.law.agreement import agreement
 from lawsmith.law.column import columns_of
@@ -90,8 +91,10 @@ def analysed(fit: Estimate) -> Law:
     )  # fmt: skip
     if groups and len(groups.labels) <= TESTED_GROUPS and verdict != "exact" and not fit.is_held:
         law = replace(law, differences=group_differences(fit, errors.widening))
-    if verdict == "approximate" and not searched:
-        law = replace(law, bent=_bent(fit, errors, noise))
+    if verdict == "approximate" or (verdict == "consistent" and axis):
+        # A form that was chosen had seen the last rows too, which a further bend makes up for.
+        bent = _with_bends(fit, noise) if searched else None
+        law = replace(law, straying=straying(bent or curve))
     unit = rows.scales[-1]
     misfit = norm(rows.target() - curve.values * unit) if family is not NORMAL else None
     misfit = misfit or curve.misfit * unit / rows.weights.max()
@@ -188,11 +191,16 @@ def _refit(curve: Curve, errors: Errors) -> Refit | None:
 
 
 def _bent(fit: Estimate, errors: Errors, noise: Noise) -> Refit | None:
-    if isinstance(fit.curve, GroupCurve) or fit.is_held or any(c.bound for c in errors.constants):
+    if fit.is_held or any(c.bound for c in errors.constants):
+        return None
+    return _refit(bent, errors) if (bent := _with_bends(fit, noise)) else None
+
+
+def _with_bends(fit: Estimate, noise: Noise) -> Curve | None:
+    if isinstance(fit.curve, GroupCurve):
         return None
     some = fit.likelihood.on(_validation_rows(fit)).weighted(fit.curve)
-    bent = with_bends(some, noise.is_relative or noise.kind == "poisson")
-    return _refit(bent, errors) if bent else None
+    return with_bends(some, noise.is_relative or noise.kind == "poisson")
 
 
 def _validation_rows(fit: Estimate) -> Data:

@@ -77,9 +77,10 @@ def interval(
         centre, doubt = centre_and_doubt(law, columns, rows)
         predicted = values(law.formula, columns, rows)
     noise = replace(law.noise, scale=0.0) if of_curve else law.noise
+    astray = _astray(law, columns) * law.noise.of(law.noise.within_range(centre))
 
     def around(middle: Vector, own: Vector) -> tuple[Vector, Vector]:
-        return noise.interval(middle, own, level, law.freedom, trials)
+        return noise.interval(middle, np.hypot(own, astray), level, law.freedom, trials)
 
     def of_target(sides: tuple[Vector, Vector]) -> tuple[Vector, Vector]:
         ends = [target_values(law.left_side, law.target.symbol, side, columns) for side in sides]
@@ -112,6 +113,16 @@ def side_of(law: Law, target: Vector, columns: Columns) -> Vector:
     return values(law.left_side, {**columns, law.target.symbol: target}, len(target))
 
 
+def _astray(law: Law, columns: Columns) -> Vector:
+    """In a row's standard deviations."""
+    variances = [
+        own.variance(np.abs(columns[c.symbol] - np.clip(columns[c.symbol], c.low, c.high)))
+        for c in law.used
+        if (own := law.straying.get(c.symbol))
+    ]
+    return np.sqrt(np.sum(variances, axis=0))
+
+
 def _other_forms(
     law: Law, columns: Columns, rows: int, doubt: Vector
 ) -> Iterator[tuple[float, Vector, Vector]]:
@@ -122,7 +133,7 @@ def _other_forms(
         if (each.probability or 0) > LEAST_WEIGHT * (law.probability or 1)
     ]
     chances = np.array([law.probability or 0.0, *(each.probability for each in rivals)], float)
-    unmet = 0.0 if not law.bent else 1.0 if law.probability is None else law.unmet_probability
+    unmet = law.unmet_probability if law.bent else 0.0
     weights = chances * (1 - unmet) / (chances.sum() or 1)
     for each, weight in zip(rivals, weights[1:], strict=True):
         if each.refit:

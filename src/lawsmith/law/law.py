@@ -17,6 +17,7 @@ from lawsmith.expression.formula import Formula, name, nan_where_undefined, valu
 from lawsmith.fitting.arrow import root_of
 from lawsmith.grouping import NEW
 from lawsmith.inference.constants import Constant
+from lawsmith.inference.straying import Growth
 from lawsmith.law.column import Column
 from lawsmith.law.derived import Derived, derived
 from lawsmith.law.description import digits_of, listed, summary
@@ -66,6 +67,7 @@ class Law:
     derived: tuple[Derived, ...] = ()
     comparison: tuple[Compared, ...] = ()
     differences: Mapping[str, float] = field(default_factory=dict)  # p-values, between the groups.
+    straying: Mapping[str, Growth] = field(default_factory=dict)  # Beyond each input's range.
     is_of_new_subject: bool = False
 
     @property

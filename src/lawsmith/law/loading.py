@@ -12,6 +12,7 @@ from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.names import is_plain
 from lawsmith.expression.parse import read
 from lawsmith.inference.constants import Constant
+from lawsmith.inference.straying import Growth
 from lawsmith.inference.verdict import MEANINGS
 from lawsmith.law.column import Column
 from lawsmith.law.derived import Derived
@@ -116,6 +117,7 @@ def from_dict(stored: dict[str, Any]) -> Law:
         tuple(map(read_derived, stored.get("derived", ()))),
         tuple(map(read_compared, stored.get("comparison") or ())),
         {str(w): _chance(p) or 0.0 for w, p in (stored.get("group_differences") or {}).items()},
+        {str(w): Growth(*map(read_finite, own)) for w, own in stored.get("straying", {}).items()},
     )
     _require_agreement(law.group(groups.labels[0]) if groups else law)
     return law

@@ -54,6 +54,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "form": law.right_side,
         "covariance_root": law.covariance_root.tolist(),
         "bent": law.bent and _refit(law.bent),
+        "straying": {word: list(own) for word, own in law.straying.items()},
         "groups": law.groups and _groups(law.groups),
         "subjects": (subjects := law.subjects)
         and _groups(subjects.known)
