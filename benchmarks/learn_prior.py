@@ -24,8 +24,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 
-from lawsmith.discovery.choices import of_result
-from lawsmith.discovery.met_forms import MetForms
+from lawsmith.discovery.choices import met_forms
 from lawsmith.expression.formula import name
 from lawsmith.expression.symbolic import parse
 from lawsmith.fitting.least_squares import quiet_arithmetic
@@ -39,12 +38,12 @@ from lawsmith.research.benchmark.small_tables import is_the_law, small_table
 from lawsmith.search.searcher import Searcher
 
 COSTS = Path(__file__).parents[1] / "src/lawsmith/fitting/costs.toml"
-HEADING = """# In nats. benchmarks/learn_prior.py wrote this, from {count:,} tables of the laws
-# of ERBench (eponymous equations and densities), Udrescu and Tegmark, and the suite `textbook`.
+HEADING = """# In nats. benchmarks/learn_prior.py wrote this, from {count:,} tables of lines
+# and the laws of ERBench (eponymous equations, densities), Udrescu and Tegmark, and `textbook`.
 """
-SHARES = {"textbook": 0.4, "eponymous": 0.3, "feynman": 0.22, "densities": 0.08}
+SHARES = {"textbook": 0.37, "eponymous": 0.27, "feynman": 0.2, "densities": 0.07, "lines": 0.09}
 ROWS, NOISES, INPUTS = (
-    (12, 20, 20, 40, 40, 40, 200, 200),
+    (6, 8, 12, 20, 20, 40, 40, 40, 200, 200),
     (0.005, 0.02, 0.02, 0.1),
     (1, 1, 1, 2, 2, 3),
 )
@@ -63,8 +62,21 @@ def listed(path: Path) -> list[Problem]:
     return [Problem(row.name, path.stem, row.formula, inputs(row.variables)) for row in rows]
 
 
+def straight_lines(rng: np.random.Generator) -> list[Problem]:
+    """The commonest law of all, which no list troubles to name. Some lie far from zero."""
+    found = []
+    for k in range(100):
+        low, slope = float(rng.choice([0.02, 0.1, 1, 10, 1e4])), rng.normal()
+        level = rng.normal() * 10 ** rng.uniform(-0.5, 1.5)
+        formula = f"{level} + {slope}*(x - {low})"
+        found.append(Problem(f"line_{k}", "lines", formula, (Input("x", low, low + 1),)))
+    return found
+
+
 def experiment(law: Problem, rng: np.random.Generator) -> Problem | None:
     """With some inputs fixed. None if what is left is too plain."""
+    if law.suite == "lines":
+        return law
     wide = [x for x in law.inputs if x.high - x.low > 0.01 * max(abs(x.low), abs(x.high))]
     is_whole = len(wide) == len(law.inputs) <= 4 and rng.random() < WHOLE_SHARE
     varied = [
@@ -102,8 +114,7 @@ def example(job: tuple[int, dict[str, list[Problem]]]) -> Any:
     data = table.data
     with quiet_arithmetic():
         result = Searcher()(data)
-        choice = of_result(result, Likelihood.of(data, name(data.symbols[-1])))
-        met = MetForms(result, choice.likelihood, choice.curve)
+        met = met_forms(result, Likelihood.of(data, name(data.symbols[-1])))
         forms, origins = met.posterior.ranked, tuple(result.frame.origins.values())
         truths = np.array([is_the_law(fit.program, table, origins) for fit in forms])
         detail(law.name, law.formula[:70], len(data.y), table.noise, np.flatnonzero(truths)[:1])
@@ -152,13 +163,14 @@ def chance_costs(examples: list[Any], costs: pd.Series) -> dict[str, pd.Series]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formulas", type=Path, help="the folder of eponymous.csv and densities.csv")
-    parser.add_argument("--tables", type=int, default=1200)
+    parser.add_argument("--tables", type=int, default=1600)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a file that keeps the searches for another time")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     laws = {own: [problems()[each] for each in suites()[own]] for own in ("textbook", "feynman")}
     laws |= {own: listed(options.formulas / f"{own}.csv") for own in ("eponymous", "densities")}
+    laws["lines"] = straight_lines(np.random.default_rng(0))
     is_kept = options.keep and options.keep.exists()
     examples = pickle.loads(options.keep.read_bytes()) if is_kept else []
     with ProcessPoolExecutor(options.jobs) as pool:

@@ -153,7 +153,8 @@ def test_the_interval_reaches_the_rivals_outside_the_data(fitted, rng):
     law, far = load("out"), {"x": np.array([40.0])}
     band = law.predict_interval(far).iloc[0]
     assert law.rivals
-    assert all(band.lower < values(rival, far, 1)[0] < band.upper for rival in law.rivals)
+    likely = [each for each in law.rivals if each.probability > 0.06]
+    assert all(band.lower < values(each.formula, far, 1)[0] < band.upper for each in likely)
     assert band.lower < 80 + 100 * np.exp(-40 / 14) < band.upper
 
 

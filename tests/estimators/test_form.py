@@ -44,7 +44,7 @@ def test_a_steps_place_is_found_between_two_rows(rng):
     law = FormRegressor("a + b*step(year - c)").fit(pd.DataFrame({"year": year}), y).law_
     assert law.free["c"] == pytest.approx(1898.5, abs=0.2)
     assert law.notes == (
-        "A step can lie anywhere between two rows. The intervals take c as known.",
+        "A step can lie anywhere between two rows. The bands span all that c can be.",
     )
     assert law.predict({"year": [1898, 1899]}) == pytest.approx([y[:28].mean(), y[28:].mean()])
 

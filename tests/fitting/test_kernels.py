@@ -64,9 +64,9 @@ def test_every_operator_has_the_values_and_slopes_of_sympy(op, rng):
     rows = as_given(X, np.ones(6), np.ones(6))
     found, slopes = rows.slopes(of_formula(form, NAMES, constants), 0, 6)
     function = sympy.lambdify([*NAMES, *constants], to_sympy(form), "mpmath")
-    assert found == pytest.approx([float(function(*x, 0.21, 0.33)) for x in X], rel=1e-13)
+    assert found == pytest.approx([float(function(*x, 0.21, 0.33).real) for x in X], rel=1e-13)
     for slope, order in zip(slopes, [(0, 0, 1, 0), (0, 0, 0, 1)], strict=True):
-        truth = [float(mpmath.diff(function, (*x, 0.21, 0.33), order)) for x in X]
+        truth = [float(mpmath.diff(function, (*x, 0.21, 0.33), order).real) for x in X]
         assert slope == pytest.approx(truth, rel=1e-7, abs=1e-9)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lawsmith.fitting.leaderboard import Leaderboard, alternatives, front
+from lawsmith.fitting.leaderboard import Leaderboard, front, simpler_and_richer
 
 ROWS = 40
 
@@ -55,19 +55,8 @@ def test_a_toss_up_goes_to_the_plainer():
     assert Leaderboard([plain, long]).best(always, never) is plain
 
 
-def test_alternatives_are_told_apart():
+def test_the_front_on_either_side_is_listed():
     best = model("a", 10, 1.0)
-    others = [
-        model("r", 11, 1.0),
-        model("s", 10, 1.0, shape="a"),  # The same function.
-        model("t", 12, 1.0, shape="r"),  # The same as the rival.
-        model("e", 13, 0.98, terms="ae"),  # It only adds a term.
-        model("w", 3, 1.6),  # Close by its score, but it fits worse.
-        model("x", 10.5, 0.99),
-    ]
-    found = alternatives(best, others, lambda each: each.key != "x")
-    assert [(kind, each.key) for kind, each in found] == [
-        ("rival", "r"),
-        ("simpler", "w"),
-        ("richer", "e"),
-    ]
+    others = [model("e", 13, 0.9), model("w", 3, 1.6), model("x", 10.5, 0.8), model("z", 12, 1.1)]
+    found = simpler_and_richer(best, others, lambda each: each.key != "x")
+    assert [(kind, each.key) for kind, each in found] == [("simpler", "w"), ("richer", "e")]

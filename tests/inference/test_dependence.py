@@ -59,7 +59,7 @@ def test_correlated_errors_get_the_maximum_likelihood(fitted, rng, is_even):
     assert np.abs([c["value"] for c in law["constants"]] - best[:2]) / errors == pytest.approx(
         0, abs=0.03
     )
-    assert [c["stderr"] for c in law["constants"]] / errors == pytest.approx(1.07, abs=0.08)
+    assert [c["stderr"] for c in law["constants"]] / errors == pytest.approx(1.08, abs=0.08)
     step = np.median(np.diff(t))
     assert law["noise"]["correlation"] == pytest.approx(np.exp(-step / np.exp(best[3])), abs=0.01)
     assert (law["noise"]["along"], law["verdict"]) == ("t", "consistent")

@@ -45,5 +45,6 @@ def test_each_verdict_has_its_reason(y, options, verdict, note):
 
 def test_noise_is_seldom_called_a_law_and_a_law_seldom_doubted(rng):
     draws = rng.normal(size=(150, len(X)))
-    assert sum(verdict_on(noise)[0] != "none" for noise in draws) <= 2
+    assert sum(verdict_on(noise, searched=True)[0] != "none" for noise in draws) <= 2
+    assert sum(verdict_on(noise)[0] != "none" for noise in draws) <= 13  # A test at 5%.
     assert sum(verdict_on(3 * X + noise)[0] != "consistent" for noise in draws) <= 3

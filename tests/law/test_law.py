@@ -48,7 +48,7 @@ def test_a_wrong_form_is_approximate_and_a_redundant_one_says_so(noisy):
 def test_rival_forms_are_shown(rng):
     x = np.linspace(1, 1.6, 25)[:, None]
     law = Ensemble(random_state=0).fit(x, 2.3 + np.log(x[:, 0]) + rng.normal(0, 0.01, 25)).law_
-    assert "equally well" in str(law)
+    assert "others fit as well" in str(law)
     assert any(each.kind == "rival" and each.rmse < 1.3 * law.rmse for each in law.alternatives)
 
 

@@ -88,13 +88,21 @@ def with_finer_noise(choice: Choice) -> Choice:
     return choice._replace(curve=best.curve, likelihood=likelihood)
 
 
+def met_forms(result: Result, likelihood: Likelihood) -> MetForms:
+    def under(own: Result) -> MetForms:
+        choice = of_result(own, likelihood)
+        return MetForms(own, choice.likelihood, choice.curve)
+
+    met = under(result)
+    return under(other) if (other := met.under_relative_noise()) else met
+
+
 def of_plain_search(result: Result, likelihood: Likelihood) -> tuple[Choice, Result]:
     """With the likeliest of the forms that it met."""
     choice = of_result(result, likelihood)
     if result.is_settled or result.held_out_share or choice.curve.is_exact:
         return with_finer_noise(choice), result
-    met = MetForms(result, choice.likelihood, choice.curve)
-    result = met.reconsidered()
+    result = (met := met_forms(result, likelihood)).reconsidered()
     choice = of_result(result, likelihood)._replace(standing=partial(_standing_of, met))
     return with_finer_noise(choice), result
 

@@ -90,6 +90,7 @@ class Findings:
         others = [replace(each, kind=kind_beside(each, own)) for each in every if each is not own]
         others.sort(key=lambda each: each.number)
         chosen = replace(chosen, alternatives=tuple(others), probability=own.probability)
+        chosen = replace(chosen, r2=own.r2, rmse=own.rmse)  # These allow for the choice of form.
         return self._finished(chosen.noted(PICKED.format(number)))
 
     @cached_property

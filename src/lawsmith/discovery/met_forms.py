@@ -19,16 +19,17 @@ from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.families import NORMAL
 from lawsmith.fitting.leaderboard import Leaderboard, front
 from lawsmith.fitting.least_squares import Fit
-from lawsmith.fitting.noise import likeliest_noise, refit_of
+from lawsmith.fitting.noise import likeliest_noise, nats_of, refit_of
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective
 from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.snapping import simplify, snap_coefficients
 from lawsmith.fitting.traits import traits_of, weighed
 from lawsmith.inference.likelihood import Likelihood
-from lawsmith.inference.probabilities import Standing
+from lawsmith.inference.probabilities import Standing, plain_score
 from lawsmith.models.curve import Curve
 from lawsmith.search import tuning
 from lawsmith.search.editing import freed, loosened
+from lawsmith.search.mirror import Mirror
 from lawsmith.search.problem import Result
 from lawsmith.search.readable import readable
 from lawsmith.search.selection import is_faithful
@@ -38,6 +39,7 @@ from lawsmith.search.shapes.waves import with_phases
 
 # So many forms are refitted: on few rows, and on many or on those that are slow to fit.
 MANY_FORMS, FEW_FORMS, SIMPLIFIED_FORMS, CENSORED_FORMS = 300, 30, 12, 6
+FEW_ROWS, LEADERS, RELATIVE_COST = 100, 6, 2.0
 HOPELESS = 60.0  # Nats behind the best, on the first look.
 STEPS, FINE = 8, 1e-6  # So that two ways to write one function come to the same values.
 
@@ -55,6 +57,24 @@ class MetForms:
         self.best = Fit(result.equation or (Term(1.0),), self.rows, STEPS, FINE)
         self.allows = cache(self._allows)
 
+    def under_relative_noise(self) -> Result | None:
+        """If the plainest forms make that likelier. A search needs far more to believe it, since it
+        would hide a wrong form's misses; and a small table never has so much.
+        """
+        rows, y = self.rows, self.data.y
+        is_open = self.data.is_noise_open and self._is_learnt and rows.family is NORMAL
+        if not is_open or self.result.noise_floor is not None or rows.censored is not None:
+            return None
+        if rows.rows > FEW_ROWS or y.min() * y.max() <= 0:
+            return None
+        plain = sorted([self.best, *filter(self.allows, self._front())], key=nats_of)[:LEADERS]
+        relative = (Fit(fit.program, rows.tempered(0.0, fit.values), STEPS, FINE) for fit in plain)
+        best = min(relative, key=nats_of)
+        if not nats_of(best) + RELATIVE_COST < nats_of(plain[0]) or not self.allows(best):
+            return None
+        result = replace(self.result, equation=best.equation, choice_cost=best.structure)
+        return replace(result, noise_floor=best.objective.noise_floor)
+
     def reconsidered(self) -> Result:
         """With the likeliest form, unless no form is within the noise."""
         first = self.best
@@ -63,7 +83,7 @@ class MetForms:
         elif not self.data.input_sigmas:
             self.best = despite_drift(self.best, filter(self.allows, self._front()), self.data)
         self.rows = self.best.objective
-        if not _has_pattern(self.best, tuning.FALSE_ALARMS):
+        if self._is_learnt and not _has_pattern(self.best, tuning.FALSE_ALARMS):
             board = Leaderboard(
                 self.posterior.ranked[: tuning.CANDIDATES], self.posterior.scores.__getitem__
             )
@@ -98,7 +118,20 @@ class MetForms:
 
     def _score(self, fit: Fit) -> float:
         is_unphased = fit is self.best and with_phases(fit) is not fit
-        return weighed(traits_of(fit)) + HOPELESS * is_unphased
+        if not self._is_learnt:
+            return plain_score(fit.length) + HOPELESS * is_unphased
+        mirror, rows = self._mirrored
+        own = Fit(mirror.equation(fit.equation, rows), rows, 0) if mirror else fit
+        return weighed(traits_of(own)) + HOPELESS * is_unphased
+
+    @property
+    def _is_learnt(self) -> bool:
+        """Whether the costs were learnt on such rows. Counts have curves of their own."""
+        return not (self.rows.family.is_counted or self.data.input_sigmas)
+
+    @cached_property
+    def _mirrored(self) -> tuple[Mirror, Objective]:
+        return (mirror := Mirror.of(self.rows)), mirror.rows(self.rows)
 
     @cached_property
     def _looks(self) -> list[Fit]:

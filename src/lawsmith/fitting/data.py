@@ -147,7 +147,8 @@ class Data:
         keys: list = [self.weights, *self.input_sigmas.values(), *self.X.T]
         keys += [own.codes for own in (groups, subjects) if own]
         keys += [] if self.censored is None else [self.censored]
-        data = replace(self, groups=groups, subjects=subjects)
+        labels = {name: own.sorted() for name, own in self.labels.items()}
+        data = replace(self, groups=groups, subjects=subjects, labels=labels)
         return data.take(np.random.default_rng(0).permutation(sorted_rows(self.y, *keys)))
 
     def pooled(self) -> "Data":

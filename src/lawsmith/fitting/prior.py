@@ -173,11 +173,13 @@ def cost_in_groups(
     if not _is_named_curve(equation):
         share = 1 if shapes and len(equation) > 1 else UNUSUAL_SHARE
         return structure + weight * UNUSUAL_COST + (weight - 1) * share * structure
-    if not shapes or dose_cost(equation, doses) < 0:  # A level and a slope belong to a Hill curve.
+    if not shapes:
         return structure
     lines = [line for factor in all_factors(equation) if (line := as_line(factor.argument))]
     ornaments = sum(not line.is_straight and line.exponent != -1 for line in lines)
     ornaments += any(map(is_number, equation)) + 2 * (shapes - 1) * any(n.offset for n in lines)
+    if dose_cost(equation, doses) < 0:  # A level and a slope together make the usual Hill curve.
+        ornaments = min(ornaments, 1)
     oddness = max(structure - PLAIN_SHAPE - TERM_COST * (shapes - 1), 0)
     return structure + weight * (ORNAMENT_COST * ornaments + 2 * oddness)
 

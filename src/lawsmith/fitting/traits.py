@@ -64,6 +64,7 @@ def traits_of(fit: Fit) -> Traits:
     found["constant"] = fit.free
     found["baseline"] = any(map(is_number, equation)) and len(equation) > 1
     found["sum of shapes"] = is_shaped(equation)
+    found["straight line"] = bool((line := as_line(equation)) and line.is_straight)
     found["monomial"] = len(equation) == 1 and not equation[0].factors
     kinds = {tuple(f.function for f in term.factors) for term in equation if not is_number(term)}
     found["unlike terms"] = max(len(kinds) - 1, 0)
@@ -113,7 +114,8 @@ def _count_factor(factor: Factor, found: dict[str, float], depth: int) -> None:
 def _power(exponent: float) -> str:
     if type(exponent) is not Exact:
         return "free power"
-    return f"power {POWERS.get(exponent, 'of a fraction' if exponent % 1 else '3 or more')}"
+    other = "of a fraction" if 2 * exponent % 1 else "3/2 or more" if exponent % 1 else "3 or more"
+    return f"power {POWERS.get(exponent, other)}"
 
 
 def _has_own_input(term: Term) -> bool:

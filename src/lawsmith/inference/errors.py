@@ -19,7 +19,7 @@ from lawsmith.models.grouped import GroupCurve
 
 # A spread or a correlation is itself uncertain. The errors grow for that, as Student's t does, but
 # stay close to those that other programs print.
-MOST_DOUBT, MOST_DOUBT_OF_SERIES = 1.1, 1.13
+MOST_DOUBT, MOST_DOUBT_OF_SERIES = 1.1, 1.12
 MOST_CELLS = 2e7  # Of the whole Jacobian. Beyond it, the groups share one column for each constant.
 
 

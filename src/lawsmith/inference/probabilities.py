@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import entr, expit, logsumexp, softmax
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Matrix, Vector, root_mean_square
 from lawsmith.fitting.leaderboard import Scored
 from lawsmith.fitting.score import EXACT_LOSS
 from lawsmith.fitting.traits import Traits, learnt, weighed
@@ -17,6 +17,7 @@ PATTERN_MET = 0.05  # A form that leaves a pattern seldom made the rows.
 # The costs were learnt up to here.
 MOST_ROWS, MOST_INPUTS, MOST_CONSTANTS, FINEST_SHARE = 1000, 4, 6, 1e-6
 REACH = 6.0  # Nats.
+WORST_MISS = 2.0  # Held-out errors, by which another form may miss a row more.
 
 F = TypeVar("F")
 
@@ -56,6 +57,7 @@ def table_traits(
         "entropy": float(entr(shares).sum()),
         "log forms within reach": float(logsumexp((scores.min() - scores) / REACH)),
         "constants": min(constants, MOST_CONSTANTS),
+        "scarcity of rows": 1 / max(first.rows - constants, 1),
         "log rows": math.log(min(first.rows, MOST_ROWS)),
         "log signal over noise": -math.log(min(left, 1)) / 2,
         "inputs": min(inputs, MOST_INPUTS),
@@ -82,5 +84,7 @@ def optimism(scores: Vector, residuals: Matrix, leverages: Matrix) -> float:
         np.log(np.maximum(1 - residuals * errors / squares, 1e-6)) * (residuals.shape[1] - 1) / 2
     )
     picks = (scores[:, None] + plain_score(1.0) * gains).argmin(axis=0)
-    own = errors[picks, np.arange(len(picks))]
+    # Without an edge row a rival may fly off there, which says nothing of rows within the range.
+    limit = np.abs(errors[0]) + WORST_MISS * root_mean_square(errors[0])
+    own = np.minimum(np.abs(errors[picks, np.arange(len(picks))]), limit)
     return max(float(np.sqrt((own @ own + 1e-300) / (errors[0] @ errors[0] + 1e-300))), 1.0)

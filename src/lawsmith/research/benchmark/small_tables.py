@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Vector, root_mean_square
-from lawsmith.expression.program import Program
-from lawsmith.expression.structure import Term, nodes
+from lawsmith.arrays import Matrix, Vector, root_mean_square
+from lawsmith.expression.operators import CODES
+from lawsmith.expression.program import CONSTANT, INDEX, KIND, OWNER, PARENT, TERM, Program
 from lawsmith.fitting.data import Data
-from lawsmith.fitting.least_squares import Fit, quiet_arithmetic
+from lawsmith.fitting.least_squares import Fit, covariance, quiet_arithmetic
 from lawsmith.fitting.objective import as_given
-from lawsmith.fitting.snapping import constant_of, is_well_determined
+from lawsmith.fitting.snapping import LAW_PRECISION
 from lawsmith.research.benchmark.problem import Problem
 from lawsmith.research.benchmark.sampling import Table, generate
 
@@ -58,7 +58,21 @@ def is_the_law(program: Program, table: SmallTable, origins: tuple = ()) -> bool
     X, y = table.within.X[:CLEAN_ROWS], table.within.y[:CLEAN_ROWS]
     clean = as_given(X, y, 1 / np.hypot(y, 0.1 * table.within.y.std()), False)
     exact = Fit(program, clean.with_origins(origins), 60, 1e-9)
-    if not (exact.loss < 1e-18 and is_well_determined(exact)):
+    if not exact.loss < 1e-18:
         return False
-    own = nodes(exact.equation)
-    return all(abs(constant_of(n)) > (0 if isinstance(n, Term) else 1e-6) for n in own)
+    nodes = exact.program.nodes
+    free = np.flatnonzero(nodes[:, OWNER] == np.arange(len(nodes)))
+    # An exponent that comes out as a whole number, a half or a third should have been snapped.
+    sixths = 6 * nodes[[k for k in free if _is_exponent(nodes, k)], CONSTANT]
+    if (np.abs(sixths - np.rint(sixths)) < 1e-5).any():
+        return False
+    return not len(free) or bool((covariance(exact, len(y)).diagonal() < LAW_PRECISION**2).all())
+
+
+def _is_exponent(nodes: Matrix, k: int) -> bool:
+    """Of a power; or all of the second argument of a written one."""
+    line = [k]
+    while len(line) < 4 and line[-1] >= 0:
+        line.append(int(nodes[line[-1], PARENT]))
+    is_second = line[-1] >= 0 and nodes[line[-1], INDEX] == CODES["pow"] and line[2] > line[3] + 1
+    return bool(nodes[k, KIND] != TERM or (is_second and k not in nodes[:, PARENT]))
