@@ -19,14 +19,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sympy
+from named_forms import constants_of
 from printing import detail
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from lawsmith.discovery.choices import met_forms
-from lawsmith.expression.formula import name
+from lawsmith.expression.formula import name, values
+from lawsmith.expression.named import NAMED_FORMS
+from lawsmith.expression.parse import read
 from lawsmith.expression.symbolic import parse
+from lawsmith.expression.text import portable_text
 from lawsmith.fitting.least_squares import quiet_arithmetic
 from lawsmith.fitting.traits import traits_of
 from lawsmith.inference.likelihood import Likelihood
@@ -34,14 +38,15 @@ from lawsmith.inference.probabilities import table_traits
 from lawsmith.research.benchmark.catalogue import problems, suites
 from lawsmith.research.benchmark.problem import Input, Problem
 from lawsmith.research.benchmark.sampling import irrelevant_inputs, stream
-from lawsmith.research.benchmark.small_tables import is_the_law, small_table
+from lawsmith.research.benchmark.small_tables import SEEN_SHARE, is_the_law, small_table
 from lawsmith.search.searcher import Searcher
 
 COSTS = Path(__file__).parents[1] / "src/lawsmith/fitting/costs.toml"
-HEADING = """# In nats. benchmarks/learn_prior.py wrote this, from {count:,} tables of lines
-# and the laws of ERBench (eponymous equations, densities), Udrescu and Tegmark, and `textbook`.
+HEADING = """# In nats. benchmarks/learn_prior.py wrote this, from {count:,} tables: of the named
+# forms, `textbook`, Udrescu and Tegmark's laws, and ERBench's eponymous equations and densities.
 """
-SHARES = {"textbook": 0.37, "eponymous": 0.27, "feynman": 0.2, "densities": 0.07, "lines": 0.09}
+SHARES = {"textbook": 0.32, "eponymous": 0.22, "feynman": 0.17, "densities": 0.05}
+SHARES |= {"lines": 0.07, "curves": 0.17}
 ROWS, NOISES, INPUTS = (
     (6, 8, 12, 20, 20, 40, 40, 40, 200, 200),
     (0.005, 0.02, 0.02, 0.1),
@@ -73,9 +78,23 @@ def straight_lines(rng: np.random.Generator) -> list[Problem]:
     return found
 
 
+def lab_curves(rng: np.random.Generator) -> list[Problem]:
+    """The named forms that are the search's shapes too; some of them on a level."""
+    found = []
+    for word in [word for word, form in NAMED_FORMS.items() if form.grid] * 20:
+        across, up = 10 ** rng.uniform(-1, 3, 2)
+        curve = read(NAMED_FORMS[word].formula).at(constants_of(word, across, up, rng))
+        size = np.abs(values(curve, {"x": across * np.linspace(0.1, 1, 50)}, 50)).max()
+        level = size * rng.uniform(0.1, 2) * (rng.random() < 0.4)
+        text = f"{portable_text(curve)} + {level}"
+        inputs = (Input("x", across * rng.choice([0.01, 0.1]), across / SEEN_SHARE),)
+        found.append(Problem(word, "curves", text, inputs))
+    return found
+
+
 def experiment(law: Problem, rng: np.random.Generator) -> Problem | None:
     """With some inputs fixed. None if what is left is too plain."""
-    if law.suite == "lines":
+    if law.suite in ("lines", "curves"):
         return law
     wide = [x for x in law.inputs if x.high - x.low > 0.01 * max(abs(x.low), abs(x.high))]
     is_whole = len(wide) == len(law.inputs) <= 4 and rng.random() < WHOLE_SHARE
@@ -163,7 +182,7 @@ def chance_costs(examples: list[Any], costs: pd.Series) -> dict[str, pd.Series]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formulas", type=Path, help="the folder of eponymous.csv and densities.csv")
-    parser.add_argument("--tables", type=int, default=1600)
+    parser.add_argument("--tables", type=int, default=1800)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a file that keeps the searches for another time")
     options = parser.parse_args()
@@ -171,6 +190,7 @@ def main() -> None:
     laws = {own: [problems()[each] for each in suites()[own]] for own in ("textbook", "feynman")}
     laws |= {own: listed(options.formulas / f"{own}.csv") for own in ("eponymous", "densities")}
     laws["lines"] = straight_lines(np.random.default_rng(0))
+    laws["curves"] = lab_curves(np.random.default_rng(0))
     is_kept = options.keep and options.keep.exists()
     examples = pickle.loads(options.keep.read_bytes()) if is_kept else []
     with ProcessPoolExecutor(options.jobs) as pool:

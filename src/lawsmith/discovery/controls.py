@@ -25,7 +25,9 @@ def impossible_rows(curve: Curve, data: Data) -> Mask:
 
 def note_on(data: Data, is_impossible: Mask) -> str:
     lines = np.arange(len(data.y)) if data.lines is None else data.lines
+    own = lines[is_impossible].tolist()
+    named = f"Lines {as_runs(own, LISTED)} are" if own[1:] else f"Line {own[0]} is"
     return (
-        f"Lines {as_runs(lines[is_impossible].tolist(), LISTED)} are left out. An input is 0 "
-        "there, and no constants let the form give their counts. To fit them, give it a background."
+        f"{named} left out: an input is 0, and no constants let the form give the count there. "
+        "To fit it, give the form a background."
     )

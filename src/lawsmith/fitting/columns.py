@@ -7,6 +7,7 @@ from lawsmith.arrays import Indices, Matrix, Vector
 
 FAR_ORIGIN = 3.5  # A column that lies this many of its ranges from zero gets an origin of its own.
 FEWEST_DOSES, MOST_DOSES, DOSE_RANGE = 4, 24, 8.0
+LEAST_DOSE_STEP = 0.2  # In e-folds.
 FINEST_STEP = 1e-9  # Of a column's size. A finer last digit says nothing of its noise.
 
 
@@ -71,4 +72,6 @@ def rises_by_factors(column: Vector) -> bool:
         return False
     steps, factors = np.diff(doses), np.diff(np.log(doses))
     is_even = factors.std() / factors.mean() < steps.std() / steps.mean()
-    return bool(is_even and doses[-1] >= DOSE_RANGE * doses[0])
+    return bool(
+        is_even and np.median(factors) > LEAST_DOSE_STEP and doses[-1] >= DOSE_RANGE * doses[0]
+    )

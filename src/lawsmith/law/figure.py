@@ -97,15 +97,8 @@ def draw_fit(
         own = points.take(rows)
         draw_points(axes, x[rows], own.y, own, k, len(series), label=label)
         if column and k < DRAWN_SERIES:
-            _draw_curve(
-                axes,
-                law,
-                own,
-                _grid(x[rows] if len(rows) > 2 else x, is_log_x),
-                column,
-                k,
-                len(series),
-            )
+            grid = _grid(x[rows] if len(rows) > 2 else x, x if is_log_x else x[:0])
+            _draw_curve(axes, law, own, grid, column, k, len(series))
         across = own.sigmas.get(column.name) if column else None
         if own.sigmas.keys() & {law.target.name, column and column.name}:
             along, colour = own.sigmas.get(law.target.name), _colour(k, len(series))
@@ -311,11 +304,12 @@ def _draw_curve(
         )
 
 
-def _grid(x: Vector, is_log: bool) -> Vector:
-    even, positive = np.linspace(x.min(), x.max(), POINTS), x[x > 0]
-    if not (is_log and len(positive)):
+def _grid(x: Vector, on_log_axis: Vector) -> Vector:
+    """Over the range of `x`. If the axis is logarithmic, the second has all that lies on it."""
+    even, positive = np.linspace(x.min(), x.max(), POINTS), on_log_axis[on_log_axis > 0]
+    if not len(positive) or x.max() <= 0:
         return even
-    first = positive.min() if x.min() > 0 else positive.min() / 100
+    first = x.min() if x.min() > 0 else positive.min() / 100
     return np.unique([*even, *np.geomspace(first, x.max(), POINTS)])
 
 
