@@ -26,7 +26,7 @@ from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from lawsmith.discovery.choices import met_forms
-from lawsmith.expression.formula import name, values
+from lawsmith.expression.formula import name, total, values
 from lawsmith.expression.named import NAMED_FORMS
 from lawsmith.expression.parse import read
 from lawsmith.expression.symbolic import parse
@@ -45,13 +45,17 @@ COSTS = Path(__file__).parents[1] / "src/lawsmith/fitting/costs.toml"
 HEADING = """# In nats. benchmarks/learn_prior.py wrote this, from {count:,} tables: of the named
 # forms, `textbook`, Udrescu and Tegmark's laws, and ERBench's eponymous equations and densities.
 """
-SHARES = {"textbook": 0.32, "eponymous": 0.22, "feynman": 0.17, "densities": 0.05}
-SHARES |= {"lines": 0.07, "curves": 0.17}
+SHARES = {"textbook": 0.3, "eponymous": 0.22, "feynman": 0.17, "densities": 0.05}
+SHARES |= {"lines": 0.07, "curves": 0.19}
 ROWS, NOISES, INPUTS = (
     (6, 8, 12, 20, 20, 40, 40, 40, 200, 200),
     (0.005, 0.02, 0.02, 0.1),
     (1, 1, 1, 2, 2, 3),
 )
+SUMS = (
+    "gaussian gaussian", "gaussian gaussian gaussian", "lorentzian lorentzian", "gaussian line",
+    "decay decay", "wave line", "wave wave",
+)  # fmt: skip
 WHOLE_SHARE, IRRELEVANT_SHARE = 0.4, 0.12  # Of the tables: with all inputs, and with one too many.
 MONOMIAL_SHARE = 0.2  # Of those that are drawn. Nobody asks for the form of most of them.
 START = {"errors and digits": 1.0, "structure": 1.0}
@@ -79,16 +83,18 @@ def straight_lines(rng: np.random.Generator) -> list[Problem]:
 
 
 def lab_curves(rng: np.random.Generator) -> list[Problem]:
-    """The named forms that are the search's shapes too; some of them on a level."""
-    found = []
-    for word in [word for word, form in NAMED_FORMS.items() if form.grid] * 20:
+    """The named forms that are the search's shapes too, and their usual sums; some on a level."""
+    found, alone = [], [word for word, form in NAMED_FORMS.items() if form.grid]
+    for words in [*alone, *SUMS] * 20:
         across, up = 10 ** rng.uniform(-1, 3, 2)
-        curve = read(NAMED_FORMS[word].formula).at(constants_of(word, across, up, rng))
+        curve = total(
+            read(NAMED_FORMS[word].formula).at(constants_of(word, across, up, rng))
+            for word in words.split()
+        )
         size = np.abs(values(curve, {"x": across * np.linspace(0.1, 1, 50)}, 50)).max()
         level = size * rng.uniform(0.1, 2) * (rng.random() < 0.4)
-        text = f"{portable_text(curve)} + {level}"
         inputs = (Input("x", across * rng.choice([0.01, 0.1]), across / SEEN_SHARE),)
-        found.append(Problem(word, "curves", text, inputs))
+        found.append(Problem(words, "curves", f"{portable_text(curve)} + {level}", inputs))
     return found
 
 
@@ -182,7 +188,7 @@ def chance_costs(examples: list[Any], costs: pd.Series) -> dict[str, pd.Series]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("formulas", type=Path, help="the folder of eponymous.csv and densities.csv")
-    parser.add_argument("--tables", type=int, default=1800)
+    parser.add_argument("--tables", type=int, default=1600)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a file that keeps the searches for another time")
     options = parser.parse_args()

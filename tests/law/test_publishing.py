@@ -272,3 +272,13 @@ def test_public_tables_give_the_intervals_of_r(lawsmith, reference_data, file, o
     for word, figures in expected.items():
         own = by_name(law["constants"])[word]
         assert (own["value"], *own["interval"]) == pytest.approx(figures, rel=3e-3)
+
+
+@pytest.mark.parametrize(
+    "form", ["michaelis_menten(S)", "vmax*S/(km + S)", "michaelis_menten(S)*batch", "V*?(S)"]
+)
+def test_a_column_may_be_named_without_its_unit(lawsmith, form):
+    frame = pd.DataFrame({"S (mM)": T, "batch": 1 + (T > 4), "rate (1/s)": 7 * T / (2 + T)})
+    frame.to_csv("t.csv", index=False)
+    result = lawsmith("fit", "t.csv", "--target", "rate", "--form", form, "--json")
+    assert "S_mM" in json.loads(result.out)["form"]

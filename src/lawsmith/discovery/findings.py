@@ -22,6 +22,7 @@ from lawsmith.models.grouped import GroupCurve
 from lawsmith.models.model import Model
 from lawsmith.models.shaping import Shape
 from lawsmith.models.symmetries import swaps, with_small_angles
+from lawsmith.quantities.units import stem_of
 from lawsmith.search.problem import Result
 from lawsmith.search.state import State
 
@@ -118,10 +119,15 @@ class Findings:
     @cached_property
     @quiet_arithmetic()
     def _found(self) -> Law:
-        law, symbols = analysed(self.estimate), self.data.symbols[:-1]
+        law = analysed(self.estimate)
         if self.choice.origin.choice_cost is not None:
             return law
-        unused = {symbol.lower(): symbol for symbol in set(symbols) - law.formula.names}
+        unused = {
+            word.lower(): column.symbol
+            for column in law.features
+            if column.symbol not in law.formula.names
+            for word in (column.symbol, stem_of(column.name))
+        }
         return law.noted(
             *(() if self.model.uses else swaps(next(self.estimate.curve.each()))),
             *(

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lawsmith.arrays import Indices, Mask, Matrix, Vector
 from lawsmith.law.scatter import ENDINGS
+from lawsmith.quantities.units import stem_of
 
 if TYPE_CHECKING:
     from lawsmith.law.column import Column
@@ -25,7 +26,7 @@ Gaps = Callable[[Indices, Vector], Matrix]
 def solved_column(law: Law, word: str) -> Column:
     own = [c for c in law.used if not c.level]
     found = [c for c in own if c.name == word] or [
-        c for c in own if word.casefold() in (c.name.casefold(), c.symbol.casefold())
+        c for c in own if word.casefold() in map(str.casefold, (c.name, c.symbol, stem_of(c.name)))
     ]
     if len(found) != 1:
         names = ", ".join(f'"{c.name}"' for c in own) or "no column of numbers"

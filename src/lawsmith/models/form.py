@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,13 +10,17 @@ from lawsmith.arrays import Vector
 from lawsmith.categories import Level, compared_columns, level_in, without_comparisons
 from lawsmith.expression import formula
 from lawsmith.expression.formula import Formula, call, name, negated, number, quotient, total
+from lawsmith.expression.named import NAMED_FORMS
 from lawsmith.expression.names import identifiers
 from lawsmith.expression.operators import BY_NAME
 from lawsmith.expression.parse import read
 from lawsmith.models.named_forms import Expander, Use
+from lawsmith.quantities.units import stem_of
 
 MAX_LENGTH, MAX_DEPTH, MAX_CONSTANTS, MAX_HOLES = 2000, 40, 50, 4
 _QUOTED = re.compile(r"""(["'`]).*?\1""")
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!\s*\()")  # And no function's name.
+_ARGUMENTS = re.compile(rf"(?:\?|\b(?:{'|'.join(NAMED_FORMS)}))\s*\([\w\s,]*\)")
 _HOLE = re.compile(r"\?\s*(?:\(([^()]*)\))?")
 
 
@@ -100,7 +105,7 @@ def mentioned_columns(text: str, columns: Collection[str]) -> list[str]:
     """Those that the text names: in quotes, or by their symbols."""
     symbol_of = dict(zip(columns, identifiers(columns), strict=True))
     plain = with_symbols(without_comparisons(text), symbol_of)
-    words = {*re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!\s*\()", plain), *compared_columns(text)}
+    words = {*_WORD.findall(plain), *compared_columns(text)}
     return [column for column, symbol in symbol_of.items() if {column, symbol} & words]
 
 
@@ -199,7 +204,23 @@ def with_symbols(text: str, symbol_of: Mapping[str, str]) -> str:
     for column in sorted(symbol_of, key=len, reverse=True):
         for quote in "\"'`":
             text = text.replace(f"{quote}{column}{quote}", f" {symbol_of[column]} ")
-    return text
+    return _with_stems(text, symbol_of)
+
+
+def _with_stems(text: str, symbol_of: Mapping[str, str]) -> str:
+    """`dose` is the column `dose (nM)` where it could hardly be a constant: as the argument of a
+    named form or a ?, or in a form that names no column otherwise.
+    """
+    stems, words = Counter(map(stem_of, symbol_of)), _WORD.findall(text)
+    own = {stem_of(c): s for c, s in symbol_of.items() if stems[stem_of(c)] == 1}
+    own = {stem: symbol for stem, symbol in own.items() if stem not in symbol_of.values()}
+
+    def replaced(part: str) -> str:
+        return _WORD.sub(lambda word: own.get(word[0], word[0]), part)
+
+    if len(words) > 1 and not {*words} & {*symbol_of.values()}:
+        return replaced(text)
+    return _ARGUMENTS.sub(lambda found: replaced(found[0]), text)
 
 
 def _naturally(text: str) -> list[tuple[str, int]]:

@@ -63,7 +63,8 @@ class Expander:
             w for use in self._uses for w in (*use.words, *NAMED_FORMS[use.form].derived)
         )
         used, uses, new = {*taken, *formula.names}, list[Use](), dict[str, Formula]()
-        for use in self._uses:
+        written = [node.value for node in formula.walk() if node.kind == "name"]
+        for use in sorted(self._uses, key=lambda use: min(map(written.index, use.words.values()))):
             own = [*use.words, *NAMED_FORMS[use.form].derived]
             shared = [word for word in own if counts[word] > 1 or word in used]
             number = next(
@@ -73,10 +74,10 @@ class Expander:
             used |= {*words.values()}
             new |= {old: name(words[word]) for word, old in use.words.items()}
             is_numbered = any(word in shared for word in NAMED_FORMS[use.form].derived)
-            arguments = [part.substituted(new) for part in use.arguments]
             uses.append(
-                Use(use.form, arguments, {w: words[w] for w in use.words}, number * is_numbered)
+                Use(use.form, use.arguments, {w: words[w] for w in use.words}, number * is_numbered)
             )
+        uses = [u._replace(arguments=[part.substituted(new) for part in u.arguments]) for u in uses]
         return formula.substituted(new), tuple(uses)
 
 

@@ -16,7 +16,7 @@ from lawsmith.models.form import mentioned_columns
 from lawsmith.notes import as_runs
 from lawsmith.quantities.conversion import converted
 from lawsmith.quantities.times import DAY, DateStyle
-from lawsmith.quantities.units import as_meant, stated_unit, unit_of
+from lawsmith.quantities.units import as_meant, stated_unit, stem_of, unit_of
 from lawsmith.tables.cells import CellError, Cells
 from lawsmith.tables.layout import folded
 from lawsmith.tables.missing_codes import missing_codes
@@ -49,10 +49,11 @@ class Table:
         return replace(self, columns={n: cells.without(gone) for n, cells in self.columns.items()})
 
     def find(self, name: str) -> str:
-        """The column that a user means: by its name, in any letter case, or by its number."""
+        """The column that is meant: by name, in any case or without its unit; or by number."""
         if name in self.columns:
             return name
         found = [own for own in self.columns if folded(own) == folded(name)]
+        found = found or [own for own in self.columns if folded(stem_of(own)) == folded(name)]
         if not found and name.isdecimal():
             found = [own for own, position in self.positions.items() if position + 1 == int(name)]
         if len(found) == 1:
