@@ -32,7 +32,7 @@ from lawsmith.expression.parse import read
 from lawsmith.expression.symbolic import parse
 from lawsmith.expression.text import portable_text
 from lawsmith.fitting.least_squares import quiet_arithmetic
-from lawsmith.fitting.traits import traits_of
+from lawsmith.fitting.traits import SHORTEST, traits_of
 from lawsmith.inference.likelihood import Likelihood
 from lawsmith.inference.probabilities import table_traits
 from lawsmith.research.benchmark.catalogue import problems, suites
@@ -59,6 +59,8 @@ SUMS = (
 WHOLE_SHARE, IRRELEVANT_SHARE = 0.4, 0.12  # Of the tables: with all inputs, and with one too many.
 MONOMIAL_SHARE = 0.2  # Of those that are drawn. Nobody asks for the form of most of them.
 START = {"errors and digits": 1.0, "structure": 1.0}
+# Such imitations are mostly of tables that hold no law, and none of those is here.
+LEAST = {"cancelling": 0.7, "steepness": 0.7}
 PRIOR_WIDTH = 0.7  # Nats, of each cost around the search's own.
 
 
@@ -165,7 +167,8 @@ def form_costs(examples: list[Any]) -> pd.Series:
             pulls.append(shares * expit(9 - gap))
         return total, np.concatenate(pulls) @ cells + (costs - start) / PRIOR_WIDTH**2
 
-    return pd.Series(minimize(nats, start, jac=True, method="L-BFGS-B").x, table.columns)
+    bounds = [(LEAST.get(trait), None) for trait in table]
+    return pd.Series(minimize(nats, start, jac=True, bounds=bounds).x, table.columns)
 
 
 def chance_costs(examples: list[Any], costs: pd.Series) -> dict[str, pd.Series]:
@@ -206,6 +209,9 @@ def main() -> None:
     if options.keep:
         options.keep.write_bytes(pickle.dumps(examples))
     examples = [each for each in examples if len(each[1])]
+    for traits, *_ in examples:
+        lengths = traits["errors and digits"] + traits["structure"]
+        traits[SHORTEST] = 1.0 * (lengths == lengths.min())
     costs = form_costs(examples).sort_index()
     tables = {"form": costs, **chance_costs(examples, costs)}
     lines = [HEADING.format(count=len(examples))]

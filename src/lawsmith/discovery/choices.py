@@ -36,9 +36,7 @@ from lawsmith.models.shaping import Shape
 from lawsmith.models.starts import GIVEN_FORM_OUTLIERS, fit_form, resistant
 from lawsmith.search.engine import Keeper
 from lawsmith.search.problem import Result
-from lawsmith.search.readable import readable
 from lawsmith.search.searcher import Searcher
-from lawsmith.search.shapes.upright import upright
 from lawsmith.search.state import State
 from lawsmith.search.tuning import CONTRADICTION
 
@@ -251,7 +249,6 @@ def _standing_of(met: MetForms, estimate: Estimate) -> Standing[Curve]:
     standing, data, rows = met.standing(), estimate.likelihood.data, estimate.curve.objective
 
     def curve(fit: Fit) -> Curve:
-        equation = upright(readable(fit.equation, fit.objective))
-        return _named(met.result.worded(equation, data.symbols[:-1]), data, rows)
+        return _named(met.result.worded(met.as_given(fit), data.symbols[:-1]), data, rows)
 
     return standing.of(curve)

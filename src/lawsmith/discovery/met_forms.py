@@ -23,7 +23,7 @@ from lawsmith.fitting.noise import likeliest_noise, nats_of, refit_of
 from lawsmith.fitting.objective import SELECTION_ROWS, Objective
 from lawsmith.fitting.patterns import find_pattern
 from lawsmith.fitting.snapping import simplify, snap_coefficients
-from lawsmith.fitting.traits import traits_of, weighed
+from lawsmith.fitting.traits import SHORTEST, traits_of, weighed
 from lawsmith.inference.likelihood import Likelihood
 from lawsmith.inference.probabilities import Standing, plain_score
 from lawsmith.models.curve import Curve
@@ -53,9 +53,21 @@ class MetForms:
         )
         self.result, self._likelihood = result, likelihood.on(self.data)
         self._origins = tuple(result.frame.origins.values())
-        self.rows = self._likelihood.weighted(curve).objective.with_origins(self._origins)
-        self.best = Fit(result.equation or (Term(1.0),), self.rows, STEPS, FINE)
+        self._given = self._likelihood.weighted(curve).objective.with_origins(self._origins)
+        # As in the search, no sign may change the choice.
+        is_plain = self.data.censored is None and not result.limits.constraints
+        is_plain &= self._given.family is NORMAL
+        self._mirror = Mirror.of(self._given) if is_plain else Mirror()
+        self.rows = self._mirror.rows(self._given)
+        self.best = Fit(self._seen(result.equation or (Term(1.0),)), self.rows, STEPS, FINE)
         self.allows = cache(self._allows)
+
+    def as_given(self, fit: Fit) -> Sum:
+        """Its equation as people write it, in the table's own signs."""
+        return upright(readable(self._mirror.equation(fit.equation, self._given), self._given))
+
+    def _seen(self, equation: Sum) -> Sum:
+        return self._mirror.equation(equation, self.rows)
 
     def under_relative_noise(self) -> Result | None:
         """If the plainest forms make that likelier. A search needs far more to believe it, since it
@@ -72,7 +84,7 @@ class MetForms:
         best = min(relative, key=nats_of)
         if not nats_of(best) + RELATIVE_COST < nats_of(plain[0]) or not self.allows(best):
             return None
-        result = replace(self.result, equation=best.equation, choice_cost=best.structure)
+        result = replace(self.result, equation=self.as_given(best), choice_cost=best.structure)
         return replace(result, noise_floor=best.objective.noise_floor)
 
     def reconsidered(self) -> Result:
@@ -93,8 +105,8 @@ class MetForms:
         best = with_placed_steps(self.best)
         snapped = snap_coefficients(best)
         best = snapped if self.allows(snapped) else best
-        worded = upright(readable(best.equation, self.rows))
-        equation = worded if self.result.limits.allows(worded) else best.equation
+        worded, plain = self.as_given(best), self._mirror.equation(best.equation, self._given)
+        equation = worded if self.result.limits.allows(worded) else plain
         return replace(self.result, equation=equation, choice_cost=best.structure)
 
     def standing(self) -> Standing[Fit]:
@@ -114,15 +126,18 @@ class MetForms:
         fits = Leaderboard(map(with_phases, (*board, *self._front())))
         # The best keeps its own snapped constants only where nothing can be told from them.
         forms = [*fits, *([] if fits.get(self.best.key) is self.best else [self.best])]
-        return Posterior(forms, self._score, self.allows, lambda fit: fit.free)
+        first = next(filter(self.allows, sorted(forms, key=lambda fit: fit.length)), None)
+
+        def score(fit: Fit) -> float:
+            return self._score(fit) + weighed({SHORTEST: self._is_learnt and fit is first})
+
+        return Posterior(forms, score, self.allows, lambda fit: fit.free)
 
     def _score(self, fit: Fit) -> float:
         is_unphased = fit is self.best and with_phases(fit) is not fit
         if not self._is_learnt:
             return plain_score(fit.length) + HOPELESS * is_unphased
-        mirror, rows = self._mirrored
-        own = Fit(mirror.equation(fit.equation, rows), rows, 0) if mirror else fit
-        return weighed(traits_of(own)) + HOPELESS * is_unphased
+        return weighed(traits_of(fit)) + HOPELESS * is_unphased
 
     @property
     def _is_learnt(self) -> bool:
@@ -130,16 +145,12 @@ class MetForms:
         return not (self.rows.family.is_counted or self.data.input_sigmas)
 
     @cached_property
-    def _mirrored(self) -> tuple[Mirror, Objective]:
-        return (mirror := Mirror.of(self.rows)), mirror.rows(self.rows)
-
-    @cached_property
     def _looks(self) -> list[Fit]:
         """Each as it was met, on a few of the rows."""
         rows, chosen = self.rows.correlated(None).at_most(tuning.SMALL_ROWS), self.best.equation
         lines = ((Term(1.0), Term(1.0, (Power(j, ONE),))) for j in features(chosen))
         near = (Fit(each, rows, 3) for each in [(Term(1.0),), *lines, *neighbours(chosen)])
-        met = {form(each): each for each in (*self.result.met, chosen)}
+        met = {form(each): each for each in (*map(self._seen, self.result.met), chosen)}
         looks = (*near, *(Fit(each, rows, 0) for each in met.values()))
         return [fit for fit in looks if fit.length < np.inf]
 

@@ -40,13 +40,17 @@ class Posterior(Generic[F]):
 
     @cached_property
     def ranked(self) -> list[F]:
-        """Those that are one function count once."""
+        """Those that are one function count once, as the one that is shortest to write."""
         distinct, checked = list[F](), 0
         by_loss: dict[int, list[F]] = {}
         for form in sorted(self.scores, key=self.scores.__getitem__):
             place = round(1e3 * math.log(form.loss + 1e-26))
             near = (other for k in (-1, 0, 1) for other in by_loss.get(place + k, ()))
-            if any(are_one_function(form, other) for other in near):
+            if twin := next((other for other in near if are_one_function(form, other)), None):
+                if form.size < twin.size and self.allows(form):
+                    self.scores[form], distinct[distinct.index(twin)] = self.scores[twin], form
+                    by_loss.setdefault(place, []).insert(0, form)
+                    by_loss = {k: [f for f in own if f is not twin] for k, own in by_loss.items()}
                 continue
             checked += 1
             if (len(distinct) > RIVALS and checked > CHECKED) or self.allows(form):

@@ -8,7 +8,6 @@ from lawsmith.arrays import norm
 from lawsmith.expression.structure import Sum, Term, form, is_number
 from lawsmith.expression.text import portable_text
 from lawsmith.fitting.artefacts import has_artefact
-from lawsmith.fitting.columns import rises_by_factors
 from lawsmith.fitting.data import Data
 from lawsmith.fitting.gauge import scaled_by
 from lawsmith.fitting.leaderboard import Leaderboard, front
@@ -35,8 +34,7 @@ def proposals(
     is free again. If `unscaled`, a proposal is divided by the coefficient of its largest term.
     The `whole` table has the groups, and shows the doses better than a part of it.
     """
-    columns = zip(whole.names, whole.symbols, whole.X.T, strict=False)
-    dosed = {word for *words, x in columns if rises_by_factors(x) for word in words}
+    dosed = {own[j] for j in whole.for_search().doses for own in (whole.names, whole.symbols)}
     doses = [j for j, word in enumerate(table.names) if word in dosed]
     rows = (
         table.measured()

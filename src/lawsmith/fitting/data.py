@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from lawsmith.arrays import Indices, Matrix, Vector
-from lawsmith.categories import Level
+from lawsmith.categories import Level, is_named_as
 from lawsmith.expression.formula import Formula, values
 from lawsmith.expression.names import identifiers
 from lawsmith.fitting.columns import sorted_rows
@@ -22,6 +22,7 @@ from lawsmith.quantities.times import Clock
 from lawsmith.quantities.units import ABSOLUTE_ZEROS, Unit, dimensions_of, stated_unit, unit_of
 
 NOISES = ("auto", "absolute", "relative", "robust", *list(FAMILIES)[1:])
+TIMES = "t|time|times|seconds|minutes|hours|days"
 STEP = 1e-6  # Relative, of a finite difference.
 
 
@@ -111,6 +112,10 @@ class Data:
     @cached_property
     def units(self) -> list[Unit | None]:
         return [None if text is None else unit_of(text) for text in self.unit_texts]
+
+    @cached_property
+    def times(self) -> tuple[int, ...]:
+        return tuple(j for j, name in enumerate(self.names) if is_named_as(name, TIMES))
 
     @cached_property
     def symbols(self) -> list[str]:
@@ -221,6 +226,7 @@ class Data:
             return self._with_units(make_objective(own.X, own.y, own.weights, self.noise))
 
     def _with_units(self, rows: Objective) -> Objective:
+        rows = replace(rows, times=self.times) if self.times else rows
         if not any(self.units):
             return rows
         zeros = [(j, ABSOLUTE_ZEROS.get(str(unit))) for j, unit in enumerate(self.units[:-1])]

@@ -56,6 +56,7 @@ class Objective:
     groups: Indices | None = None  # Each row's group, from 0.
     dimensions: Matrix | None = None  # As in `fitting.dimensions`; None if they tell nothing.
     absolute_zeros: Origins = ()  # Of the features that are in °C or °F.
+    times: tuple[int, ...] = ()  # The features that are named so. Sampling times are no doses.
     subjects: Indices | None = None  # Each row's, from 0. A subject lies within one group.
     censored: Indices | None = None  # Each row's side, as in `Censored`; None if all are measured.
     series: Series | None = None  # If the errors follow each other.
@@ -89,7 +90,8 @@ class Objective:
     @cached_property
     def doses(self) -> list[int]:
         """The features that rise by factors."""
-        return [j for j in self.own if rises_by_factors(self.x[j, :SELECTION_ROWS])]
+        own = (j for j in self.own if j not in self.times)
+        return [j for j in own if rises_by_factors(self.x[j, :SELECTION_ROWS])]
 
     @cached_property
     def kelvins(self) -> dict[int, int]:

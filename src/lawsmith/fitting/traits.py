@@ -37,6 +37,7 @@ from lawsmith.fitting.prior import is_shaped
 from lawsmith.fitting.score import EXACT_LOSS
 
 CANCELS = 3.0  # Terms cancel if one varies so many times more than their sum.
+SHORTEST = "shortest description"  # A trait of one form among those that were met.
 STEEP = 4.0  # An exponent counts for each unit beyond this.
 POWERS = {1: "1", -1: "-1", 2: "2", -2: "-2", 0.5: "1/2", -0.5: "-1/2"}
 Traits = Mapping[str, float]

@@ -213,7 +213,11 @@ def _with_stems(text: str, symbol_of: Mapping[str, str]) -> str:
     """
     stems, words = Counter(map(stem_of, symbol_of)), _WORD.findall(text)
     own = {stem_of(c): s for c, s in symbol_of.items() if stems[stem_of(c)] == 1}
-    own = {stem: symbol for stem, symbol in own.items() if stem not in symbol_of.values()}
+    own = {
+        stem: symbol
+        for stem, symbol in own.items()
+        if stem not in (*symbol_of, *symbol_of.values())
+    }
 
     def replaced(part: str) -> str:
         return _WORD.sub(lambda word: own.get(word[0], word[0]), part)

@@ -64,7 +64,7 @@ class Model:
         if not (held := {own.name: own.low for own in self.parameters if own.low == own.high}):
             return self
         return Model(
-            tuple(_with_numbers(own, held) for own in self.outputs),
+            tuple(with_numbers(own, held) for own in self.outputs),
             tuple(own for own in self.parameters if own.name not in held),
             self.holes,
             [use._replace(held=held) for use in self.uses],
@@ -107,13 +107,13 @@ def parameters_of(
     return tuple(map(parameter, constants))
 
 
-def _with_numbers(formula: Formula, held: Mapping[str, float]) -> Formula:
+def with_numbers(formula: Formula, held: Mapping[str, float]) -> Formula:
     """Without the zeros and differences of numbers that they would leave."""
     if not formula.names & held.keys():
         return formula
     if formula.names <= held.keys():
         return number(constant(formula.at(held)))
-    parts = tuple(_with_numbers(part, held) for part in formula.parts)
+    parts = tuple(with_numbers(part, held) for part in formula.parts)
     if formula.kind == "sum":
         return total(part for part in parts if part.names or constant(part))
     return Formula(formula.kind, parts, formula.value)
