@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
 
-from lawsmith.dynamics.forms import system_model
-from lawsmith.dynamics.series import Names, series_of
+from lawsmith.dynamics.field import Field
+from lawsmith.dynamics.names import Names
+from lawsmith.dynamics.series import series_of
 from lawsmith.dynamics.subsets import Subsets
-from lawsmith.dynamics.windows import Field, Windows
+from lawsmith.dynamics.windows import Windows
+from lawsmith.expression.parse import read
 
 
 @given(st.lists(st.floats(-2, 2), min_size=4, max_size=4), st.integers(0, 99))
@@ -16,7 +18,7 @@ def test_the_integrator_follows_the_matrix_exponential(entries, seed):
     times = np.cumsum(np.random.default_rng(seed).uniform(0.01, 0.1, 20))
     names = Names("t", ("x", "y"))
     series = series_of(pd.DataFrame({"t": times, "x": times, "y": times}), names)
-    field = Field.of(system_model("x' = a*x + b*y; y' = c*x + d*y", names).outputs, names, "abcd")
+    field = Field.of([read("a*x + b*y"), read("c*x + d*y")], names, "abcd")
     windows = Windows(series, np.ones((20, 2)), 20, 0.005)
     path = windows.simulate(field, np.array([entries]), np.array([[[1.0, -0.5]]]))[0, 0]
     truth = [expm(np.reshape(entries, (2, 2)) * (t - times[0])) @ [1, -0.5] for t in times]

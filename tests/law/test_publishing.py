@@ -240,7 +240,7 @@ def test_a_notebook_shows_the_law_and_keeps_text_as_text(rising):
     ("options", "message"),
     [
         (["--derive", "z = __import__('os')"], "__import__"),
-        (["--derive", "z = 2*q"], "z uses q, but the law's constants are"),
+        (["--derive", "z = 2*q"], "z uses q, but the constants are"),
         (["--derive", "2*ec50"], "NAME = FORMULA"),
         (["--derive", "z = ec50['C']"], 'picks "C", but the groups are "A", "B b"'),
         (["--derive", "top = 2*ec50"], "top is a constant already"),

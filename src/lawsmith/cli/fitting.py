@@ -64,9 +64,7 @@ def fit(
         ),
     ] = None,
     derive: options.Derive = None,
-    profile: Annotated[
-        bool, Option("--profile", help="Make profile intervals also for many constants or rows.")
-    ] = False,
+    profile: options.Profile = False,
     start: options.Start = None,
     bounds: options.Bounds = None,
     shared: Annotated[
@@ -87,9 +85,7 @@ def fit(
     time_limit: options.TimeLimit = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
-    resume: Annotated[
-        bool, Option("--resume", help="Go on with the search that --out holds.")
-    ] = False,
+    resume: options.Resume = False,
     merge: Annotated[list[Path] | None, Option(hidden=True)] = None,  # The workflow's searches.
     only: Annotated[int | None, Option(hidden=True)] = None,  # The workflow's job has one target.
     jobs: options.Jobs = None,
@@ -184,12 +180,12 @@ def fit(
 
     from lawsmith.cli.laws import data_of, in_file, require_seed, table_law
     from lawsmith.cli.progress import live
-    from lawsmith.discovery.discover import StateError
     from lawsmith.fitting.budget import INTERRUPTED, watched
     from lawsmith.law.law import Law
     from lawsmith.models.knowledge import Knowledge
     from lawsmith.search.problem import Limits
     from lawsmith.search.searcher import Searcher
+    from lawsmith.search.state import StateError
     from lawsmith.search.workers import usable_cores
 
     knowledge = Knowledge(

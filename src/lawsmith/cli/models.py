@@ -1,7 +1,9 @@
 """The commands that use a saved model: `predict`, `plot`, `export` and `suggest`."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
@@ -65,7 +67,7 @@ def predict(
         parsing.require_dates(bool(found.clock), dates, zone)
         expected, by = [found.names.time, *found.names.variables], found.names.by
         table = read_table(file, expected, *reading, by=by, is_verbatim=True)
-        added, notes = simulation(found, table, level, parsing.start_values(start))
+        added, notes = simulation(found, table, level, parsing.start_values(start), band)
     elif start:
         raise BadParameter("--start is for a system of rates, from `lawsmith dynamics`.")
     else:
@@ -121,13 +123,22 @@ def plot(
     from lawsmith.tables.reader import read_table
 
     if not isinstance(law := load(model), Law):
-        raise ValueError(f"{model} is a system of rates; `plot` is for a law from `fit`.")
-    expected = [column.source for column in (*law.features, law.target)]
-    table = read_table(file, expected, *reading, by=[*label_columns(law)])
-    points = points_in(law, table, named(table, replicates or []))
+        from lawsmith.dynamics.figure import draw_system
+        from lawsmith.tables.simulations import runs_of
+
+        if replicates:
+            raise BadParameter("--replicates is for a law from `lawsmith fit`.")
+        table = read_table(file, [law.names.time, *law.names.variables], *reading, by=law.names.by)
+        fill: Callable = partial(draw_system, system=law, runs=runs_of(law, table)[0])
+    else:
+        expected = [column.source for column in (*law.features, law.target)]
+        table = read_table(file, expected, *reading, by=[*label_columns(law)])
+        fill = partial(
+            draw_figure, law=law, points=points_in(law, table, named(table, replicates or []))
+        )
 
     def draw() -> Figure:
-        draw_figure(figure := Figure(figsize=SIZE, layout="constrained"), law, points, log)
+        fill(figure := Figure(figsize=SIZE, layout="constrained"), log=log)
         return figure
 
     with atomic(out) as scratch:

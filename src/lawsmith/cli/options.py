@@ -61,6 +61,10 @@ Replicates = Annotated[
     list[str] | None,
     Option(metavar="A,B,C", help="Columns of repeated measurements, which are one target."),
 ]
+Profile = Annotated[
+    bool, Option("--profile", help="Make profile intervals also for many constants or rows.")
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with the search that --out holds.")]
 Derive = Annotated[
     list[str] | None,
     Option(metavar="NAME=FORMULA", help='A value from the constants: "half_life = log(2)/k".'),

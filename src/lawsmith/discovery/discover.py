@@ -27,7 +27,7 @@ from lawsmith.models.shaping import Shape
 from lawsmith.search.engine import Keeper
 from lawsmith.search.problem import Result
 from lawsmith.search.searcher import Searcher
-from lawsmith.search.state import State
+from lawsmith.search.state import State, StateError
 
 PILOT_SHARE = 0.25  # Of the effort, for the search that shows how much uncertain inputs matter.
 # Of a time limit. After the groups the pooled rows may need a search, and after those the levels.
@@ -148,10 +148,6 @@ def _state_for(
         other = "functions, form, size or constraints" if same_rows else "rows, columns or noise"
         raise StateError(f"The earlier search had other {other}, so it cannot go on. Start afresh.")
     return state
-
-
-class StateError(ValueError):
-    pass
 
 
 def _groups_tell(found: Findings) -> bool:

@@ -1,40 +1,76 @@
-"""From a series to a `System`: select on some of its rows, then fit and judge on all."""
+"""From a series, and what is known of its system, to a `System`."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lawsmith.arrays import Matrix
-from lawsmith.discovery.posterior import Posterior
-from lawsmith.dynamics.constants import constants_of, with_ones_snapped
-from lawsmith.dynamics.ranking import Entry
-from lawsmith.dynamics.refinement import (
-    on_more_rows,
-    refitted,
-    reweighted,
-    stays_bounded,
-    with_finer_steps,
-)
-from lawsmith.dynamics.selection import SystemSearch
-from lawsmith.dynamics.series import Series
+from lawsmith.discovery.comparing import SEARCHED
+from lawsmith.discovery.system_choices import SystemChoice, chosen_system
+from lawsmith.dynamics.analysis import Finished, analysed, finished
+from lawsmith.dynamics.comparison import compared
+from lawsmith.dynamics.forms import GivenForm, forms_in, system_model
+from lawsmith.dynamics.names import typical
+from lawsmith.dynamics.refinement import refitted
+from lawsmith.dynamics.resuming import candidates_in, state_for, with_candidates
+from lawsmith.dynamics.runs import MOST_RUNS, Option
+from lawsmith.dynamics.series import NO_LINE, Series, with_names
 from lawsmith.dynamics.shooting import Shot
-from lawsmith.dynamics.system import OtherSystem, State, System
-from lawsmith.dynamics.verdict import PathEvidence, deviations, forecast_errors
-from lawsmith.expression.formula import number
-from lawsmith.inference.constants import Constant
-from lawsmith.inference.probabilities import plain_score
-from lawsmith.inference.verdict import judge
+from lawsmith.dynamics.system import OtherSystem, System
+from lawsmith.dynamics.verdict import forecast_errors
+from lawsmith.dynamics.windows import Windows
+from lawsmith.expression.formula import name, number
 from lawsmith.law.others import PICKED, kind_beside, require_alternative
-from lawsmith.law.scatter import Noise
-from lawsmith.models.model import Model
+from lawsmith.models.model import Model, parameters_of
 from lawsmith.search.searcher import Searcher
+from lawsmith.search.state import State
 
-SEARCH_ROWS, FINAL_ROWS = 900, 6000  # For all candidates; for the finalists.
-SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300
-FINEST_ERROR = 1e-8  # Of a state's spread, for the last fit's integration.
 LATE = "The time limit ended the search; more time may find a better system."
+RIVALS = "These rows cannot tell the rivals apart. A run from another start may."
+HIDDEN = (
+    "No system of the columns alone followed the rows, so it has a hidden state. Other hidden "
+    "states may do as well."
+)
+
+
+@dataclass(frozen=True)
+class SystemKnowledge:
+    form: GivenForm = None  # Several are compared.
+    start: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    varies: Sequence[str] | None = None  # None lets the rows decide.
+    has_subjects: bool = False  # Whether the runs are sampled individuals.
+    derive: Sequence[str] = ()
+    profile: bool = False
+
+    def models(self, series: Series) -> dict[str, tuple[Series, Model]]:
+        """By their texts. What is said of a constant holds in each form that has it."""
+        if (self.varies or self.has_subjects) and not 1 < series.run_count <= MOST_RUNS:
+            raise ValueError(
+                f"Constants can differ between 2 to {MOST_RUNS} runs or subjects, not "
+                f"{series.run_count:,}."
+            )
+        forms, found, plain = forms_in(self.form, series.names), {}, series.names
+        states = [word for word in self.varies or () if word in (*plain.states, *plain.symbols)]
+        words = {
+            text: system_model(own, plain, varies=states)[1].constants
+            for text, own in forms.items()
+        }
+        every = [*dict.fromkeys(word for own in words.values() for word in own)]
+        parameters_of(every, self.start, self.bounds)
+        for text, equations in forms.items():
+            others = {*every} - {*words[text]}
+            start = {word: own for word, own in self.start.items() if word not in others}
+            bounds = {word: own for word, own in self.bounds.items() if word not in others}
+            varies = [word for word in self.varies or () if word not in others]
+            names, model = system_model(equations, plain, start, bounds, varies)
+            if names.hidden and series.run_count > MOST_RUNS:
+                raise ValueError(f"With hidden states there may be {MOST_RUNS} runs at most.")
+            found[text] = with_names(series, names), model
+        if sum(bool(model.holes) for _, model in found.values()) > 1:
+            raise ValueError("Only one of the forms may have a ? to search for.")
+        return found
 
 
 class Found(NamedTuple):
@@ -43,98 +79,100 @@ class Found(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def discover_system(series: Series, model: Model, searcher: Searcher, pick: int = 0) -> Found:
-    """With `pick`, the alternative of that number is the system."""
-    share = SEARCH_ROWS // len(np.unique(series.runs))  # Runs from many starts show the most.
-    few = series.thinned(SEARCH_ROWS, min(max(share, SHORTEST_STRETCH), LONGEST_STRETCH))
-    search, more = SystemSearch(few, model, searcher), series.thinned(FINAL_ROWS, FINAL_ROWS // 6)
-    best, *others = search.run(None if few is series else more)
-    notes = [*series.notes, *[LATE] * (bool(model.holes) and searcher.is_late)]
-    listed = _alternatives(search, best, others)
-    if more is not series and listed:
-        notes.append(f"The alternatives were judged on {len(more.times):,} of the rows.")
-
-    def fitted(entry: Entry, others: Iterable[OtherSystem]) -> Found:
-        named = entry.candidate.named({*series.names.symbols})  # Signs may have turned in the fit.
-        own = named.rates(model), named.constants, entry.shot.windows, entry.shot.path
-        shot = Shot(*own, 3, bounds=model.bounds)
-        shot = shot if more is series else on_more_rows(shot, series)
-        shot, floors = reweighted(with_finer_steps(shot, FINEST_ERROR))
-        shot, snapped = with_ones_snapped(shot, model)
-        return Found(_system(shot, floors, snapped, tuple(others)), shot)
-
-    system, shot = fitted(best, listed)
-    if system.verdict == "none" and model.is_open:
-        listed = (
-            {OtherSystem("richer", system.rates, system.r2, 1): best} if system.constants else {}
+def discover_system(
+    series: Series,
+    knowledge: SystemKnowledge,
+    searcher: Searcher,
+    pick: int = 0,
+    state: State | None = None,
+    keep: Callable[[State], None] = lambda _: None,
+) -> Found:
+    """With `pick`, the alternative of that number is the system. A search goes on from `state`."""
+    models, choices = knowledge.models(series), list[SystemChoice]()
+    for own, model in models.values():
+        saved = state_for(own, model, searcher, state if model.holes else None)
+        seeded = replace(searcher, seed=(saved.seed + len(saved.turns)) % 2**32)
+        choices.append(
+            chosen_system(own, model, seeded, knowledge.varies, candidates_in(saved, model))
         )
-        still = [number(0)] * len(system.rates)
-        shot = Shot(still, {}, shot.windows.whole, shot.windows.series.filled())
-        system = _system(shot, np.full(len(still), np.inf), [], tuple(listed))
-        system = replace(system, verdict="none", notes=())
-    require_alternative(pick, len(listed))
-    if pick:
-        own, every = [*listed][pick - 1], [OtherSystem("rival", system.rates, system.r2), *listed]
-        seen = (replace(o, kind=kind_beside(o, own)) for o in every if o is not own)
-        system, shot = fitted(listed[own], seen)
-        notes.append(PICKED.format(pick))
-    if (used := len(shot.windows.series.times)) < len(series.times):
+        if model.holes:
+            keep(with_candidates(saved, choices[-1].candidates))
+    fits = [finished(choice.best, series) for choice in choices]
+    searched, best, table = [bool(model.holes) for _, model in models.values()], 0, None
+    if fits[1:]:
+        shots, table = compared([*models], [own.shot for own in fits], searched)
+        best = int(np.argmin([own.aicc for own in table]))
+        fits[best] = fits[best]._replace(shot=shots[best])
+    system, shot = _described(choices[best], fits[best], *[*models.values()][best], knowledge, pick)
+    notes = [*series.notes, *[LATE] * (any(searched) and searcher.is_late)]
+    notes += [SEARCHED] * (any(searched) and bool(table)) + [PICKED.format(pick)] * bool(pick)
+    if (used := int(np.sum(shot.windows.series.lines != NO_LINE))) < len(series.times):
         notes.append(f"The constants were fitted to {used:,} of the {len(series.times):,} rows.")
-    return Found(replace(system, rows=len(series.times)).noted(*notes), shot)
+    system = replace(system, rows=len(series.times), comparison=tuple(table or ())).noted(*notes)
+    return Found(system.with_derived(knowledge.derive), shot)
 
 
-def _system(
-    shot: Shot, floors: Matrix, snapped: list[Constant], alternatives: tuple[OtherSystem, ...]
-) -> System:
-    windows, series = shot.windows, shot.windows.series
-    constants, root = constants_of(shot)
-    verdict, notes = judge(PathEvidence(shot))
-    noises = [
-        Noise("relative", scale, floor) if floor < np.inf else Noise("absolute", scale)
-        for scale, floor in zip(deviations(shot).tolist(), floors.tolist(), strict=True)
-    ]
-    figures = np.nanmin(series.values, 0), np.nanmax(series.values, 0), *forecast_errors(shot)
-    is_aside = ((windows.row_weights == 0) & np.isfinite(series.values)).any(axis=1)
-    if any(each.kind == "rival" for each in alternatives):
-        notes.append("These rows cannot tell the rivals apart. A run from another start may.")
-    return System(
-        series.names,
-        shot.rates,
-        (*constants, *snapped),
-        root,
-        verdict,
-        tuple(
-            State(own, *rest)
-            for own, rest in zip(noises, np.transpose(figures).tolist(), strict=True)
-        ),
-        alternatives,
-        tuple(notes),
-        len(series.times),
-        len(np.unique(series.runs)),
-        len(windows.rows),
-        tuple(sorted(series.lines[is_aside].tolist())),
-        series.clock,
-        series.units,
+def _described(
+    choice: SystemChoice,
+    fit: Finished,
+    series: Series,
+    model: Model,
+    knowledge: SystemKnowledge,
+    pick: int,
+) -> Found:
+    system, shot = analysed(fit, knowledge.has_subjects, knowledge.profile)
+    factor = choice.standing.factor(system.verdict)
+    listed, chance = _alternatives(choice, factor), choice.standing.probability
+    if system.verdict == "none" and model.is_open:
+        has_rates = system.constants and system.names == series.names and not system.by_group
+        listed = (
+            {OtherSystem("richer", system.rates, system.r2, 1): choice.best} if has_rates else {}
+        )
+        (system, shot), chance = (
+            _standing_still(shot.windows.series._replace(names=series.names, lags=())),
+            None,
+        )
+    require_alternative(pick, len(listed))
+    system = replace(system, alternatives=tuple(listed), probability=chance and factor * chance)
+    if pick:
+        own = [*listed][pick - 1]
+        every = [OtherSystem("rival", system.rates, system.r2, 0, system.probability), *listed]
+        seen = tuple(replace(o, kind=kind_beside(o, own)) for o in every if o is not own)
+        system, shot = analysed(
+            finished(listed[own], series), knowledge.has_subjects, knowledge.profile
+        )
+        system = replace(system, alternatives=seen, probability=own.probability)
+    notes = [RIVALS] * bool(system.rivals) + [HIDDEN] * (system.names.hidden != series.names.hidden)
+    if listed and len(judged := choice.best.shot.windows.series.times) < len(series.times):
+        notes.append(f"The alternatives were judged on {len(judged):,} of the rows.")
+    return Found(system.noted(*notes), shot)
+
+
+def _standing_still(series: Series) -> Found:
+    names = series.names
+    still = [name(names.symbol(state)) if names.is_map else number(0) for state in names.solved]
+    windows = Windows(series, np.ones(series.values.shape), len(series.times), np.inf)
+    shot = Shot(
+        still,
+        dict.fromkeys((w for own in names.starts.values() for w in own.names), 1.0),
+        windows,
+        series.filled(),
     )
+    system, shot = analysed(
+        Finished(shot, np.full(len(names.states), np.inf), [], ()), False, False
+    )
+    return Found(replace(system, verdict="none", notes=()), shot)
 
 
-def _alternatives(
-    search: SystemSearch, best: Entry, others: list[Entry]
-) -> dict[OtherSystem, Entry]:
-    """Numbered from the smallest."""
-    bounded = (e for e in others if e.candidate.key != best.candidate.key and stays_bounded(e.shot))
+def _alternatives(choice: SystemChoice, factor: float) -> dict[OtherSystem, Option]:
+    """The rivals from the likeliest, and then the others from the smallest."""
     found = []
-    forms = [*map(search.scores, (best, *bounded))]
-    posterior = Posterior(
-        forms,
-        lambda own: plain_score(own.length),
-        lambda _: True,
-        lambda own: len(own.entry.shot.values),
-    )
-    for kind, own, _ in posterior.standing(forms[0], 1.0, 1, 3).others:
-        shot = refitted(own.entry.shot, own.entry.shot.windows)
-        rates = tuple(rate.at(shot.constants) for rate in shot.rates)
+    for kind, option, chance in choice.standing.others:
+        shot = refitted(option.shot, option.shot.windows)
+        rates = tuple(rate.at(typical(shot.constants)) for rate in shot.rates)
         if (r2 := float(forecast_errors(shot)[0].mean())) > 0 or kind != "simpler":
-            found.append((OtherSystem(kind, rates, r2), own.entry))
-    found.sort(key=lambda pair: pair[0].complexity)
-    return {replace(other, number=k): entry for k, (other, entry) in enumerate(found, 1)}
+            found.append((OtherSystem(kind, rates, r2, 0, factor * chance), option))
+    found.sort(
+        key=lambda own: -(own[0].probability or 0) if own[0].kind == "rival" else own[0].complexity
+    )
+    return {replace(other, number=k): option for k, (other, option) in enumerate(found, 1)}

@@ -1,15 +1,17 @@
 """A system under consideration: the form, with terms in each of its unknown parts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lawsmith.dynamics.names import word_and_run
 from lawsmith.expression.formula import Formula, name, negated, total, without_sign
 from lawsmith.models.curve import constant_names
 from lawsmith.models.model import Model
 
 SHARED_COST = 2.0  # Nats, for a term that another equation has too.
 FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).
+FLOW = "flow"  # Begins the key of a term that is stated once for all the equations that have it.
 SAME_SIZE = 1.08  # Coefficients that differ by more stay apart, even if the rows would allow one.
 
 
@@ -42,8 +44,15 @@ class Candidate(NamedTuple):
         for filling in self.fillings.values():
             has_factor = filling and set.intersection(*(_factors(p.formula) for p in filling))
             fresh = [p.cost for p in filling if not (p.key in seen and p.formula.names)]
-            cost += sum(fresh) + SHARED_COST * (len(filling) - len(fresh))
-            cost -= FACTOR_SAVING * min(len(fresh), len(filling) - 1) if has_factor else 0
+            plain = [p for p in filling if p.key[0] != FLOW]
+            cost += sum(fresh) + SHARED_COST * sum(
+                p.key in seen and bool(p.formula.names) for p in plain
+            )
+            cost -= (
+                FACTOR_SAVING * min(len(fresh), len(plain) - 1)
+                if has_factor and plain == [*filling]
+                else 0
+            )
             seen.update(piece.key for piece in filling)
         return cost
 
@@ -52,7 +61,7 @@ class Candidate(NamedTuple):
 
     def named(self, taken: set[str]) -> "Candidate":
         """With a name for the size of every number, among the constants."""
-        words = constant_names({*taken, *self.constants})
+        words = constant_names({*taken, *(word_and_run(key)[0] for key in self.constants)})
         found: dict[float, str] = defaultdict(lambda: next(words))
 
         def word_for(node: Formula) -> Formula | None:
@@ -63,9 +72,10 @@ class Candidate(NamedTuple):
 
     def at(self, values: dict[str, float], form: Model) -> "Candidate":
         """Undoes `named`."""
-        own = {word: value for word, value in values.items() if word not in form.constants}
+        given = {k: value for k, value in values.items() if word_and_run(k)[0] in form.constants}
+        own = {word: value for word, value in values.items() if word not in given}
         pieces = (piece.formula.at(own) for filling in self.fillings.values() for piece in filling)
-        return self._with(pieces, {word: values[word] for word in form.constants})
+        return self._with(pieces, given)
 
     def rates(self, form: Model) -> list[Formula]:
         sums = {hole: total(p.formula for p in own) for hole, own in self.fillings.items()}
@@ -84,6 +94,10 @@ class Candidate(NamedTuple):
         for hole, own in self.fillings.items():
             for k in range(len(own)):
                 yield self.with_filling(hole, own[:k] + own[k + 1 :])
+        flows = Counter(p.key for own in self.fillings.values() for p in own if p.key[0] == FLOW)
+        for key in (key for key, count in flows.items() if count > 1):
+            left = {h: tuple(p for p in own if p.key != key) for h, own in self.fillings.items()}
+            yield self._replace(fillings=left)
 
     def with_one_shared(self) -> Iterator["Candidate"]:
         """A term as the very same one as another equation's, or as its opposite."""

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Vector
-from lawsmith.dynamics.windows import driving
-from lawsmith.expression.formula import values
+from lawsmith.dynamics.inputs import Driving
+from lawsmith.expression.formula import constant, values
 from lawsmith.quantities.frames import as_fitted, key_for
 
 if TYPE_CHECKING:
@@ -27,6 +27,14 @@ class Course(NamedTuple):
     inputs: Callable[[float], Vector]
     longest_step: float
     stops: Vector  # It starts afresh at each: the edges of the pulses that are shorter still.
+    skipped: int = 0  # The first of the times may be only where the system's own starts hold.
+
+    def since(self, system: System, start: Vector) -> Course:
+        """From the time of the system's own starts, if no other is given."""
+        first, is_own = system.names.start_time, np.isnan(start).all()
+        if first is None or not is_own or not first < self.times[0] <= self.times[-1]:
+            return self
+        return self._replace(times=np.append(first, self.times), skipped=1)
 
 
 def course_of(system: System, times: Any, inputs: Mapping[str, Any] | None) -> Course:
@@ -64,9 +72,13 @@ def course_at(system: System, moments: Vector, given: Mapping[str, Any]) -> Cour
             if levels.size == 1:
                 drive = np.poly1d(levels.ravel())
             else:
-                drive = driving(moments[order], levels[order])
+                drive = Driving(moments[order], levels[order])
                 turns.append(_turns(moments[order], levels[order]))
         drives.append(drive)
+    for delay in names.delays:
+        lag, k = constant(delay.amount.at(system.free)), names.inputs.index(delay.input)
+        drives.append(lambda time, lag=lag, drive=drives[k]: drive(time - lag))
+        turns += [own + lag for own in turns]
     longest = float(np.median(np.abs(gaps))) if turns and len(gaps) else np.inf
     stops = [ends[np.diff(own) < 0.99 * longest] for own in turns for ends in (own[:-1], own[1:])]
     return Course(
@@ -78,16 +90,21 @@ def course_at(system: System, moments: Vector, given: Mapping[str, Any]) -> Cour
 
 
 def needed_inputs(system: System) -> list[str]:
-    used = {system.labels[symbol] for rate in system.rates for symbol in rate.names}
+    formulas = (*system.forms, *system.names.starts.values())
+    used = {system.labels.get(symbol) for own in formulas for symbol in own.names}
+    used |= {own.input for own in system.names.delays if str(own) in used}
     return [name for name in system.names.inputs if name in used and name != system.names.time]
 
 
 def start_of(system: System, start: Any) -> Vector:
-    """From names, or from numbers in the order of the states."""
-    names, unit = system.names.carried, system.units.get
+    """From names, or from numbers in the order of the states. NaN leaves it to the system."""
+    own, start = system.names, {} if start is None else start
+    names, unit = own.moving, system.units.get
     listed = ", ".join(names)
     if isinstance(start, Mapping | pd.Series):
         keys = {name: key_for(start, name, unit(name)) for name in names}
+        keys = {name: key for name, key in keys.items() if key or name not in own.starts}
+        names = tuple(keys)
         if missing := [name for name, key in keys.items() if key is None]:
             raise ValueError(f'The start has no "{missing[0]}". It takes {listed}.')
         start = [as_fitted(start[key], str(key), name, unit(name)) for name, key in keys.items()]
@@ -97,7 +114,8 @@ def start_of(system: System, start: Any) -> Vector:
     numbers = np.asarray(start, float).ravel()
     if len(numbers) != len(names) or not np.isfinite(numbers).all():
         raise ValueError(f"The start takes a finite number for each of {listed}.")
-    return numbers
+    known = dict(zip(names, numbers.tolist(), strict=True))
+    return np.array([known.get(name, np.nan) for name in own.carried])
 
 
 def index_of(system: System, times: Any) -> pd.Index:

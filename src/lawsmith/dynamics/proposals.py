@@ -12,6 +12,8 @@ import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
 from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
+from lawsmith.dynamics.field import first_order
+from lawsmith.dynamics.names import typical
 from lawsmith.dynamics.smoothing import Smooth
 from lawsmith.dynamics.subsets import Subsets
 from lawsmith.dynamics.terms import (
@@ -56,8 +58,9 @@ class Part:
         self._others = [p for word, own in present.fillings.items() if word != hole for p in own]
         self._rng = np.random.default_rng(list(form.holes).index(hole))
         known = {word: total(p.formula for p in own) for word, own in present.fillings.items()}
-        self._own, self._constants = known.pop(hole), present.constants
-        self._rate, self._hole = form.outputs[self.state].substituted(known), hole
+        self._own, self._constants = known.pop(hole), typical(present.constants)
+        rates = first_order(form.outputs, self.names)[-len(form.outputs) :]
+        self._rate, self._hole = rates[self.state].substituted(known), hole
 
     def by_integrals(self, functions: frozenset[int], share: float = 1.0) -> list[Filling]:
         """The best few sums of each size, the likeliest first if that `share` of the rows count."""
@@ -124,7 +127,7 @@ class Part:
     def by_search(self, searcher: Searcher) -> list[Filling]:
         """The front of a search of the smooth path's derivative."""
         series, smooth = self.windows.series, self.smooth
-        table = np.hstack([smooth.path, series.inputs]).T
+        table = series.table(smooth.path).T
         rest, lever, _ = self._linearised(table)
         target = (smooth.rates[:, self.state] - rest) / lever
         # A smoother's derivative is worst at its ends.

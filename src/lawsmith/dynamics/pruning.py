@@ -12,11 +12,12 @@ from lawsmith.dynamics.refinement import refitted, reweighted, with_finer_steps
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.smoothing import smoothed
 from lawsmith.dynamics.windows import Windows
+from lawsmith.fitting.arrow import inverse
 from lawsmith.models.model import Model
 
 WINDOW_ROWS, STEPS_PER_ROW, ITERATIONS = 3, 8, 60
 MOST_CONSTANTS, CELLS_PER_CONSTANT = 130, 6
-TERM_NATS = 7.0
+TERM_NATS, TRIED_WEAKEST = 7.0, 4
 
 
 def pruned(
@@ -24,8 +25,8 @@ def pruned(
 ) -> tuple[Candidate, Shot] | None:
     """The candidate, and its fit in windows as long as those `given`."""
     series, weights = given.series, np.ones_like(given.row_weights)
-    step = float(np.median(np.diff(series.times)[np.diff(series.runs) == 0])) / STEPS_PER_ROW
-    windows = Windows(series, weights, WINDOW_ROWS * series.names.order, step)
+    step = float(np.median(series.gaps)) / STEPS_PER_ROW
+    windows = Windows(series, weights, WINDOW_ROWS * series.names.order, step, given.is_stiff)
     through = smoothed(series, weights, series.filled()[:, : weights.shape[1]])
     fillings = {h: Part(h, form, present, windows, through).quadratic() for h in form.holes}
     count = sum(map(len, fillings.values()))
@@ -49,6 +50,29 @@ def pruned(
         else:
             return named.at(shot.constants, form), shot
     return None
+
+
+def without_weakest(shot: Shot) -> dict[str, float]:
+    """Less the constant that a refit misses least, if that is little; and any that have died out.
+
+    A step may be needed although the rows fix only its ratio to another, which errors would hide.
+    """
+    information = shot.information(np.sqrt((shot.losses + EXACT_ERROR**2) * shot.windows.variances))
+    alone = dict(zip(shot.keys, information.diagonal() * shot.values**2, strict=True))
+    if len(alive := {w: c for w, c in shot.constants.items() if alone[w] > 1}) < len(alone):
+        return alive
+    errors = inverse(information).diagonal()
+    for k in np.argsort(shot.values**2 / np.abs(errors))[:TRIED_WEAKEST]:
+        held, own = (
+            {shot.keys[k]: (0.0, 0.0)},
+            (shot.rates, shot.constants, shot.windows, shot.path),
+        )
+        if (
+            Shot(*own, 12, shot.nats + TERM_NATS, bounds=held, keeps_signs=True).nats
+            < shot.nats + TERM_NATS
+        ):
+            return {word: value for word, value in alive.items() if word not in held}
+    return alive
 
 
 def _needed(shot: Shot, form: Model) -> dict[str, float]:

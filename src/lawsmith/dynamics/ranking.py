@@ -1,7 +1,7 @@
 """The candidates that have been simulated, ranked by the length of their descriptions."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from lawsmith.dynamics.refinement import (
     is_exact,
     stays_bounded,
 )
+from lawsmith.dynamics.sensitivities import Flow, by_sensitivities
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.windows import Windows
 from lawsmith.fitting.budget import Budget
@@ -29,6 +30,7 @@ MISFIT, MOST_IN_A_MISFIT = 0.7, 25
 WORK, WORK_PER_RUN, WORK_PER_STEP = 8.0, 1.5e-4, 1.5e-9  # As in `fitting.budget`.
 GOOD_ENOUGH = 3e-4  # Of a state's variance.
 OVERRUN = 1.5  # Of the work, for finishing what has begun.
+SENSITIVE_TURNS = 5
 HOPELESS_NATS, LEAP_NATS, FOLLOWERS = 10.0, 30.0, 12
 
 
@@ -108,8 +110,9 @@ class Ranking:
             goal,
             bounds=self.form.bounds,
         )
+        stages = 4 + 2 * self.guess.shape[1] * self.windows.is_stiff
         paths = len(self.windows.rows) * (1 + len(shot.values) + self.guess.shape[1])
-        steps = 4 * self.windows.steps.sum() * len(shot.field.nodes) * (paths + 16)
+        steps = stages * self.windows.steps.sum() * len(shot.field.nodes) * (paths + 16)
         self.budget.spent += (shot.runs + 2) * WORK_PER_RUN + shot.runs * WORK_PER_STEP * steps
         entry = Entry(named.at(shot.constants, self.form), shot)
         self.entries.add(entry)
@@ -132,6 +135,40 @@ class Ranking:
                 elif self._explores and (gain > LEAP_NATS or not stays_bounded(self.best.shot)):
                     self.best = entry
         return self.best is not before
+
+    def _drop_terms(self) -> None:
+        while self._challenge(self.best.candidate.without_one()):
+            self._rescale()
+
+    def _follow_sensitivities(self, flows: Sequence[Flow], is_signed: bool) -> None:
+        """For as long as they lead to a better system."""
+        tried, around = {entry.candidate.key for entry in self.entries}, self.best
+        for _ in range(SENSITIVE_TURNS):
+            if self._is_spent or around.shot.nats == np.inf:
+                break
+            rows = self._errors(around.shot)[1]
+            found = by_sensitivities(*around, self.form, flows, rows, is_signed)
+            fresh = [own for own in found if own.key not in tried]
+            tried.update(own.key for own in fresh)
+            if not self._challenge(fresh):
+                break
+            self._rescale()
+            self._drop_terms()
+            around = self.best
+
+    def _adopt(self, candidate: Candidate, shot: Shot) -> None:
+        """It is taken, with its windows, if it beats the best in those."""
+        before, known = (self.windows, self.guess, self.entries, self.best), self.best.candidate
+        self.windows, self.guess = shot.windows, shot.path
+        self.entries = Leaderboard(score=self.length)
+        self.best = self._fitted(candidate)
+        if self.best.shot.nats < np.inf:
+            self._rescale()
+        is_shorter = self.length(self.best) < self.length(self._fitted(known, 25))
+        if not (is_shorter and stays_bounded(self.best.shot)):
+            self.windows, self.guess, self.entries, self.best = before
+        self._rescale()
+        self._drop_terms()
 
     def _settle_for_close(self) -> None:
         """Where even the best misfits, more terms only patch it: a close and short one will do."""

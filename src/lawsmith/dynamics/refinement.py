@@ -9,6 +9,7 @@ from lawsmith.dynamics.smoothing import Smooth, bad_cells, noise_floors, smoothe
 from lawsmith.dynamics.windows import MOST_STEPS, Windows
 
 TURNS_PER_WINDOW, FEWEST_WINDOWS, SHORTEST_WINDOW = 5, 5, 5
+SHORTEST_STEPS = 3  # Rows in a map's first windows.
 LONGEST_WINDOW = 2000  # Rows. Longer ones would fix the constants little better.
 STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
 STEP_ERROR = 0.05  # Of the residuals, what the integration may add to them.
@@ -26,9 +27,13 @@ def first_windows(series: Series) -> tuple[Windows, Smooth]:
     """Short enough for a rough system to follow the rows."""
     weights, is_bad = np.ones_like(series.values), np.zeros(series.values.shape, bool)
     smooth = smoothed(series, weights)
+    if series.names.is_map:
+        weights = weights_for(smooth.path, np.full(weights.shape[1], np.inf), series.sigmas)
+        return Windows(series, weights, SHORTEST_STEPS, np.inf), smooth
     for _ in range(4):
         misses = np.where(is_bad, np.nan, smooth.misses)
-        own = weights_for(smooth.path, noise_floors(misses, smooth.path, series.noise))
+        floors = noise_floors(misses, smooth.path, series.noise)
+        own = weights_for(smooth.path, floors, series.sigmas)
         spreads = np.nanstd(series.values * own, axis=0)
         is_bad |= _worst(bad_cells(misses * own, SMOOTHER_ERROR * spreads), misses * own)
         is_bad &= series.has_bad_cells
@@ -38,8 +43,9 @@ def first_windows(series: Series) -> tuple[Windows, Smooth]:
     longest = max(run.stop - run.start for run in series.spans())
     length = min(TURNS_PER_WINDOW * series.turning_rows(), longest / FEWEST_WINDOWS)
     length = max(length, SHORTEST_WINDOW * series.names.order, min(longest, 10) * (longest < 50))
-    same = np.diff(series.runs) == 0
-    gaps = np.diff(series.times)[same]
+    same, gaps = (np.diff(series.runs) == 0) & (np.diff(series.times) > 0), series.gaps
+    if series.spans_decades:
+        return Windows(series, weights, longest, float(np.median(gaps)), is_stiff=True), smooth
     speeds = np.abs(np.diff(smooth.path, axis=0)[same] / gaps[:, None]) / (
         smooth.path.std(axis=0) + 1e-300
     )
@@ -69,6 +75,7 @@ def refitted(shot: Shot, windows: Windows, iterations: int = 15) -> Shot:
         iterations,
         tolerance=0.002,
         bounds=shot.bounds,
+        prior=shot.prior,
     )
 
 
@@ -87,14 +94,16 @@ def stays_bounded(shot: Shot) -> bool:
     return bool((np.abs(own - np.nanmean(values, axis=0)) < BOUND * ranges).all())
 
 
-def with_finer_steps(shot: Shot, least: float = EXACT_ERROR) -> Shot:
-    """Halved until the integration's error is lost in the residuals, or is under `least`."""
+def with_finer_steps(shot: Shot, least: float = EXACT_ERROR, most: float = STEP_ERROR) -> Shot:
+    """Halved until the integration's error is at `most` that share of the residuals, or `least`."""
     while (windows := shot.windows).steps.max() < MOST_STEPS // 2:
-        gap = float(np.diff(windows.series.times[windows.rows]).max())
+        if windows.series.names.is_map:
+            break
+        gap = float((np.median if windows.is_stiff else np.max)(windows.series.gaps))
         finer = windows.changed(step=min(windows.step, gap) / 2)
         moved = (path_on(shot, finer) - shot.path)[:, : len(shot.losses)] * windows.row_weights
         errors = np.mean(moved**2, axis=0) / windows.variances
-        share = STEP_ERROR if windows.steps.max() < MANY_STEPS else 1.0
+        share = most if windows.steps.max() < MANY_STEPS else most / STEP_ERROR
         if (errors < share**2 * shot.losses + (least / 3) ** 2).all():
             break
         if (trial := refitted(shot, finer)).nats == np.inf:
@@ -105,13 +114,13 @@ def with_finer_steps(shot: Shot, least: float = EXACT_ERROR) -> Shot:
 
 def reweighted(shot: Shot) -> tuple[Shot, Vector]:
     """Under the noise that its residuals show, without the bad cells. Also gives the floors."""
-    values = shot.windows.series.values
+    values, sigmas = shot.windows.series.values, shot.windows.series.sigmas
     misses = values - shot.path[:, : values.shape[1]]
     floors = noise_floors(
         np.where(shot.windows.row_weights > 0, misses, np.nan), shot.path, shot.windows.series.noise
     )
-    floors = np.where(shot.losses < EXACT_ERROR**2, np.inf, floors)
-    weights = weights_for(shot.path, floors)
+    floors = np.where((shot.losses < EXACT_ERROR**2) | (sigmas is not None), np.inf, floors)
+    weights = weights_for(shot.path, floors, sigmas)
     is_bad = bad_cells(misses * weights, EXACT_ERROR * np.nanstd(values * weights, axis=0))
     is_bad &= shot.windows.series.has_bad_cells
     trial = refitted(shot, shot.windows.changed(weights * ~is_bad))
@@ -131,7 +140,7 @@ def lengthened(shot: Shot, digits: float, is_final: bool = False) -> Shot:
         if turns > CHAOTIC_TURNS and not is_exact(shot) and growth(shot, longer) > CHAOS:
             break
         trial = refitted(shot, longer)
-        spared = (len(windows.rows) - len(longer.rows)) * shot.starts.shape[1]
+        spared = windows.is_open.sum() - longer.is_open.sum()
         pays = trial.nats < shot.nats + digits * spared + SLACK_NATS
         if not (pays or (trial.nats < np.inf and trial.losses.max() < tolerated)):
             break
@@ -155,7 +164,8 @@ def on_more_rows(shot: Shot, series: Series) -> Shot:
     turn = series.turning_rows()
     guess = series.filled(max(int(turn // ROWS_PER_TURN), 1))
     length = max(min(turn, len(series.times) / 8), 8 * series.names.order)
-    windows = Windows(series, np.ones(series.values.shape), length, shot.windows.step)
+    weights = np.ones(series.values.shape) if series.sigmas is None else 1 / series.sigmas
+    windows = Windows(series, weights, length, shot.windows.step, shot.windows.is_stiff)
     more = Shot(shot.rates, shot.constants, windows, guess, 15, bounds=shot.bounds)
     if more.nats == np.inf:
         return shot

@@ -7,9 +7,13 @@ from itertools import islice
 import numpy as np
 
 from lawsmith.dynamics.candidates import Candidate, Filling, Piece
+from lawsmith.dynamics.field import first_order
+from lawsmith.dynamics.hidden import CANNOT, first_values
+from lawsmith.dynamics.names import by_run, typical
 from lawsmith.dynamics.proposals import Part
-from lawsmith.dynamics.pruning import pruned
+from lawsmith.dynamics.pruning import pruned, without_weakest
 from lawsmith.dynamics.ranking import FEWEST_INDEPENDENT, Entry, Ranking
+from lawsmith.dynamics.reactions import may_react, reactions
 from lawsmith.dynamics.refinement import (
     SHORTEST_WINDOW,
     first_windows,
@@ -20,10 +24,11 @@ from lawsmith.dynamics.refinement import (
     stays_bounded,
     with_finer_steps,
 )
+from lawsmith.dynamics.sensitivities import with_flows
 from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.smoothing import Smooth, smoothed
 from lawsmith.expression.formula import number
-from lawsmith.fitting.leaderboard import Leaderboard
 from lawsmith.fitting.objective import as_given
 from lawsmith.models.curve import Curve
 from lawsmith.models.model import Model
@@ -32,6 +37,7 @@ from lawsmith.search.searcher import Searcher
 
 PASSES, TRIED, TRIED_TOGETHER, FINALISTS = 3, 26, 6, 6
 LONG_SUM = 19.0  # Nats of structure.
+STEPS_LOSS = 0.1  # Of a state's variance. A network that leaves more of every one is given up.
 SEARCH_EFFORT = 0.06  # For each part that leaves a pattern.
 
 
@@ -40,15 +46,22 @@ class SystemSearch(Ranking):
         windows, self.smooth = first_windows(series)
         super().__init__(form, windows, self.smooth.path, searcher)
         self._lists: dict[str, list[Filling]] = {hole: [] for hole in form.holes}
+        self._reactions = reactions(series.names, form) if may_react(series, form) else []
         self.best = self._first(self._by_slopes())
 
-    def run(self, more: Series | None) -> list[Entry]:
+    def run(self, more: Series | None, earlier: Iterable[Candidate] = ()) -> list[Entry]:
         """The finalists, the best first. With `more` rows, they are judged on those."""
+        if self._challenge(earlier):
+            self._rescale()
         for turn in range(PASSES) if self.form.holes else ():
             before = self.best.candidate.key
             if not (turn or is_exact(self.best.shot) or self._is_spent):
                 self._prune_from_all()
+                if self._reactions:
+                    self._from_every_step()
             self._sweep()
+            if self._reactions:
+                self._follow_sensitivities(self._reactions, is_signed=False)
             if not turn or not is_exact(self.best.shot):
                 self._improve_windows(lengthens=turn > 0 or not self._patterned().any())
             if self._is_spent or (is_exact(self.best.shot) and turn):
@@ -60,6 +73,8 @@ class SystemSearch(Ranking):
         self._improve_windows(lengthens=True, is_final=not more)
         if more:
             self._move_to(on_more_rows(self.best.shot, more))
+        elif self._reactions:
+            self._follow_sensitivities(self._reactions, is_signed=False)
         self._settle_for_close()
         self._drop_terms()
         self._keep_to_bounded()
@@ -70,9 +85,11 @@ class SystemSearch(Ranking):
     def _by_slopes(self) -> Candidate:
         """The form's constants from the smooth path's derivative, with a number in each hole."""
         names, values = self.windows.series.names, dict(self.form.starts)
-        table = np.hstack([self.smooth.path, self.windows.series.inputs])
+        table = self.windows.series.table(self.smooth.path)
         rng = np.random.default_rng(self.searcher.seed)
-        for rate, target in zip(self.form.outputs, self.smooth.rates.T, strict=True):
+        values |= first_values(self.windows.series, self.form)
+        rates = first_order(self.form.outputs, names)[-len(names.states) :]
+        for rate, target in zip(rates, self.smooth.rates.T, strict=True):
             words = sorted(rate.names - set(names.symbols))
             if rate.kind != "name" and words:
                 rows, first = (
@@ -86,9 +103,10 @@ class SystemSearch(Ranking):
             hole: (Piece(number(values[hole]), 1.5, ((), ())),) if hole in values else ()
             for hole in self.form.holes
         }
-        return Candidate(
-            fillings, {p.name: values.get(p.name, p.first) for p in self.form.parameters}
-        )
+        constants = {p.name: typical(values).get(p.name, p.first) for p in self.form.parameters}
+        varying = [p.name for p in self.form.parameters if p.varies]
+        constants = by_run(constants, varying, self.windows.series.run_count)
+        return Candidate(fillings, {key: values.get(key, own) for key, own in constants.items()})
 
     def _first(self, plain: Candidate) -> Entry:
         likeliest = plain
@@ -110,7 +128,7 @@ class SystemSearch(Ranking):
             # It may be stiff, or stray too far in a window.
             self.windows = self.windows.changed(length=length, step=self.windows.step / 2.5)
         if not (sound := [entry for entry in entries if entry.shot.nats < np.inf]):
-            raise ValueError("The form blows up, or is undefined, from every start. Give --start.")
+            raise ValueError(CANNOT)
         self.best = min(sound, key=lambda entry: entry.shot.nats)
         self._rescale()
         bounded = [entry for entry in sound if stays_bounded(entry.shot)]
@@ -137,30 +155,34 @@ class SystemSearch(Ranking):
         self._drop_terms()
 
     def _prune_from_all(self) -> None:
-        """It is taken, with its windows, if it beats the best in those."""
-        if not (found := pruned(self.form, self.best.candidate, self.windows, self._taken)):
-            return
-        candidate, shot = found
-        before, known = (self.windows, self.guess, self.entries, self.best), self.best.candidate
-        self.windows, self.guess, self.entries = (
-            shot.windows,
-            shot.path,
-            Leaderboard(score=self.length),
+        is_plain = not (
+            self.windows.series.names.is_map or any(p.varies for p in self.form.parameters)
         )
-        self.best = self._fitted(candidate)
-        if self.best.shot.nats < np.inf:
-            self._rescale()
-        if not (
-            self.length(self.best) < self.length(self._fitted(known, 25))
-            and stays_bounded(self.best.shot)
+        if is_plain and (
+            found := pruned(self.form, self.best.candidate, self.windows, self._taken)
         ):
-            self.windows, self.guess, self.entries, self.best = before
-        self._rescale()
-        self._drop_terms()
+            self._adopt(*found)
 
-    def _drop_terms(self) -> None:
-        while self._challenge(self.best.candidate.without_one()):
-            self._rescale()
+    def _from_every_step(self) -> None:
+        """Each species into each other, less the steps that the rows do not need. It takes no
+        smoother, which a step that is faster than the rows would mislead.
+        """
+        series = self.windows.series
+        steps = [flow for flow in self._reactions if [*map(len, flow.key)] == [1, 1]]
+        pace = 1 / series.span
+        named = with_flows(self.best.candidate, [(f, pace) for f in steps], self.form.holes).named(
+            self._taken
+        )
+        weights = np.ones(series.values.shape) if series.sigmas is None else 1 / series.sigmas
+        step, guess = float(np.median(series.gaps)) / 2, series.filled()
+        windows = self.windows.changed(weights, len(series.times), step, is_stiff=True)
+        shot = Shot(named.rates(self.form), named.constants, windows, guess, 40, keeps_signs=True)
+        if shot.nats == np.inf or shot.losses.min() > STEPS_LOSS:
+            return
+        while len(kept := without_weakest(shot)) < len(shot.values) and kept:
+            named = named.only_with(kept)
+            shot = Shot(named.rates(self.form), kept, windows, shot.path, 20, keeps_signs=True)
+        self._adopt(named.at(shot.constants, self.form), shot)
 
     def _propose(self, turn: int) -> None:
         """Again, now that the other equations are known; by search where a pattern is left."""

@@ -1,8 +1,7 @@
 """The rows of a time series: checked, sorted, and in runs."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,54 +9,19 @@ import numpy as np
 import pandas as pd
 
 from lawsmith.arrays import Indices, Matrix, Vector
-from lawsmith.expression.names import identifiers
+from lawsmith.dynamics.inputs import Driving
+from lawsmith.dynamics.names import Names, check_names
 from lawsmith.grouping import distinct_labels
 from lawsmith.notes import with_excerpt
 from lawsmith.quantities.time_text import TimeError
 from lawsmith.quantities.times import Clock, Times, as_times
 
 NOISES = ("auto", "absolute", "relative")
-MAX_STATES, MAX_INPUTS = 10, 10
-FEWEST_ROWS, FEWEST_RUN_ROWS = 10, 4  # The first is for each order.
+FEWEST_VALUES, FEWEST_RUN_TIMES = 8, 4  # The first is for each order.
+DECADES = 300  # Steps that grow by this factor are even on a logarithmic scale, if on any.
+NO_LINE = -1
+MOST_WHOLE_ROWS = 20_000  # Where runs cannot be cut short.
 ROWS_PER_TURN = 6  # Thinning leaves so many rows in the time that a state takes to change.
-
-
-@dataclass(frozen=True)
-class Names:
-    """The columns as the user has them, and as they stand in equations."""
-
-    time: str
-    states: tuple[str, ...]
-    inputs: tuple[str, ...] = ()  # Time may be one.
-    order: int = 1
-    by: str | None = None
-
-    @cached_property
-    def carried(self) -> tuple[str, ...]:
-        """What a simulation carries along: the states, and at order 2 their velocities."""
-        taken, velocities = {self.time, *self.states, *self.inputs}, []
-        for name in self.states if self.order == 2 else ():
-            while (name := f"{name}_dot") in taken:
-                pass
-            velocities.append(name)
-        return (*self.states, *velocities)
-
-    @cached_property
-    def variables(self) -> list[str]:
-        return [*self.carried, *self.inputs]
-
-    @cached_property
-    def symbols(self) -> list[str]:
-        """Of the variables."""
-        return identifiers(self.variables)
-
-    @property
-    def state_symbols(self) -> list[str]:
-        return self.symbols[: len(self.states)]
-
-    @property
-    def labels(self) -> dict[str, str]:
-        return dict(zip(self.symbols, self.variables, strict=True))
 
 
 class Series(NamedTuple):
@@ -72,6 +36,50 @@ class Series(NamedTuple):
     notes: tuple[str, ...] = ()
     units: Mapping[str, str] = {}  # Beside those in the names.
     noise: str = "auto"  # One of NOISES.
+    sigmas: Matrix | None = None  # As `values`, if they are stated.
+    lags: tuple[float, ...] = ()  # What the delays are taken to be, while equations are proposed.
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether the user says that the weighted errors of all states have one size."""
+        return self.noise == "absolute" or self.sigmas is not None
+
+    @property
+    def gaps(self) -> Vector:
+        """Between the different times of each run."""
+        steps = np.diff(self.times)
+        return steps[(np.diff(self.runs) == 0) & (steps > 0)]
+
+    @property
+    def spans_decades(self) -> bool:
+        gaps = self.gaps
+        return bool(np.quantile(gaps, 0.9) > DECADES * np.quantile(gaps, 0.1))
+
+    @property
+    def span(self) -> float:
+        """Of the longest run."""
+        return max(float(np.ptp(self.times[run])) for run in self.spans())
+
+    @property
+    def run_count(self) -> int:
+        return len(np.unique(self.runs))
+
+    def drives(self, moments: Matrix) -> Matrix:
+        """[row, …, input and then delayed input], at `moments` [row, …] in each row's run."""
+        names = self.names
+        found = np.empty((*moments.shape, len(names.inputs) + len(names.delays)))
+        for run in self.spans() if names.inputs else ():
+            between, own = Driving(self.times[run], self.inputs[run]), moments[run]
+            found[run, ..., : len(names.inputs)] = between(own)
+            for k, (delay, lag) in enumerate(zip(names.delays, self.lags, strict=True)):
+                earlier = between(own - lag)[..., names.inputs.index(delay.input)]
+                found[run, ..., len(names.inputs) + k] = earlier
+        return found
+
+    def table(self, path: Matrix) -> Matrix:
+        """[row, variable], along a path of what is carried."""
+        delayed = self.drives(self.times)[:, len(self.names.inputs) :] if self.lags else path[:, :0]
+        return np.hstack([path, self.inputs, delayed])
 
     @property
     def has_bad_cells(self) -> bool:
@@ -83,13 +91,20 @@ class Series(NamedTuple):
         return (slice(*pair) for pair in pairwise(ends))
 
     def take(self, rows: Indices) -> "Series":
-        own = ("times", "values", "inputs", "runs", "lines")
+        own = [
+            "times",
+            "values",
+            "inputs",
+            "runs",
+            "lines",
+            *["sigmas"] * (self.sigmas is not None),
+        ]
         return self._replace(**{field: getattr(self, field)[rows] for field in own})
 
     def filled(self, width: int = 1) -> Matrix:
         """[row, carried]: the values, bridged over gaps; and their slopes, over `width` rows."""
         count, means = self.values.shape[1], np.nanmean(self.values, axis=0)
-        filled = np.empty((len(self.times), count * self.names.order))
+        filled = np.zeros((len(self.times), len(self.names.carried)))
         for run in self.spans():
             for k, x in enumerate(self.values[run].T):
                 filled[run, k] = through_gaps(self.times[run], x, means[k])
@@ -97,7 +112,8 @@ class Series(NamedTuple):
                 rows = np.arange(run.start, run.stop)
                 before, after = (np.clip(rows + k, rows[0], rows[-1]) for k in (-width, width))
                 rises = filled[after, :count] - filled[before, :count]
-                filled[run, count:] = rises / (self.times[after] - self.times[before])[:, None]
+                spans = np.maximum(self.times[after] - self.times[before], self.gaps.min())
+                filled[run, count : 2 * count] = rises / spans[:, None]
         return filled
 
     def turning_rows(self) -> float:
@@ -117,7 +133,7 @@ class Series(NamedTuple):
 
     def thinned(self, count: int, stretch: int) -> "Series":
         """About so many rows: every few, in stretches that then count as runs."""
-        if len(self.times) <= count:
+        if len(self.times) <= count or not self.names.is_plain:
             return self
         longest = max(run.stop - run.start for run in self.spans())
         most = min(len(self.times) // count + 1, longest // stretch)
@@ -125,7 +141,7 @@ class Series(NamedTuple):
         parts = [
             part
             for run in self.spans()
-            if len(rows := np.arange(run.start, run.stop, stride)) >= FEWEST_RUN_ROWS
+            if len(rows := np.arange(run.start, run.stop, stride)) >= FEWEST_RUN_TIMES
             for part in np.array_split(rows, max(len(rows) // stretch, 1))
         ]
         # The first of a run holds its transient, which shows the most.
@@ -144,7 +160,11 @@ def through_gaps(times: Vector, x: Vector, otherwise: float) -> Vector:
 
 
 def series_of(
-    frame: pd.DataFrame, names: Names, row: str = "row", read: Times | None = None
+    frame: pd.DataFrame,
+    names: Names,
+    row: str = "row",
+    read: Times | None = None,
+    sigmas: Matrix | None = None,
 ) -> Series:
     """The frame's index says where each `row` is, for messages. Its times may be `read` already."""
     check_names(names)
@@ -159,31 +179,28 @@ def series_of(
     if lost := int((~kept).sum()):
         notes.append(f"Left out {lost:,} of {len(kept):,} rows, which have no time or no run.")
     runs, distinct = pd.factorize(pd.Series(labels).where(kept).to_numpy(), sort=True)
-    sizes = np.bincount(runs[kept], minlength=len(distinct))
-    if (short := sizes < FEWEST_RUN_ROWS).any() and not short.all():
+    moments = np.unique([runs[kept], times[kept]], axis=1)
+    sizes = np.bincount(moments[0].astype(int), minlength=len(distinct))
+    if (short := sizes < FEWEST_RUN_TIMES).any() and not short.all():
         listed = ", ".join(f'"{label}"' for label in distinct[short][:8])
-        notes.append(with_excerpt(f"Left out runs of under {FEWEST_RUN_ROWS} rows", f"{listed}."))
+        notes.append(with_excerpt(f"Left out runs of under {FEWEST_RUN_TIMES} times", f"{listed}."))
     kept[kept] = ~short[runs[kept]]
     order = np.flatnonzero(kept)[np.lexsort((times[kept], runs[kept]))]
-    if len(order) < (fewest := FEWEST_ROWS * names.order):
+    if np.isfinite(values[order]).sum() < (fewest := FEWEST_VALUES * names.order):
         raise ValueError(
-            f"{int(sizes.sum())} rows are too few: it takes {fewest}, in runs of "
-            f"{FEWEST_RUN_ROWS} or more."
+            f"{len(frame)} rows are too few: it takes {fewest} measurements, in runs of "
+            f"{FEWEST_RUN_TIMES} times or more."
         )
     times, runs, places = times[order], runs[order], frame.index[order]
     if len(twins := np.flatnonzero((np.diff(times) == 0) & (np.diff(runs) == 0))):
-        k = twins[0]
-        where = f'in the run "{distinct[runs[k]]}"' if names.by else f'in "{names.time}"'
-        way_out = (
-            "Keep one, or average them."
-            if names.by
-            else "If there are several runs, name their column with --by."
-        )
-        moment = clock.at(times[k]) if clock else f"{times[k]:.15g}"
-        raise ValueError(
-            f"The time {moment} repeats {where}, on {row}s {places[k]} "
-            f"and {places[k + 1]}. {way_out}"
-        )
+        if names.is_map:
+            k = twins[0]
+            raise ValueError(
+                f"A map has one row for each step, but {row}s {places[k]} and {places[k + 1]} have "
+                "the same time. If there are several runs, name their column with --by."
+            )
+        hint = "" if names.by else " If they are of several runs, name their column with --by."
+        notes.append(f"Rows that repeat a time count as replicates: {len(twins):,}.{hint}")
     if ((np.diff(order) < 0) & (np.diff(runs) == 0)).any():
         notes.append(f'Sorted the rows by "{names.time}".')
     if gaps := int(np.isnan(values[order]).sum()):
@@ -196,38 +213,18 @@ def series_of(
     labelled = tuple(distinct.tolist()) if names.by else ()
     table = np.array(inputs).reshape(-1, len(order)).T
     series = Series(names, times, values[order], table, runs, lines, labelled, clock, tuple(notes))
-    return _with_whole_inputs(_checked(series))
-
-
-def check_names(names: Names, mentioned: Iterable[str] = ()) -> None:
-    """`mentioned` are the columns that a form names."""
-    if barred := [name for name in mentioned if name not in (*names.variables, names.time)]:
-        raise ValueError(
-            f'The form uses the column "{barred[0]}", which is neither a state nor an input. If a '
-            "constant is meant, give it another name."
-        )
-    if names.order not in (1, 2):
-        raise ValueError(f"The order must be 1 or 2, not {names.order!r}.")
-    if not names.states:
-        raise ValueError(
-            f'There is no column of numbers beside "{names.time}" to take for a state.'
-        )
-    for kind, own, most in (
-        ("states", names.states, MAX_STATES),
-        ("inputs", names.inputs, MAX_INPUTS),
-    ):
-        if len(own) > most:
+    if sigmas is not None:
+        if (is_bad := np.isfinite(series.values) & ~(sigmas[order] > 0)).any():
             raise ValueError(
-                f"{len(own)} {kind} are too many; the limit is {most}. Choose some with --{kind}."
+                f"{row} {places[is_bad.any(axis=1)][0]}: an uncertainty must be above 0."
             )
-    roles = [*names.states, *{*names.inputs, names.time}, *filter(None, [names.by])]
-    if clash := [name for name in roles if roles.count(name) > 1]:
-        raise ValueError(f'"{clash[0]}" can be only one of time, run, input and state.')
+        series = series._replace(sigmas=np.where(sigmas[order] > 0, sigmas[order], 1.0))
+    return _with_whole_inputs(_checked(series))
 
 
 def _checked(series: Series) -> Series:
     for name, x in zip(series.names.states, series.values.T, strict=True):
-        if (count := int(np.isfinite(x).sum())) < FEWEST_ROWS // 2:
+        if (count := int(np.isfinite(x).sum())) < FEWEST_VALUES // 2:
             raise ValueError(f'"{name}" has {count} values, too few for a state. Leave it out.')
         spreads = (
             np.ptp(own[np.isfinite(own)])
@@ -253,3 +250,40 @@ def _with_whole_inputs(series: Series) -> Series:
         if not np.ptp(u):
             raise ValueError(f'The input "{name}" is constant, so it drives nothing. Leave it out.')
     return series._replace(notes=tuple(notes))
+
+
+def with_names(series: Series, names: Names) -> Series:
+    """With an empty row wherever the simulation must pass and the table has none."""
+    if not names.is_plain and len(series.times) > MOST_WHOLE_ROWS:
+        raise ValueError(
+            f"With hidden states, starts, delays or a map, a series may have {MOST_WHOLE_ROWS:,} "
+            f"rows; this has {len(series.times):,}."
+        )
+    start, step = names.start_time, float(series.gaps.min())
+    series = series._replace(names=replace(names, step=step) if names.is_map else names)
+    rows, times, added = [], [], []
+    for run in series.spans():
+        own = series.times[run]
+        if start is not None and not 0 <= own[0] - start <= np.ptp(own):
+            raise ValueError(
+                f"The form's starts are at {start:g}, but a run begins at {own[0]:g}. Write them "
+                f"for that time, or for one shortly before."
+            )
+        wanted = np.array([own[0] if start is None else start])
+        if names.is_map:
+            counts = (own - wanted[0]) / step
+            if np.abs(counts - counts.round()).max() > 0.2 or counts[-1] > 3 * len(own):
+                raise ValueError(f'A map needs even steps, and those of "{names.time}" are not.')
+            wanted = wanted[0] + step * np.setdiff1d(np.arange(round(counts[-1])), counts.round())
+        new = np.setdiff1d(wanted, own)
+        order = np.argsort(np.append(own, new), kind="stable")
+        before = np.maximum(np.searchsorted(own, new) - 1, 0)
+        rows.append(run.start + np.append(np.arange(len(own)), before)[order])
+        times.append(np.append(own, new)[order])
+        added.append(order >= len(own))
+    series, is_added = series.take(np.concatenate(rows)), np.concatenate(added)
+    series.values[is_added], series.lines[is_added] = np.nan, NO_LINE
+    series = series._replace(times=np.concatenate(times))
+    if names.time in names.inputs:
+        series.inputs[:, names.inputs.index(names.time)] = series.times
+    return series

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 
 from lawsmith.arrays import Mask, Matrix, Vector
 from lawsmith.dynamics.series import Series
-from lawsmith.dynamics.windows import cut, driving
+from lawsmith.dynamics.windows import cut
 
 DEGREE, PENALISED, STRETCH_ROWS = 5, 3, 160
 PENALTIES = np.logspace(-7, 9, 49)
@@ -36,36 +36,63 @@ def smoothed(series: Series, weights: Matrix, values: Matrix | None = None) -> S
     filled = series.filled()[:, :count] if values is None else values
     gaps = np.append(np.diff(series.times) * (np.diff(series.runs) == 0), 0)
     moments = series.times[:, None] + gaps[:, None] * (1 + NODES) / 2
-    curves, between = np.empty((3, rows, count)), np.empty((rows, 3, len(names.symbols)))
+    if names.is_map:
+        return _unsmoothed(series, filled, np.sign(gaps))
+    curves, between = np.empty((3, rows, count)), np.zeros((rows, 3, len(names.symbols)))
     leverages = np.empty((rows, count))
     for own in cut(series, STRETCH_ROWS):
-        times = series.times[own]
-        knots = np.r_[[times[0]] * DEGREE, times, [times[-1]] * DEGREE]
+        scale = _Scale.of(series.times[own], series.spans_decades)
+        places, inner = scale(series.times[own]), np.minimum(moments[own], series.times[own[-1]])
+        steps = np.diff(knots := np.unique(places))
+        nodes = (knots[:-1, None] + steps[:, None] * (1 + NODES) / 2).ravel()
+        knots = np.pad(knots, DEGREE, "edge")
         basis = BSpline(knots, np.eye(len(knots) - DEGREE - 1), DEGREE)
-        bends = basis(moments[own[:-1]].ravel(), PENALISED)
-        bends *= np.sqrt(gaps[own[:-1], None] * NODE_WEIGHTS).reshape(-1, 1)
-        design, penalty = (
-            basis(times),
-            bends.T @ bends * np.median(gaps[own[:-1]]) ** (2 * PENALISED - 1),
-        )
+        bends = basis(nodes, PENALISED) * np.sqrt(steps[:, None] * NODE_WEIGHTS).reshape(-1, 1)
+        design, penalty = basis(places), bends.T @ bends * np.median(steps) ** (2 * PENALISED - 1)
         for k in range(count):
             x = filled[own, k]
             fitted, leverages[own, k] = _spline(design, penalty, x, weights[own, k], values is None)
             curve = BSpline(knots, fitted, DEGREE)
-            curves[:, own, k] = [curve(times, order) for order in range(3)]
-            for order in range(names.order):
-                between[own, :, k + order * count] = curve(
-                    np.minimum(moments[own], times[-1]), order
-                )
-    for run in series.spans() if names.inputs else ():
-        between[run, :, len(names.carried) :] = driving(series.times[run], series.inputs[run])(
-            moments[run]
-        )
+            curves[:, own, k] = scale.derivatives(curve, series.times[own])
+            for order, part in enumerate(scale.derivatives(curve, inner)[: names.order]):
+                between[own, :, k + order * count] = part
+    between[..., len(names.carried) :] = series.drives(moments)
     misses = (given - curves[0]) / np.sqrt(np.maximum(1 - leverages, 1e-6))
-    path = np.hstack(list(curves[: names.order]))
+    path = np.hstack([*curves[: names.order], np.zeros((rows, len(names.hidden)))])
     return Smooth(
         path, between, moments, gaps[:, None] * NODE_WEIGHTS / 2, curves[names.order], misses
     )
+
+
+def _unsmoothed(series: Series, filled: Matrix, steps: Vector) -> Smooth:
+    """A map has nothing between its rows, and a row says little of the next."""
+    path = np.hstack([filled, np.zeros((len(filled), len(series.names.hidden)))])
+    between, moments = (np.repeat(own[:, None], 3, 1) for own in (series.table(path), series.times))
+    changes = np.diff(filled, axis=0, append=filled[-1:]) * steps[:, None]
+    shares = steps[:, None] * NODE_WEIGHTS / 2
+    return Smooth(path, between, moments, shares, changes, series.values * np.nan)
+
+
+class _Scale(NamedTuple):
+    """Of time. It is logarithmic beyond `unit` from the `origin`, if there is a unit."""
+
+    origin: float
+    unit: float | None
+
+    @classmethod
+    def of(cls, times: Vector, spans_decades: bool) -> "_Scale":
+        return cls(times[0], times[times > times[0]][0] - times[0] if spans_decades else None)
+
+    def __call__(self, times: Matrix) -> Matrix:
+        return times if self.unit is None else np.log1p((times - self.origin) / self.unit)
+
+    def derivatives(self, curve: BSpline, times: Matrix) -> list[Matrix]:
+        """By time, from the 0th to the 2nd."""
+        level, first, second = (curve(self(times), order) for order in range(3))
+        if self.unit is None:
+            return [level, first, second]
+        pace = 1 / (times - self.origin + self.unit)
+        return [level, first * pace, (second - first) * pace**2]
 
 
 def _spline(
@@ -78,7 +105,8 @@ def _spline(
     weighted = design * weights[:, None]
     gram = weighted.T @ weighted
     # In this basis both the fit and the penalty are diagonal.
-    seen, basis = eigh(gram, gram + penalty + 1e-13 * np.diag(penalty.diagonal()))
+    whole = gram + penalty
+    seen, basis = eigh(gram, whole + 1e-13 * np.diag(whole.diagonal()))
     seen, columns = np.clip(seen, 0, 1), weighted @ basis
     shrinking = 1 / (seen + PENALTIES[:, None] * np.maximum(1 - seen, 1e-15))
     target = weights * (x - level)
@@ -95,7 +123,7 @@ def noise_floors(misses: Matrix, path: Matrix, noise: str) -> Vector:
     """For each state, the size below which its errors level off; infinite if they never grow."""
     floors = []
     for own, x in zip(misses.T, path.T, strict=False):
-        known, typical = np.isfinite(own), float(np.sqrt(np.mean(x**2)))
+        known, typical = np.isfinite(own) & (own != 0), float(np.sqrt(np.mean(x**2)))
 
         def nats(floor: float, own: Vector = own[known], x: Vector = x[known]) -> float:
             sizes = np.hypot(x, floor) if floor < np.inf else np.ones(len(x))
@@ -111,7 +139,9 @@ def noise_floors(misses: Matrix, path: Matrix, noise: str) -> Vector:
     return np.array(floors)
 
 
-def weights_for(path: Matrix, floors: Vector) -> Matrix:
+def weights_for(path: Matrix, floors: Vector, sigmas: Matrix | None = None) -> Matrix:
+    if sigmas is not None:
+        return 1 / sigmas
     own = path[:, : len(floors)]
     return np.where(floors < np.inf, 1 / np.hypot(own, floors), 1.0)
 

@@ -15,13 +15,21 @@ Chosen = tuple[int, ...]
 
 class Subsets:
     def __init__(
-        self, design: Matrix, target: Vector, costs: Vector, kinds: Indices, rows: float, rare: Mask
+        self,
+        design: Matrix,
+        target: Vector,
+        costs: Vector,
+        kinds: Indices,
+        rows: float,
+        rare: Mask,
+        is_signed: bool = True,
     ) -> None:
         """Columns of one kind differ in an inner constant, and stand in its order.
 
-        A sum holds at most one of those that are `rare`.
+        A sum holds at most one of those that are `rare`. Unless it `is_signed`, a column joins
+        only with a positive coefficient.
         """
-        self._rare = rare
+        self._rare, self._is_signed = rare, is_signed
         sizes, self._costs, self._rows = np.linalg.norm(design, axis=1), costs, rows
         self._units, self._kinds = design / np.where(sizes > 0, sizes, 1)[:, None], kinds.tolist()
         self._own, self._gram = 1.0 * (sizes > 0), dict[int, Vector]()
@@ -60,6 +68,7 @@ class Subsets:
         left = 1 - np.einsum("bk,bk->b", along, mixes[..., -1])[:, None] - pulls**2 / novel
         nats = self._nats(left) + self._costs + self._costs[chosen].sum(axis=1)[:, None]
         is_barred = self._rare[chosen].any(axis=1)[:, None] & self._rare
+        is_barred |= (pulls <= 0) & (not self._is_signed)
         nats = np.where((novel > FLOOR) & ~is_barred, nats, np.inf).ravel()
         firsts = np.argpartition(nats, min(20 * count, len(nats) - 1))[: 20 * count]
         found: dict[Chosen, tuple[float, Chosen]] = {}

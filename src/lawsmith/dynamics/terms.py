@@ -15,8 +15,10 @@ TERM_COST, DEGREE_COST = 1.5, 0.8
 # Beyond that of their inputs.
 WAVE_COST, WAVE_SUM_COST = 2.0, 1.0
 BEND_COST, DIVISOR_COST = 3.5, 2.5
-HALF_SATURATIONS = np.geomspace(0.02, 3, 17)  # Of an input's largest size.
+HALF_SATURATIONS = np.r_[np.geomspace(0.02, 3, 17), 6, 15]  # Of an input's largest size.
 HILL_POWERS = (1, 2, 3, 4)
+STEEP, STEEP_PLACES = 7.0, (0.02, 0.1, 0.25, 0.5, 0.75)  # For a switch. The places are quantiles.
+PART_WAVE_COST = 4.0  # Among amounts, for one that never goes half way round.
 E_FOLDS = (-9.0, -6.0, -4.0, -2.7, -1.7, -0.8, 0.8, 1.7, 3.0)  # Over its range.
 FORCING_COST, PHASE_COST = 5.0, 2.5
 POINTS_PER_CYCLE, MOST_CYCLES, CYCLE_STEP = 18, 50, 0.2  # A row has three points.
@@ -55,7 +57,9 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
     angles = [j for j in used if np.abs(table[j]).max() > 0.05 and np.ptp(table[j]) < 60]
     waves = [Factor(wave, _line(j)) for j in angles for wave in (SIN, COS)]
     for wave in waves:
-        yield from times((wave,), WAVE_COST, WAVY, int(count <= SOME_VARIABLES))
+        x, are_amounts = table[wave.argument[0].powers[0].feature], table[list(used)].min() > 0
+        cost = WAVE_COST + PART_WAVE_COST * bool(are_amounts and np.ptp(x) < np.pi)
+        yield from times((wave,), cost, WAVY, int(count <= SOME_VARIABLES))
     for pair in combinations(waves, 2) if count <= FEW_VARIABLES else ():
         yield from times(pair, 2 * WAVE_COST + choice, WAVY, 0)
     for (i, j), function in product(combinations(angles, 2), (SIN, COS)):
@@ -71,6 +75,13 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
                     yield from times(bend, cost, BENT, outer if power < 3 else 0)
                     if power > (outer if power < 3 else 0):  # It rises, and levels off.
                         yield Entry(raised._replace(factors=bend), cost + 2 * choice + 3, BENT)
+        for half in (
+            np.quantile(table[j], STEEP_PLACES).tolist()
+            if low > 0 and count <= FEW_VARIABLES
+            else ()
+        ):
+            steep = Term(half**-STEEP, (Power(j, STEEP),))  # Its exponent is fitted.
+            yield from times((Factor(ID, (Term(ONE), steep), -ONE),), BEND_COST + 3, BENT, 0)
         for folds in (
             E_FOLDS[:: 1 + (count > SOME_VARIABLES)] if abs(low) < 20 * (high - low) else ()
         ):

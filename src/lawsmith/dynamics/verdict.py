@@ -1,8 +1,10 @@
 """The verdict on a simulated path, and the error of its forecasts."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc, stdtrit
 
 from lawsmith.arrays import Mask, Vector
 from lawsmith.dynamics.refinement import (
@@ -18,23 +20,26 @@ from lawsmith.expression.formula import name
 from lawsmith.expression.program import of_formula
 from lawsmith.fitting.objective import as_given
 from lawsmith.fitting.patterns import find_pattern
-from lawsmith.inference.verdict import FALSE_ALARMS
+from lawsmith.inference.constants import Constant
+from lawsmith.inference.verdict import FALSE_ALARMS, SERIES, SIGMA_CHANCE
 
 HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
 # A random walk is missed by one of its steps or more; noise, by 0.7. Short windows hide that.
 NOISE_SHARE, TELLING_ROWS = 0.75, 30
 EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
-NATS_PER_CONSTANT = 4.0
+NATS_PER_CONSTANT, CLOSE_SHARE, GIVEN_SHARE = 4.0, 0.04, 0.2
 
 
 class PathEvidence(NamedTuple):
     """Of a simulated path, for the verdict."""
 
     shot: Shot
+    found: Sequence[Constant] = ()  # The constants that a search put there.
+    is_given: bool = False  # Whether the user wrote all of it.
 
     def remarks(self) -> list[str]:
         shot, rows, notes = self.shot, len(self.shot.windows.series.times), []
-        if _freedom(shot) < len(shot.values) + 4:
+        if freedom(shot) < len(shot.values) + 4:
             notes.append(
                 f"{rows} rows are too few to justify this system; others may fit them as well."
             )
@@ -45,16 +50,22 @@ class PathEvidence(NamedTuple):
         return notes
 
     def is_exact(self) -> bool:
-        return is_exact(self.shot) and _freedom(self.shot) >= 2
+        return is_exact(self.shot) and freedom(self.shot) >= 2
 
     def doubts(self) -> list[str]:
-        return []
+        """The constants of a law come out about as fine as the data. Those of a series fade."""
+        fine = 3 * max(float(self.shot.losses.max()), 1e-16) ** 0.25
+        is_loose = any(own.stderr > fine * abs(own.value) for own in self.found)
+        return [SERIES] if is_loose else []
 
     def explains(self) -> bool:
-        return bool(_explained(self.shot).any())
+        return bool(_explained(self.shot, self.is_given).any())
 
     def faults(self) -> list[str]:
-        states, explained = np.array(self.shot.windows.series.names.states), _explained(self.shot)
+        states, explained = (
+            np.array(self.shot.windows.series.names.states),
+            _explained(self.shot, self.is_given),
+        )
         faults = [f'The rates explain little of how "{own}" moves.' for own in states[~explained]]
         if patterned := ", ".join(f'"{own}"' for own in states[explained & patterns(self.shot)]):
             faults.append(
@@ -65,6 +76,11 @@ class PathEvidence(NamedTuple):
             faults.append(
                 f"The simulation keeps to the data for {self._stretch()} at a time, and was fitted "
                 "in such stretches. A term may be missing, or noise may drive the system."
+            )
+        if ratio := excess_scatter(self.shot):
+            faults.append(
+                f"The residuals are {ratio:.3g} times the stated uncertainties, so the standard "
+                "errors are widened by that factor."
             )
         if not stays_bounded(self.shot):
             faults.append("Simulated from the start of a run, it blows up before the end.")
@@ -95,8 +111,28 @@ def patterns(shot: Shot) -> Mask:
 def deviations(shot: Shot) -> Vector:
     """Of each state's weighted noise, allowing for what the constants and the starts took."""
     windows = shot.windows
-    spared = windows.counts.sum() / max(_freedom(shot), 1)
+    spared = windows.counts.sum() / max(freedom(shot), 1)
     return np.sqrt(np.maximum(shot.losses * spared, 1e-26) * windows.variances)
+
+
+def excess_scatter(shot: Shot) -> float | None:
+    """Over the stated uncertainties, if there are any and that is no chance."""
+    ratio, spare = float(deviations(shot)[0]), max(freedom(shot), 1)
+    is_stated = shot.windows.series.sigmas is not None
+    return ratio if is_stated and chdtrc(spare, spare * ratio**2) < SIGMA_CHANCE else None
+
+
+def noise_scales(shot: Shot) -> Vector:
+    """As `deviations`, but as they were stated, if they were."""
+    if shot.windows.series.sigmas is None:
+        return deviations(shot)
+    return np.full(len(shot.losses), excess_scatter(shot) or 1.0)
+
+
+def reach_of(shot: Shot) -> float:
+    """How many errors a 95% interval reaches."""
+    is_known = shot.windows.series.sigmas is not None and not excess_scatter(shot)
+    return float(stdtrit(np.inf if is_known else max(freedom(shot), 1), 0.975))
 
 
 def forecast_errors(shot: Shot) -> tuple[Vector, Vector]:
@@ -115,11 +151,11 @@ def forecast_errors(shot: Shot) -> tuple[Vector, Vector]:
     return 1 - errors / np.nanvar(np.where(weights > 0, values, np.nan), axis=0), np.sqrt(errors)
 
 
-def _freedom(shot: Shot) -> int:
-    return int(shot.windows.counts.sum()) - len(shot.values) - shot.starts.size
+def freedom(shot: Shot) -> int:
+    return int(shot.windows.counts.sum()) - shot.unknowns
 
 
-def _explained(shot: Shot) -> Mask:
+def _explained(shot: Shot, is_given: bool) -> Mask:
     """For each state, whether the rates account for more than they would of a random walk."""
     windows, count = shot.windows, len(shot.losses)
     weights = np.where(windows.weights != 0, windows.weights, np.nan)
@@ -137,15 +173,18 @@ def _explained(shot: Shot) -> Mask:
     squares = windows.weights**2
     levels = (squares * x).sum(axis=1) / (squares.sum(axis=1) + 1e-300)
     left, still = total((weights * misses) ** 2), total((weights * (x - levels[:, None])) ** 2)
-    spare = max(_freedom(shot), 0) / count
+    spare = max(freedom(shot), 0) / count
     gain = 0.5 * spare * np.log(still / left)
     is_noise = deviations(shot) ** 2 < NOISE_SHARE * moved(x, 1)
     is_noise &= windows.is_whole or x.shape[1] >= TELLING_ROWS
     lags = {max(int(share * x.shape[1]), 1) for share in LAG_SHARES}
-    fit_share = windows.counts.sum() / max(_freedom(shot), 1)
+    fit_share = windows.counts.sum() / max(freedom(shot), 1)
     steps_are_known = np.any(
         [fit_share * moved(misses, lag) < EXPLAINED_SHARE * moved(x, lag) for lag in lags], axis=0
     )
-    return (gain > NATS_PER_CONSTANT * (1 + len(shot.values) / count)) & (
-        is_noise | steps_are_known
-    )
+    # No system follows a random walk so closely from its start to its end, least of all a given one.
+    is_close = (
+        fit_share * left < (GIVEN_SHARE if is_given else CLOSE_SHARE) * still
+    ) & windows.is_whole
+    has_gained = gain > NATS_PER_CONSTANT * (1 + len(shot.field.words) / count)
+    return (has_gained & (is_noise | steps_are_known)) | (is_close & (spare > 2))

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -10,9 +12,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from sympy import Expr
 
-from lawsmith.discovery.systems import discover_system
-from lawsmith.dynamics.forms import GivenForm, system_model
-from lawsmith.dynamics.series import NOISES, Names, check_names, series_of
+from lawsmith.discovery.systems import SystemKnowledge, discover_system
+from lawsmith.dynamics.forms import GivenForm
+from lawsmith.dynamics.names import Names, check_names
+from lawsmith.dynamics.series import NOISES, series_of
 from lawsmith.dynamics.system import System
 from lawsmith.estimators.base import seed_of
 from lawsmith.fitting.budget import deadline_in, watched
@@ -47,10 +50,17 @@ class Dynamics(BaseEstimator):
         bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
         noise: str = "auto",
         pick: int = 0,
+        varies: Columns = None,
+        map: bool = False,
+        derive: Columns = None,
+        profile: bool = False,
+        warm_start: bool = False,
     ) -> None:
         self.order, self.inputs, self.form, self.start = order, inputs, form, start
         self.functions, self.effort, self.time_limit = functions, effort, time_limit
         self.random_state, self.bounds, self.noise, self.pick = random_state, bounds, noise, pick
+        self.varies, self.map, self.derive, self.profile = varies, map, derive, profile
+        self.warm_start = warm_start
 
     def fit(
         self,
@@ -59,8 +69,14 @@ class Dynamics(BaseEstimator):
         by: str | None = None,
         inputs: Columns = None,
         states: Columns = None,
+        subject: str | None = None,
+        sigma: str | Mapping[str, str] | None = None,
     ) -> Self:
-        """Without `states`, every other column of numbers is one."""
+        """Without `states`, every other column of numbers is one. `sigma` names the column of
+        uncertainties: of all states, or of each.
+        """
+        if by and subject:
+            raise ValueError("`subject` names the runs, so leave out `by`.")
         for name, value in {"effort": self.effort, "time_limit": self.time_limit}.items():
             is_positive = isinstance(value, Real) and 0 < float(value) < math.inf
             if not (is_positive or (value is None and name == "time_limit")):
@@ -69,13 +85,25 @@ class Dynamics(BaseEstimator):
             raise ValueError(f"noise must be one of {NOISES}, not {self.noise!r}.")
         limits, deadline = Limits(function_codes(self.functions)), deadline_in(self.time_limit)
         drives = _listed(self.inputs if inputs is None else inputs)
-        table, names = _checked(frame, Names(str(time), _listed(states), drives, self.order, by))
+        errors = _listed(sigma.values() if isinstance(sigma, Mapping) else sigma)
+        names = Names(str(time), _listed(states), drives, self.order, by or subject, bool(self.map))
+        table, names = _checked(frame, names, errors)
         check_names(names, mentioned_columns(_text_of(self.form), list(table)))
         searcher = Searcher(limits, seed_of(self.random_state), self.effort, 1, deadline)
-        series = series_of(table, names)._replace(noise=self.noise)
-        model = system_model(self.form, names, self.start or {}, self.bounds or {})
+        columns = sigma if isinstance(sigma, Mapping) else dict.fromkeys(names.states, sigma)
+        if sigma and (lacking := [name for name in names.states if name not in columns]):
+            raise ValueError(f'sigma has no column for "{lacking[0]}".')
+        sigmas = table[[columns[name] for name in names.states]].to_numpy(float) if sigma else None
+        series = series_of(table, names, sigmas=sigmas)._replace(noise=self.noise)
+        varies = None if self.varies is None else _listed(self.varies)
+        knowledge = SystemKnowledge(
+            self.form, self.start or {}, self.bounds or {}, varies, bool(subject),
+            _listed(self.derive), self.profile,
+        )  # fmt: skip
+        state = getattr(self, "state_", None) if self.warm_start else None
+        keep = partial(setattr, self, "state_")
         with watched():
-            found = discover_system(series, model, searcher, self.pick)
+            found = discover_system(series, knowledge, searcher, self.pick, state, keep)
         self.system_ = found.system
         return self
 
@@ -117,13 +145,13 @@ def _listed(columns: Columns) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, given)))
 
 
-def _checked(frame: Any, names: Names) -> tuple[pd.DataFrame, Names]:
+def _checked(frame: Any, names: Names, errors: Iterable[str]) -> tuple[pd.DataFrame, Names]:
     table = pd.DataFrame(frame).rename(columns=str).infer_objects()
     if names.time not in table and names.time in table.index.names:
         table = table.reset_index()
     if table.columns.has_duplicates:
         raise ValueError(f'Two columns are named "{table.columns[table.columns.duplicated()][0]}".')
-    roles = [names.time, *names.inputs, *filter(None, [names.by])]
+    roles = [names.time, *names.inputs, *errors, *filter(None, [names.by])]
     if missing := [name for name in (*roles, *names.states) if name not in table]:
         raise ValueError(f'"{missing[0]}" is not among the columns, which are {list(table)}.')
     others = [name for name in table if name not in roles]
@@ -140,4 +168,4 @@ def _checked(frame: Any, names: Names) -> tuple[pd.DataFrame, Names]:
         if len(cells) and not is_text.any():
             table[name] = pd.to_numeric(table[name])
     states = names.states or tuple(name for name in others if table[name].dtype.kind in "iuf")
-    return table, Names(names.time, states, names.inputs, names.order, names.by)
+    return table, replace(names, states=states)

@@ -96,7 +96,7 @@ def quotient(above: Iterable[Formula], below: Iterable[Formula] = ()) -> Formula
     return Formula("product", tuple(parts)) if len(parts) > 1 else parts[0]
 
 
-def values(formula: Formula, columns: Mapping[str, Any], rows: int) -> Vector:
+def values(formula: Formula, columns: Mapping[str, Any], rows: int | tuple[int, ...]) -> Vector:
     """What the text means: one float a row, NaN where it is not a real number. Never warns."""
 
     def apply(kind: str, parts: list[Any]) -> Any:

@@ -36,6 +36,10 @@ class Standing(NamedTuple, Generic[F]):
     optimism: float = 1.0  # What its held-out error must be multiplied by.
     others: Sequence[Other[F]] = ()
 
+    def factor(self, verdict: str) -> float:
+        """What its probabilities are multiplied by, once the chosen form has this verdict."""
+        return {"exact": EXACT_MET / (self.met or 1), "approximate": PATTERN_MET}.get(verdict, 1.0)
+
     def of(self, convert: Callable[[F], Any]) -> "Standing[Any]":
         return self._replace(others=[own._replace(form=convert(own.form)) for own in self.others])
 

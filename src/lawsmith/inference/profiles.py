@@ -100,14 +100,16 @@ def _end(curve: Curve, k: int, guess: float, allowed: float) -> float:
         inside = (share, best) if found < 1 else inside
         return found
 
-    return value + guess * _crossing(statistic, edge)
+    return value + guess * crossing(statistic, edge)
 
 
-def _crossing(rising: Callable[[float], float], edge: float) -> float:
+def crossing(
+    rising: Callable[[float], float], edge: float, close: float = CLOSE, steps: int = STEPS
+) -> float:
     """Where a function that begins at 0, with a slope near 1, reaches 1; infinite if never."""
     low, high, share = (0.0, 0.0), (math.inf, math.inf), min(1.0, edge)
-    for step in range(STEPS):
-        if abs((own := rising(share)) - 1) < CLOSE:
+    for step in range(steps):
+        if abs((own := rising(share)) - 1) < close:
             return share
         low, high = ((share, own), high) if own < 1 else (low, (share, own))
         if high[0] == math.inf:
@@ -120,7 +122,7 @@ def _crossing(rising: Callable[[float], float], edge: float) -> float:
             share = (low[0] + high[0]) / 2
         else:
             share = low[0] + (1 - low[1]) / (high[1] - low[1]) * (high[0] - low[0])
-    return low[0]
+    return low[0] if high[0] < math.inf else edge
 
 
 def _gap(curve: Curve, word: str) -> tuple[float, float]:

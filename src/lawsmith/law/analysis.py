@@ -26,7 +26,7 @@ from lawsmith.inference.constants import (
 from lawsmith.inference.dependence import is_smooth
 from lawsmith.inference.errors import Errors, errors_of
 from lawsmith.inference.estimate import Estimate
-from lawsmith.inference.probabilities import EXACT_MET, PATTERN_MET, Standing
+from lawsmith.inference.probabilities import Standing
 from lawsmith.inference.profiles import with_intervals
 from lawsmith.inference.straying import straying
 from lawsmith.inference.verdict import Evidence, judge, step_places
@@ -138,9 +138,7 @@ def with_alternatives(law: Law, standing: Standing[Curve], fit: Estimate) -> Law
     """Each is refitted as the law was. The held-out errors then allow for the choice among them."""
     some, found, errors = _validation_rows(fit), [], errors_of(fit)
     rows = fit.likelihood.on(some).weighted(fit.curve).objective
-    factor = {"exact": EXACT_MET / (standing.met or 1), "approximate": PATTERN_MET}.get(
-        law.verdict, 1.0
-    )
+    factor = standing.factor(law.verdict)
     for kind, other, chance in standing.others:
         rival = other.on(rows).fitted(3)
         if isinstance(rival, GroupCurve):

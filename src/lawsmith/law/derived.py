@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -43,19 +44,43 @@ class Derived:
     interval_kind: str = "wald"  # Or that of its one constant, from whose interval it follows.
 
 
-def derived(law: Law, texts: Iterable[str]) -> list[Derived]:
+class Estimates(NamedTuple):
+    """A law's or a system's constants."""
+
+    shared: Sequence[str]
+    differing: Sequence[str]
+    labels: Sequence[str]  # Of the groups.
+    code: Callable[[Any], int]  # A label's place among them.
+    constant: Callable[[str, int | None], Constant]
+    error: Callable[[Sequence[Place], Sequence[float]], float]  # Of a sum with these slopes.
+    freedom: float
+
+    @classmethod
+    def of(cls, law: Law) -> Estimates:
+        labels, code = (law.groups.labels, law.groups.code) if law.groups else ((), lambda _: NEW)
+        freedom = math.inf if law.noise.is_known else max(law.freedom, 1)
+        return cls(
+            [*law.free], [*law.by_group], labels, code, law.constant, partial(_error, law), freedom
+        )
+
+    @property
+    def words(self) -> list[str]:
+        return [*self.shared, *self.differing]
+
+
+def derived(law: Estimates, texts: Iterable[str]) -> list[Derived]:
     """A constant that differs gives a value for each group, unless one is picked."""
     found, earlier, picks = list[Derived](), dict[str, Formula](), dict[str, Place]()
     for text in texts:
         word, formula = _read(text, law, picks)
         formula = earlier[word] = formula.substituted(earlier)
-        if unknown := formula.names - {*law.free, *law.by_group, *picks}:
-            known = ", ".join([*law.free, *law.by_group]) or "none"
-            raise ValueError(f"{word} uses {min(unknown)}, but the law's constants are {known}.")
-        labels = law.groups.labels if law.groups and formula.names & set(law.by_group) else [None]
+        if unknown := formula.names - {*law.words, *picks}:
+            known = ", ".join(law.words) or "none"
+            raise ValueError(f"{word} uses {min(unknown)}, but the constants are {known}.")
+        labels = law.labels if formula.names & set(law.differing) else [None]
         for k, label in enumerate(labels):
             places = {
-                w: picks.get(w, (w, k if w in law.by_group else None))
+                w: picks.get(w, (w, k if w in law.differing else None))
                 for w in sorted(formula.names)
             }
             found.append(_value(word, formula, places, law, label))
@@ -86,31 +111,31 @@ def usual_values(formula: Formula, constants: Mapping[str, float]) -> Iterator[s
                 yield f"doubling_time = log(2)/{rate}"
 
 
-def _read(text: str, law: Law, picks: dict[str, Place]) -> tuple[str, Formula]:
+def _read(text: str, law: Estimates, picks: dict[str, Place]) -> tuple[str, Formula]:
     word, _, right = (part.strip() for part in text.partition("="))
     if not (is_plain(word) and right):
         raise ValueError(f'A derived value is written NAME = FORMULA; "{text[:60]}" is not that.')
-    if word in law.free or word in law.by_group:
+    if word in law.words:
         raise ValueError(f"{word} is a constant already. Give the derived value another name.")
 
     def picked(found: re.Match[str]) -> str:
         labels = tuple("".join(each) for each in _LABEL.findall(found[2]))
-        if not law.groups:
-            raise ValueError(f"{word} picks a group, but the law has none.")
-        if (k := law.groups.code(labels if labels[1:] else labels[0])) == NEW:
-            known = listed(law.groups.labels)
+        if not law.labels:
+            raise ValueError(f"{word} picks a group, but there are none.")
+        if (k := law.code(labels if labels[1:] else labels[0])) == NEW:
+            known = listed(law.labels)
             raise ValueError(f'{word} picks "{", ".join(labels)}", but the groups are {known}.')
-        if found[1] not in law.by_group:
+        if found[1] not in law.differing:
             return found[1]
         picks[own := f"{found[1]}_of_group_{k}_"] = found[1], k
         return own
 
     plain = _PICK.sub(picked, right[: MAX_LENGTH + 1])
-    return word, read(plain, [*law.free, *law.by_group], MAX_DEPTH, MAX_LENGTH)
+    return word, read(plain, law.words, MAX_DEPTH, MAX_LENGTH)
 
 
 def _value(
-    word: str, formula: Formula, places: Mapping[str, Place], law: Law, group: str | None
+    word: str, formula: Formula, places: Mapping[str, Place], law: Estimates, group: str | None
 ) -> Derived:
     own = {w: law.constant(*place) for w, place in places.items()}
     at = {w: each.value for w, each in own.items()}
@@ -128,7 +153,7 @@ def _value(
     }
     slopes = [(moved(w, at[w] + h) - moved(w, at[w] - h)) / (2 * h) for w, h in steps.items()]
     is_fixed = all(math.isfinite(each.stderr) for each in own.values())
-    error = _error(law, [*places.values()], slopes) if is_fixed else math.inf
+    error = law.error([*places.values()], slopes) if is_fixed else math.inf
     units = {w: unit_of(each.unit) if each.unit else None for w, each in own.items()}
     unit, fault = (
         balanced(name(word), formula, units, {word: value}) if any(units.values()) else ({}, None)
@@ -136,7 +161,7 @@ def _value(
     figures = group, None if fault else unit.get(word)
     if len(own) == 1 and (ends := _carried(formula, *next(iter(own.items())))):
         return Derived(word, value, error, ends, *figures, next(iter(own.values())).interval_kind)
-    reach = error * float(stdtrit(1e9 if law.noise.is_known else max(law.freedom, 1), 0.975))
+    reach = error * float(stdtrit(law.freedom, 0.975))
     return Derived(word, value, error, (value - reach, value + reach), *figures)
 
 

@@ -213,17 +213,21 @@ def constant_rows(law: Fitted) -> list[tuple[str, str]]:
 
 def group_rows(law: Law) -> list[tuple[str, ...]]:
     """A heading, and the constants of each group."""
-    if not (law.groups and law.by_group):
+    return rows_by_group(law.constants, law.groups.column, law.groups.labels) if law.groups else []
+
+
+def rows_by_group(
+    constants: Sequence[Constant], column: str, labels: Sequence[str]
+) -> list[tuple[str, ...]]:
+    if not (own := [each for each in constants if each.group is not None]):
         return []
-    count, own = len(law.groups.labels), [each for each in law.constants if each.group is not None]
+    count = len(labels)
     heading = (c.name + f" ({_unit(c).strip()})" * bool(_unit(c)) for c in own[::count])
-    rows = [
-        (label, *(_measured(c) for c in own[k::count])) for k, label in enumerate(law.groups.labels)
-    ]
+    rows = [(label, *(_measured(c) for c in own[k::count])) for k, label in enumerate(labels)]
     if any(each.spread is not None for each in own):
         spreads = ("" if c.spread is None else f"{c.spread:.3g}" for c in own[::count])
         rows.append(("spread between subjects", *spreads))
-    return [(law.groups.column, *heading), *rows]
+    return [(column, *heading), *rows]
 
 
 def _unit(constant: Constant | Derived) -> str:

@@ -83,8 +83,7 @@ def draw_fit(
     axes: Axes, law: Law, points: Points, log: str = "auto", has_legend: bool = True
 ) -> None:
     """With one input the fit is a curve for each group; otherwise it is an axis."""
-    if log not in LOGS:
-        raise ValueError(f"log is one of {', '.join(LOGS)}; not {log!r}.")
+    require_log(log)
     (column, x), y, series = _across(law, points), points.y, [*_series(law, points)]
     is_log_x = "x" in log or (
         log == "auto" and (is_wide(x) or bool(column and rises_by_factors(x)))
@@ -101,7 +100,7 @@ def draw_fit(
             _draw_curve(axes, law, own, grid, column, k, len(series))
         across = own.sigmas.get(column.name) if column else None
         if own.sigmas.keys() & {law.target.name, column and column.name}:
-            along, colour = own.sigmas.get(law.target.name), _colour(k, len(series))
+            along, colour = own.sigmas.get(law.target.name), colour_of(k, len(series))
             axes.errorbar(x[rows], own.y, along, across, "none", ecolor=colour, elinewidth=0.8)
     if not column:
         axes.plot(
@@ -121,7 +120,7 @@ def draw_fit(
     )
     for which, own_values, is_log in (("x", x, is_log_x), ("y", y, is_log_y)):
         if is_log:
-            _set_log(axes, which, own_values)
+            set_log(axes, which, own_values)
     # A pole between two rows, or a wide band, would otherwise flatten the data.
     scale = axes.yaxis.get_transform()
     low, high = scale.transform(np.array([y.min(), y.max()]))
@@ -139,6 +138,11 @@ def draw_fit(
             text.set_parse_math(False)
 
 
+def require_log(log: str) -> None:
+    if log not in LOGS:
+        raise ValueError(f"log is one of {', '.join(LOGS)}; not {log!r}.")
+
+
 def draw_points(
     axes: Axes,
     x: Vector,
@@ -153,7 +157,7 @@ def draw_points(
     size, alpha = (4.5, 0.9) if len(x) * count < 300 else (2.5, 0.55)
     sides = np.zeros(len(x)) if points.sides is None else points.sides
     is_aside: Mask = np.isin(np.arange(len(x)), [*points.aside])
-    style = {"color": _colour(k, count), "markersize": size, "linestyle": "", "zorder": 4}
+    style = {"color": colour_of(k, count), "markersize": size, "linestyle": "", "zorder": 4}
     marker, own = (
         MARKERS[k % len(MARKERS)] if count <= NAMED_SERIES else "o",
         ~is_aside & (sides == 0),
@@ -275,7 +279,7 @@ def _draw_curve(
     frame = frame.assign(**others | {column.name: grid}).drop(
         columns=[*subjects, law.noise.trials], errors="ignore"
     )
-    colour, is_alone = _colour(k, count) if count > 1 else FIT, count == 1
+    colour, is_alone = colour_of(k, count) if count > 1 else FIT, count == 1
     with warnings.catch_warnings(action="ignore"):
         band = law.predict_interval(frame, band="curve")
         is_for_rows = is_alone and law.noise.kind != "binomial"
@@ -313,7 +317,7 @@ def _grid(x: Vector, on_log_axis: Vector) -> Vector:
     return np.unique([*even, *np.geomspace(first, x.max(), POINTS)])
 
 
-def _set_log(axes: Axes, which: str, own: Vector) -> None:
+def set_log(axes: Axes, which: str, own: Vector) -> None:
     """A zero stands one step to the side of the smallest value."""
     axis, sizes = getattr(axes, f"{which}axis"), np.abs(own[(own != 0) & np.isfinite(own)])
     if np.nanmin(own) > 0 or not len(sizes):
@@ -329,7 +333,7 @@ def _set_log(axes: Axes, which: str, own: Vector) -> None:
         axis.set_minor_formatter(NullFormatter())
 
 
-def _colour(k: int, count: int) -> Any:
+def colour_of(k: int, count: int) -> Any:
     return OUR_COLOURS[k] if count <= len(OUR_COLOURS) else colormaps["tab20"](k % 20)
 
 

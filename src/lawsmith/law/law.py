@@ -19,7 +19,7 @@ from lawsmith.grouping import NEW
 from lawsmith.inference.constants import Constant
 from lawsmith.inference.straying import Growth
 from lawsmith.law.column import Column
-from lawsmith.law.derived import Derived, derived
+from lawsmith.law.derived import Derived, Estimates, derived
 from lawsmith.law.description import digits_of, listed, summary
 from lawsmith.law.exporting import bounded, export
 from lawsmith.law.groups import Groups, Subjects
@@ -116,11 +116,11 @@ class Law:
 
     def derive(self, *texts: str) -> pd.DataFrame:
         """Values such as "half_life = log(2)/k", with their errors. k['A'] picks a group's."""
-        return pd.DataFrame(map(vars, derived(self, texts)))
+        return pd.DataFrame(map(vars, derived(Estimates.of(self), texts)))
 
     def with_derived(self, texts: Sequence[str]) -> "Law":
         """One of the same name as an earlier one takes its place."""
-        new = derived(self, texts)
+        new = derived(Estimates.of(self), texts)
         kept = (each for each in self.derived if each.name not in {own.name for own in new})
         return replace(self, derived=(*kept, *new))
 

@@ -67,7 +67,7 @@ def from_dict(stored: dict[str, Any]) -> Law:
             number,
             table,
             None,
-            _chance(own.get("probability")),
+            read_chance(own.get("probability")),
             refit(own),
         )
 
@@ -111,12 +111,12 @@ def from_dict(stored: dict[str, Any]) -> Law:
         groups,
         freedom,
         _subjects(stored.get("subjects"), free, groups, freedom or 0),
-        _chance(stored.get("probability")),
+        read_chance(stored.get("probability")),
         refit(stored.get("bent")),
         tuple(map(str, stored.get("agreement", ()))),
         tuple(map(read_derived, stored.get("derived", ()))),
         tuple(map(read_compared, stored.get("comparison") or ())),
-        {str(w): _chance(p) or 0.0 for w, p in (stored.get("group_differences") or {}).items()},
+        {str(w): read_chance(p) or 0.0 for w, p in (stored.get("group_differences") or {}).items()},
         {str(w): Growth(*map(read_finite, own)) for w, own in stored.get("straying", {}).items()},
     )
     _require_agreement(law.group(groups.labels[0]) if groups else law)
@@ -160,7 +160,7 @@ def read_derived(stored: dict[str, Any]) -> Derived:
 def read_compared(stored: dict[str, Any]) -> Compared:
     figures = read_number(stored["log_likelihood"]), read_number(stored["aicc"], math.inf)
     return Compared(
-        str(stored["form"]), *figures, read_finite(stored["weight"]), _chance(stored["p_value"])
+        str(stored["form"]), *figures, read_finite(stored["weight"]), read_chance(stored["p_value"])
     )
 
 
@@ -169,7 +169,7 @@ def _ends(stored: Sequence[float | None]) -> tuple[float, float]:
     return read_number(low, -math.inf), read_number(high, math.inf)
 
 
-def _chance(stored: float | None) -> float | None:
+def read_chance(stored: float | None) -> float | None:
     if stored is not None and not 0 <= stored <= 1:
         raise ValueError(f"it has {stored} where a probability belongs")
     return stored

@@ -38,7 +38,7 @@ def to_dict(law: Law) -> dict[str, Any]:
         "r2": law.r2,
         "rmse": law.rmse,
         "complexity": law.complexity,
-        "constants": [_constant(constant) for constant in law.constants],
+        "constants": [constant_fields(constant) for constant in law.constants],
         "derived": [vars(each) for each in law.derived],
         "comparison": [vars(each) for each in law.comparison] or None,
         "group_differences": dict(law.differences) or None,
@@ -104,7 +104,7 @@ def _alternative(own: Alternative) -> dict[str, Any]:
     )
 
 
-def _constant(own: Constant) -> dict[str, Any]:
+def constant_fields(own: Constant) -> dict[str, Any]:
     return {key: value for key, value in vars(own).items() if key != "ends"} | {
         "interval": own.interval
     }

@@ -86,7 +86,7 @@ class Summary(NamedTuple):
             ]
 
         def in_full(statement: Statement) -> str:
-            left, right = map(portable_text, statement[:2])
+            left, right = short_text(statement.left), portable_text(statement.right)
             is_named = self.equations[1:] or statement.primes
             return left + "'" * statement.primes + f" = {right}" if is_named else right
 

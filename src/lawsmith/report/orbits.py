@@ -7,13 +7,13 @@ from itertools import combinations, islice
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.interpolate import CubicHermiteSpline
+from scipy.interpolate import CubicHermiteSpline, PchipInterpolator, make_interp_spline
 
 from lawsmith.arrays import Indices, Matrix, Vector
 from lawsmith.dynamics.description import is_still
+from lawsmith.dynamics.field import first_order
 from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.system import System
-from lawsmith.dynamics.windows import first_order
 from lawsmith.expression.formula import values
 from lawsmith.expression.names import printable
 from lawsmith.law.figure import ASIDE, DATA, FIT, SHOWN_ROWS
@@ -34,7 +34,7 @@ def shown_runs(shot: Shot) -> list[Indices]:
 
 
 def against_time(system: System, shot: Shot, runs: list[Indices]) -> Figure:
-    series, (figure, panels) = shot.windows.series, _stacked(system, 2.3)
+    series, (figure, panels) = shot.windows.series, _stacked(system, shot, 2.3)
     for k, axes in enumerate(panels):
         for rows, (dots, line) in zip(runs, _colours(runs), strict=False):
             _dots(axes, shot, runs, rows, series.times, series.values[:, k], [k], dots)
@@ -46,7 +46,7 @@ def against_time(system: System, shot: Shot, runs: list[Indices]) -> Figure:
 
 
 def residuals(system: System, shot: Shot, runs: list[Indices]) -> Figure:
-    series, (figure, panels) = shot.windows.series, _stacked(system, 1.5)
+    series, (figure, panels) = shot.windows.series, _stacked(system, shot, 1.5)
     for k, (axes, state) in enumerate(zip(panels, system.states, strict=True)):
         misses, label = series.values[:, k] - shot.path[:, k], axes.get_ylabel()
         if state.noise.kind == "relative":
@@ -85,31 +85,50 @@ def phase_portrait(system: System, shot: Shot, runs: list[Indices]) -> Figure:
     )
     if len(names.carried) == 1:
         axes.axhline(0, color="0.6", linewidth=0.8)
-    elif len(names.carried) == 2 and is_autonomous:
-        _flow(axes, system)
+    elif len(names.carried) == 2 and is_autonomous and not names.observed:
+        _flow(axes, shot)
     return figure
 
 
-def _flow(axes: Axes, system: System) -> None:
+def _flow(axes: Axes, shot: Shot) -> None:
     across, up = (np.linspace(*ends, FIELD_POINTS) for ends in (axes.get_xlim(), axes.get_ylim()))
-    slopes = _slopes(system, np.reshape(np.meshgrid(across, up), (2, -1)).T)
+    slopes = _slopes(shot, np.reshape(np.meshgrid(across, up), (2, -1)).T)
     u, v = np.ma.masked_invalid(slopes.T.reshape(2, FIELD_POINTS, FIELD_POINTS))
     axes.streamplot(across, up, u, v, density=0.8, color="0.78", linewidth=0.6, zorder=0)
 
 
-def _slopes(system: System, table: Matrix) -> Matrix:
-    columns = dict(zip(system.names.symbols, table.T, strict=False))
-    rates = first_order(system.rates, system.names)
+def _slopes(shot: Shot, table: Matrix, run: int = 0) -> Matrix:
+    names, places = shot.windows.series.names, shot.field.places
+    columns = dict(zip(names.symbols, table.T, strict=False))
+    columns |= zip(
+        shot.field.words, shot.values[places[:, min(run, places.shape[1] - 1)]], strict=True
+    )
+    rates = first_order(shot.rates, names)
     return np.transpose([values(rate, columns, len(table)) for rate in rates])
 
 
 def _curves(system: System, shot: Shot, rows: Indices) -> Iterator[tuple[Vector, Matrix]]:
     """Each stretch's times, with what is carried and then its rates, smooth between the rows."""
-    series = shot.windows.series
+    series, names = shot.windows.series, system.names
+    table, is_rough = (
+        series.table(shot.path),
+        names.is_map or names.observed or shot.windows.is_stiff,
+    )
     for own in np.split(rows, np.flatnonzero(np.isin(rows, shot.windows.rows[:, 0]))[1:]):
-        if len(own) > 1:
-            times, path = series.times[own], shot.path[own]
-            slopes = _slopes(system, np.hstack([path, series.inputs[own]]))
+        own = own[np.unique(series.times[own], return_index=True)[1]]
+        times, path = series.times[own], shot.path[own]
+        if len(own) > 1 and is_rough:
+            curve = (
+                make_interp_spline(times, path, 1)
+                if names.is_map
+                else PchipInterpolator(times, path)
+            )
+            fine = np.linspace(
+                times[:-1], times[1:], 1 + CURVE_POINTS // len(rows), False
+            ).T.ravel()
+            yield (fine := np.append(fine, times[-1])), np.hstack([curve(fine), curve(fine, 1)])
+        elif len(own) > 1:
+            slopes = _slopes(shot, table[own], int(series.runs[own[0]]))
             curve = CubicHermiteSpline(times, path, np.nan_to_num(slopes, posinf=0, neginf=0))
             fine = np.union1d(
                 times, np.linspace(times[0], times[-1], CURVE_POINTS * len(own) // len(rows))
@@ -117,13 +136,14 @@ def _curves(system: System, shot: Shot, rows: Indices) -> Iterator[tuple[Vector,
             yield fine, np.hstack([curve(fine), curve(fine, 1)])
 
 
-def _stacked(system: System, height: float) -> tuple[Figure, list[Axes]]:
-    states = system.names.states
+def _stacked(system: System, shot: Shot, height: float) -> tuple[Figure, list[Axes]]:
+    states, series = system.names.states, shot.windows.series
     figure = Figure(figsize=(7.5, 0.7 + height * len(states) ** 0.8), layout="constrained")
     panels = list(figure.subplots(len(states), sharex=True, squeeze=False)[:, 0])
     for axes, state in zip(panels, states, strict=True):
         axes.set_ylabel(printable(state)[:24], parse_math=False)
     unit = f", in {system.clock.unit}s from {system.clock.at(0)}" if system.clock else ""
+    panels[-1].set_xscale("log" if series.spans_decades and series.times.min() > 0 else "linear")
     panels[-1].set_xlabel(printable(system.names.time)[:40] + unit, parse_math=False)
     return figure, panels
 
@@ -154,7 +174,7 @@ def _legend(figure: Figure, system: System, shot: Shot, runs: list[Indices]) -> 
     keys = {"Data": {"color": dots, "marker": "o", "linestyle": ""}, "Simulation": {"color": line}}
     if system.outliers:
         keys["Set aside"] = {"color": ASIDE, "marker": "x", "linestyle": ""}
-    if len(runs) > 1 and len(series.times) == system.rows:
+    if len(runs) > 1 and len(series.times) >= system.rows:
         for rows, colour in zip(runs, OUR_COLOURS, strict=False):
             label = f"{system.names.by} {series.labels[series.runs[rows[0]]]}"
             keys[printable(label)[:24]] = {"color": colour}
@@ -174,6 +194,6 @@ def drawings_of(system: System, shot: Shot) -> dict[str, Drawing]:
     found = {
         "Data against simulation": Drawing(partial(against_time, system, shot, shown), caption)
     }
-    if not is_still(system):
+    if not (is_still(system) or system.names.is_map):
         found["Phase portrait"] = Drawing(partial(phase_portrait, system, shot, shown))
     return found | {"Residuals": Drawing(partial(residuals, system, shot, shown))}

@@ -189,3 +189,7 @@ def _to_equations(lists: Sequence) -> tuple[Sum, ...]:
         )
 
     return tuple(map(terms, lists))
+
+
+class StateError(ValueError):
+    """A saved search is of another problem."""

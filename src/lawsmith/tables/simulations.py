@@ -1,34 +1,34 @@
 """A user's table with a system's simulation: what `lawsmith predict` does."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lawsmith.arrays import Vector
-from lawsmith.dynamics.course import course_at, needed_inputs
-from lawsmith.dynamics.series import Names, through_gaps
-from lawsmith.dynamics.simulation import band
-from lawsmith.dynamics.starting import measured_start
+from lawsmith.dynamics.course import needed_inputs
+from lawsmith.dynamics.names import Names
+from lawsmith.dynamics.starting import followed
 from lawsmith.dynamics.system import System
-from lawsmith.grouping import distinct_labels
+from lawsmith.grouping import NEW, Labels, distinct_labels
+from lawsmith.law.description import listed
 from lawsmith.law.scatter import ENDINGS
 from lawsmith.tables.labels import labels_in
 from lawsmith.tables.matching import Match
 from lawsmith.tables.table import Table
 
 
-def simulation(
-    system: System, whole: Table, level: float, start: Mapping[str, float]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Each run begins at `start`, or at its own first measurements. Also gives notes."""
-    names, given = system.names, _given(system.names, start)
+def runs_of(
+    system: System, whole: Table
+) -> tuple[list[tuple[Any, pd.DataFrame]], Match, list[str]]:
+    """Each run's label and its rows that have a time, in the system's units. Also gives notes."""
+    names = system.names
     known = [names.time, *names.variables, *filter(None, [names.by])]
     match = Match(whole, {name: system.units.get(name) for name in known})
     used = [names.time, *filter(match.find, names.carried), *needed_inputs(system)]
     table = (match := match.without_remarks(used)).table
     rows, notes = pd.DataFrame(index=table.lines), list(table.notes)
-    by, runs = names.by and match.find(names.by), np.zeros(len(table.lines))
+    by, runs = names.by and match.find(names.by), np.full(len(table.lines), "")
     if by:
         labels, said = labels_in(table, by)
         runs, notes = distinct_labels(labels), notes + said
@@ -37,16 +37,30 @@ def simulation(
         rows[name], said = match.values(name, clock, runs, is_log=True)
         notes += said
     rows = rows.reindex(columns=[*dict.fromkeys([*names.carried, *used])])
-    added = [f"{name}_{ending}" for name in names.states for ending in ENDINGS]
-    predicted = pd.DataFrame(np.nan, whole.lines, added)
     is_timed = rows[names.time].notna()
-    for label, run in rows.groupby(pd.Series(runs, rows.index)[is_timed], sort=False):
+    return [*rows.groupby(pd.Series(runs, rows.index)[is_timed], sort=False)], match, notes
+
+
+def simulation(
+    system: System, whole: Table, level: float, start: Mapping[str, float], band: str = "row"
+) -> tuple[pd.DataFrame, list[str]]:
+    """Each run begins at `start`, or as its own first measurements say. Also gives notes."""
+    names, (runs, match, notes) = system.names, runs_of(system, whole)
+    added = [f"{name}_{ending}" for name in names.states for ending in ENDINGS]
+    predicted, given = pd.DataFrame(np.nan, whole.lines, added), _given(names, start)
+    for label, run in runs:
         try:
-            predicted.loc[run.index] = _simulated(system, run, given, level)
+            predicted.loc[run.index] = followed(
+                system.group(label), run, given, level, band == "curve"
+            )
         except ValueError as error:
-            where = f', run "{label}"' * bool(by)
-            raise ValueError(f"{table.path}{where}: {error}") from None
-    if lost := len(predicted) - int((is_timed & ~pd.isna(runs)).sum()):
+            where = f', run "{label}"' * bool(label)
+            raise ValueError(f"{whole.path}{where}: {error}") from None
+    known = Labels(system.run_labels)
+    if new := [str(label) for label, _ in runs if system.run_labels and known.code(label) == NEW]:
+        named = f"The runs {listed(new)} were not fitted" if any(new) else "The rows name no run"
+        notes.append(f"{named}, and get the mean constants, with a wider band.")
+    if lost := len(predicted) - sum(len(run) for _, run in runs):
         notes.append(
             f"{lost:,} of {len(predicted):,} rows have no time or no run, and no prediction."
         )
@@ -61,24 +75,8 @@ def simulation(
     return predicted, notes
 
 
-def _given(names: Names, start: Mapping[str, float]) -> Vector:
-    meant = dict(zip(names.symbols, names.carried, strict=False)) | {n: n for n in names.carried}
+def _given(names: Names, start: Mapping[str, float]) -> dict[str, float]:
+    meant = {word: own for own in names.moving for word in (names.symbol(own), own)}
     if not (set(start) <= set(meant) and np.isfinite([*start.values()]).all()):
-        raise ValueError(f"--start takes finite numbers for {', '.join(names.carried)}.")
-    own = {meant[word]: value for word, value in start.items()}
-    return np.array([own.get(name, np.nan) for name in names.carried])
-
-
-def _simulated(system: System, run: pd.DataFrame, given: Vector, level: float) -> np.ndarray:
-    names, by_time = system.names, run.groupby(system.names.time)
-    if (by_time.nunique() > 1).any(axis=None):
-        hint = f' Runs need a column "{names.by}".' if names.by else ""
-        raise ValueError(f'A time in "{names.time}" repeats, with other values.{hint}')
-    rows = by_time.first()
-    times, count = rows.index.to_numpy(), len(names.states)
-    inputs = {n: through_gaps(times, rows[n].to_numpy(), np.nan) for n in needed_inputs(system)}
-    course, first = course_at(system, times, inputs), rows[list(names.carried)].to_numpy()
-    velocities = np.where(np.arange(len(given)) >= count, first[0], np.nan)
-    known = np.where(np.isnan(given), velocities, given)
-    start, root = measured_start(system, course, first[:, :count], known)
-    return band(system, start, course, level, root).to_numpy()[by_time.ngroup()]
+        raise ValueError(f"--start takes finite numbers for {', '.join(names.moving)}.")
+    return {meant[word]: value for word, value in start.items()}

@@ -119,30 +119,40 @@ def as_c(
 
 
 def rates_in_numpy(
-    rates: Mapping[str, Formula], time: str, inputs: Sequence[str], labels: Mapping[str, str]
+    rates: Mapping[str, Formula],
+    time: str,
+    inputs: Sequence[str],
+    labels: Mapping[str, str],
+    constants: Sequence[str],
+    remarks: Sequence[str],
 ) -> str:
-    """For `scipy.integrate.solve_ivp`. Each input is an argument: a function of the time."""
-    names = _python_names([time, *rates, *inputs], _RATE_NAMES)
+    """For `solve_ivp`. It takes each input as a function of the time, and the `constants`."""
+    names = _python_names([time, *rates, *inputs, *constants], _RATE_NAMES)
     clock, bodies = names[time], [numpy_text(rate, names.__getitem__) for rate in rates.values()]
-    arguments = ", ".join([clock, "state", *(names[s] for s in inputs)])
+    arguments = ", ".join([clock, "state", *(names[s] for s in (*inputs, *constants))])
     lines = [*_imports(" ".join(bodies)), f"def rates({arguments}):"]
-    lines += [f"    # {line}" for line in _legend(names, labels)]
+    lines += [f"    # {line}" for line in (*_legend(names, labels), *remarks)]
     lines += [f"    [{', '.join(names[s] for s in rates)}] = np.asarray(state, dtype=np.float64)"]
     lines += [f"    {names[s]} = {names[s]}({clock})" for s in inputs]
     return "\n".join([*lines, "    return [", *(f"        {body}," for body in bodies), "    ]"])
 
 
 def rates_in_c(
-    rates: Mapping[str, Formula], time: str, inputs: Sequence[str], labels: Mapping[str, str]
+    rates: Mapping[str, Formula],
+    time: str,
+    inputs: Sequence[str],
+    labels: Mapping[str, str],
+    constants: Sequence[str],
+    remarks: Sequence[str],
 ) -> str:
-    """Each input is an argument: its value at that time."""
-    names = _c_names([time, *rates, *inputs], _RATE_NAMES)
+    """It takes each input's value at that time, and the `constants`."""
+    names = _c_names([time, *rates, *inputs, *constants], _RATE_NAMES)
     bodies = [_c_text(rate, names) for rate in rates.values()]
     used = {symbol for rate in rates.values() for symbol in rate.names}
     arguments = [f"double {names[time]}", "const double *state", "double *rate"]
-    arguments += [f"double {names[s]}" for s in inputs]
+    arguments += [f"double {names[s]}" for s in (*inputs, *constants)]
     lines = ["#include <math.h>", "", *_c_helpers(" ".join(bodies))]
-    lines += [f"/* {line} */" for line in _legend(names, labels)]
+    lines += [f"/* {line} */" for line in (*_legend(names, labels), *remarks)]
     lines += [f"/* The state is {', '.join(names[s] for s in rates)}. */"]
     lines += [f"void rates({', '.join(arguments)})", "{"]
     lines += [

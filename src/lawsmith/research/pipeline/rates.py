@@ -98,6 +98,8 @@ def totals(rows: pd.DataFrame) -> pd.DataFrame:
 def _found(method: str, run: pd.DataFrame, seed: int) -> tuple[list[Any], str]:
     if method == "lawsmith":
         model = Dynamics(random_state=seed).fit(run, "t")
+        if model.system_.names.hidden:
+            raise ValueError("It has a hidden state, which the known system has not.")
         return list(model.sympy().values()), model.verdict_
     from lawsmith.research.benchmark.sindy import sindy_rates
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lawsmith.cli.main import run
 from lawsmith.cli.parsing import missing_codes
-from lawsmith.dynamics.description import left_sides
+from lawsmith.dynamics.description import statements
 from lawsmith.estimators.form import FormRegressor
 from lawsmith.expression.names import printable
 from lawsmith.expression.symbolic import to_sympy, to_text
@@ -63,7 +63,8 @@ def check(fits: str, output: str, dataset: str, sample: dict[str, str], seconds:
     if isinstance(law, Law):
         target, equation, rmse = law.target.name, full_text(law.formula), law.rmse
     else:
-        pairs = zip(left_sides(law), map(full_text, law.rates), strict=True)
+        own = statements(law, law.rates, law.free)
+        pairs = ((full_text(left) + "'" * primes, full_text(right)) for left, right, primes in own)
         target, equation, rmse = (
             ", ".join(law.names.states),
             "; ".join(map(" = ".join, pairs)),

@@ -1,0 +1,225 @@
+"""A system chosen for a series. Where the plain ones leave a pattern, wider models get a turn."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lawsmith.discovery.posterior import Posterior
+from lawsmith.dynamics.candidates import Candidate
+from lawsmith.dynamics.delays import likeliest_lag
+from lawsmith.dynamics.hidden import SimulatedSearch, with_hidden_state
+from lawsmith.dynamics.names import Delay, typical
+from lawsmith.dynamics.ranking import Entry, Ranking
+from lawsmith.dynamics.refinement import first_windows, is_exact, refitted, stays_bounded
+from lawsmith.dynamics.runs import MOST_RUNS, Option, as_the_runs_differ, differing, with_differing
+from lawsmith.dynamics.selection import SystemSearch
+from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.shooting import Shot
+from lawsmith.dynamics.verdict import PathEvidence, patterns
+from lawsmith.expression.formula import name, values
+from lawsmith.fitting.leaderboard import front
+from lawsmith.inference.probabilities import Standing, plain_score
+from lawsmith.models.model import Model, Parameter
+from lawsmith.search.searcher import Searcher
+
+SEARCH_ROWS, FINAL_ROWS = 900, 6000  # For all candidates; for the finalists.
+SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300
+RIVALS, DIFFERING_FORMS, COARSE_ROWS = 3, 4, 25
+TELLING_LAG = 0.8  # Of the misfit without it.
+HIDING_STATES, HIDING_ROWS = 3, 3000  # With more, no hidden state is looked for.
+HIDDEN_COST, DELAY_COST, HIDDEN_GAIN = 3.0, 2.0, 0.5  # Nats; nats; a share of the squared errors.
+
+
+class SystemChoice(NamedTuple):
+    best: Option
+    standing: Standing[Option] = Standing()
+    leaders: Sequence[Option] = ()  # The best of each size.
+    candidates: Sequence[Candidate] = ()  # For a later search to go on from.
+
+
+def chosen_system(
+    series: Series,
+    model: Model,
+    searcher: Searcher,
+    varies: Sequence[str] | None,
+    earlier: Sequence[Candidate],
+) -> SystemChoice:
+    """Without `varies`, the rows decide which constants differ by run."""
+    series, model = _with_lags(series, model)
+    plain = _searched(series, model, searcher, earlier, bool(varies))
+    is_whole = len(plain.best.shot.windows.series.times) == len(series.times)
+
+    def by_run(choice: SystemChoice) -> SystemChoice:
+        if varies:
+            return _with_varying_rates(choice, varies)
+        is_open = varies is None and 1 < series.run_count <= MOST_RUNS and is_whole
+        return _as_the_runs_differ(choice) if is_open else choice
+
+    choice, may_widen = by_run(plain), model.is_open and series.names.is_plain and is_whole
+    for wider in (_with_delay, _with_hidden) if may_widen else ():
+        if _misfits(choice.best.shot) and not searcher.is_late:
+            for other in map(by_run, wider(series, model, searcher, plain.best)):
+                choice = other if other.best.beats(choice.best) else choice
+    return choice._replace(candidates=plain.candidates)
+
+
+def _searched(
+    series: Series, model: Model, searcher: Searcher, earlier: Sequence[Candidate], keeps_runs: bool
+) -> SystemChoice:
+    def drawn() -> SystemChoice:
+        return _choice(search := SimulatedSearch(series, model, searcher), search.run())
+
+    if series.names.hidden:
+        return drawn()
+    share = SEARCH_ROWS // series.run_count  # Runs from many starts show the most.
+    few = series.thinned(SEARCH_ROWS, min(max(share, SHORTEST_STRETCH), LONGEST_STRETCH))
+    few, more = (
+        (series, series) if keeps_runs else (few, series.thinned(FINAL_ROWS, FINAL_ROWS // 6))
+    )
+    may_draw = model.parameters and not model.holes and len(series.times) <= FINAL_ROWS
+    try:
+        search = SystemSearch(few, model, searcher)
+        found = _choice(search, search.run(None if few is series else more, earlier))
+    except ValueError:
+        if may_draw:
+            return drawn()
+        raise
+    # The smooth path may have misled it: the system may be stiff, or the rows coarse.
+    if may_draw and (_misfits(found.best.shot) or len(series.times) < COARSE_ROWS):
+        with suppress(ValueError):
+            return other if (other := drawn()).best.beats(found.best) else found
+    return found
+
+
+def _choice(search: Ranking, entries: Sequence[Entry], cost: float = 0.0) -> SystemChoice:
+    (best, *others), model, taken = entries, search.form, {*search.windows.series.names.symbols}
+
+    def option(entry: Entry) -> Option:
+        named = entry.candidate.named(taken)  # Signs may have turned in the fit.
+        own = named.rates(model), named.constants, entry.shot.windows, entry.shot.path
+        return Option(
+            Shot(*own, 3, bounds=model.bounds), entry.candidate.structure + cost, model.constants
+        )
+
+    if not model.holes:
+        return SystemChoice(option(best))
+    bounded = (e for e in others if e.candidate.key != best.candidate.key and stays_bounded(e.shot))
+    forms = [*map(search.scores, (best, *bounded))]
+    posterior = Posterior(
+        forms,
+        lambda own: plain_score(own.length),
+        lambda _: True,
+        lambda own: len(own.entry.shot.field.words),
+    )
+    leaders = [
+        own.entry for own in front(map(search.scores, search.entries)) if own.entry.shot.keys
+    ]
+    return SystemChoice(
+        option(best),
+        posterior.standing(forms[0], 1.0, 1, RIVALS).of(lambda own: option(own.entry)),
+        [option(entry) for entry in leaders[:DIFFERING_FORMS] if entry is not best],
+        [entry.candidate for entry in entries],
+    )
+
+
+def _misfits(shot: Shot) -> bool:
+    return not is_exact(shot) and bool(patterns(shot).any() or PathEvidence(shot).faults())
+
+
+def _as_the_runs_differ(choice: SystemChoice) -> SystemChoice:
+    """A plain system with a constant for each run may beat one that bent to them all."""
+    best, misfits = choice.best, _misfits(choice.best.shot)
+    if is_exact(best.shot) or not (best.shot.windows.is_whole or misfits):
+        return choice
+    for option in map(as_the_runs_differ, (best, *(choice.leaders if misfits else ()))):
+        if differing(option.shot.keys) and option.beats(best):
+            best = option
+    return choice if best is choice.best else SystemChoice(best)
+
+
+def _with_varying_rates(choice: SystemChoice, varies: Sequence[str]) -> SystemChoice:
+    """The constants that were found in the rates of these states differ too."""
+    names = choice.best.shot.windows.series.names
+
+    def freed(option: Option) -> Option:
+        pairs = zip(names.solved, option.shot.rates, strict=True)
+        rates = (rate for state, rate in pairs if {state, names.symbol(state)} & {*varies})
+        words = {word for rate in rates for word in rate.names} - {*option.given, *names.symbols}
+        return option._replace(shot=with_differing(option.shot, words)) if words else option
+
+    if (best := freed(choice.best)) is choice.best:
+        return choice
+    for option in map(freed, choice.leaders):
+        best = option if option.beats(best) else best
+    return SystemChoice(best)
+
+
+def _with_lags(series: Series, model: Model) -> tuple[Series, Model]:
+    """A delay that is one constant begins where the rows suggest, and stays within the record."""
+    if not (names := series.names).delays:
+        return series, model
+    parameters, lags = {own.name: own for own in model.parameters}, []
+    smooth = first_windows(series._replace(names=replace(names, delays=())))[1]
+    for delay in names.delays:
+        if own := parameters.get(str(delay.amount.value)):
+            lag = likeliest_lag(series, smooth, names.inputs.index(delay.input))[0]
+            low, high = max(own.low, 0), min(own.high, series.span)
+            start = min(max(lag, low), high) if own.start is None else own.start
+            parameters[own.name] = own._replace(start=start, low=low, high=max(high, start))
+        lags.append(float(values(delay.amount, {w: p.first for w, p in parameters.items()}, 1)[0]))
+        if not 0 <= lags[-1] < series.span:
+            raise ValueError(
+                f"The delay in {delay} is {lags[-1]:g}, but the record is {series.span:g} long."
+            )
+    return series._replace(lags=tuple(lags)), replace(model, parameters=tuple(parameters.values()))
+
+
+def _with_delay(
+    series: Series, model: Model, searcher: Searcher, _: Option
+) -> Iterator[SystemChoice]:
+    """Of the input whose lag tells most. It takes that input's place."""
+    names = series.names
+    if not (inputs := [k for k, own in enumerate(names.inputs) if own != names.time]):
+        return
+    smooth = first_windows(series)[1]
+    (lag, share), k = min(
+        ((likeliest_lag(series, smooth, k), k) for k in inputs), key=lambda own: own[0][1]
+    )
+    if share < TELLING_LAG:
+        word = next(own for own in ("delay", "delay_", "delay__") if own not in names.symbols)
+        names = replace(names, delays=(Delay(names.inputs[k], name(word)),))
+        used = tuple(j for j in range(len(names.symbols)) if j != len(names.carried) + k)
+        holes = {hole: own._replace(inputs=used) for hole, own in model.holes.items()}
+        model = Model(model.outputs, (Parameter(word, lag, 0.0, series.span, False),), holes)
+        search = SystemSearch(series._replace(names=names, lags=(lag,)), model, searcher)
+        found = _choice(search, search.run(None), DELAY_COST)
+        if any(names.symbols[-1] in rate.names for rate in found.best.shot.rates):
+            yield found
+
+
+def _with_hidden(
+    series: Series, model: Model, searcher: Searcher, plain: Option
+) -> Iterator[SystemChoice]:
+    """It acts on the state that is followed worst, and must halve that state's squared errors."""
+    names, shot, count = series.names, plain.shot, len(series.names.states)
+    is_large = count > HIDING_STATES or len(series.times) > HIDING_ROWS
+    if names.order > 1 or is_large or series.run_count > MOST_RUNS:
+        return
+    k, cost = int(shot.losses.argmax()), HIDDEN_COST + plain.structure * (count - 1) / count
+    hiding, model, seeds = with_hidden_state(series, model, shot.rates, typical(shot.constants), k)
+
+    def squares(fit: Shot) -> float:
+        return float(np.nansum((series.values[:, k] - fit.path[:, k]) ** 2))
+
+    with suppress(ValueError):
+        found = _choice(
+            search := SimulatedSearch(hiding, model, searcher, seeds), search.run(), cost
+        )
+        whole, own = refitted(shot, shot.windows.whole), found.best.shot
+        is_closer = whole.nats == np.inf or squares(own) < HIDDEN_GAIN * squares(whole)
+        is_felt = hiding.names.symbol(hiding.names.hidden[0]) in own.rates[k].names
+        if is_closer and is_felt and stays_bounded(own) and PathEvidence(own).explains():
+            yield found
