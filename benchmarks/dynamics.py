@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import sympy
 from printing import detail, show
+from scipy.integrate import solve_ivp
 
 from lawsmith import Dynamics
 from lawsmith.research.benchmark.forecasts import path_of, path_r2
@@ -36,6 +37,47 @@ SYSTEMS: dict[str, tuple[str, list[float], float]] = {
     "top": ("-x1*x2; 1.6*x0*x2; -0.6*x0*x1", [1, 0.4, 1.2], 15),
 }  # fmt: skip
 ROWS = 120
+
+
+def random_network(rng: np.random.Generator) -> list[sympy.Expr]:
+    """Three to five species, and about as many reactions of one or two molecules."""
+    x = sympy.symbols(f"x:{rng.integers(3, 6)}")
+    while True:
+        rates = [sympy.S.Zero] * len(x)
+        for _ in range(len(x) - 1 + rng.integers(2)):
+            order, (used, made) = rng.permutation(len(x)), rng.choice([1, 2], 2, p=[0.6, 0.4])
+            before, after = order[:used], order[used : used + made]
+            flow = round(rng.uniform(0.3, 1.5), 2) * sympy.prod(x[k] for k in before)
+            for k in (*before, *after):
+                rates[k] += flow if k in after else -flow
+        if all(rate != 0 for rate in rates):
+            return rates
+
+
+def networks(seeds: list[int]) -> None:
+    def terms(rates: list[sympy.Expr]) -> list[set[sympy.Expr]]:
+        return [set(rate.expand().as_coefficients_dict()) for rate in rates]
+
+    found, times = [], np.linspace(0, 5, 15)
+    for seed in seeds:
+        rates = random_network(rng := np.random.default_rng(seed))
+        names, runs = [f"x{k}" for k in range(len(rates))], []
+        slopes = sympy.lambdify(["t", names], rates)
+        for run in range(3):
+            start = rng.uniform(0.2, 2, len(rates))
+            path = solve_ivp(slopes, (0, 5), start, "LSODA", times, rtol=1e-9, atol=1e-12).y.T
+            path *= 1 + 0.02 * rng.standard_normal(path.shape)
+            runs.append(pd.DataFrame(path, columns=names).assign(t=times, run=run))
+        began = time.process_time()
+        system = Dynamics(random_state=0).fit(pd.concat(runs), "t", "run").system_
+        is_right = terms([*system.sympy().values()]) == terms(rates)
+        found.append((is_right, system.probability or 0.0, time.process_time() - began))
+        detail(seed, found[-1], *(() if is_right else (rates, system.sympy())))
+    right, stated, seconds = np.transpose(found)
+    print(
+        f"{right.sum():.0f} of {len(right)} are recovered term for term, in a median of "
+        f"{np.median(seconds):.1f} s. Their stated probabilities add up to {stated.sum():.0f}."
+    )
 
 
 def runs_of(name: str, count: int, rng: np.random.Generator, rows: int = ROWS) -> list:
@@ -132,7 +174,9 @@ def long_series(_: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (forecasts, coverage, false_laws, long_series)}
+    parts = {
+        part.__name__: part for part in (forecasts, coverage, false_laws, long_series, networks)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs=2, default=[0, 2], metavar=("FIRST", "END"))

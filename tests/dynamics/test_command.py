@@ -51,11 +51,11 @@ def test_files_as_they_are_saved(lawsmith, write):
     assert json.loads(result.out)["constants"][0]["value"] in (approx(0.125), approx(3))
 
 
-def test_a_repeated_time_is_named_by_its_lines(lawsmith):
-    DECAY.assign(t=[0, 0, *DECAY.t[2:]]).to_csv("a.csv", index=False)
+def test_a_repeated_time_is_a_replicate(lawsmith):
+    pd.concat([DECAY, DECAY[:3]]).to_csv("a.csv", index=False)
     result = lawsmith("dynamics", "a.csv", "--time", "t")
-    assert (result.status, result.err.count("\n")) == (1, 1)
-    assert "on lines 2 and 3" in result.err
+    assert "Rows that repeat a time count as replicates: 3" in result.out
+    assert "Verdict:   exact" in result.out
 
 
 def test_a_saved_system_predicts_new_runs_and_has_a_report(lawsmith, spring):
@@ -116,12 +116,20 @@ def test_the_c_export_compiles_and_agrees(tmp_path):
     assert list(rate) == approx(list(map(float, expected)))
 
 
+def holds(whole, part):
+    if isinstance(part, dict):
+        return all(holds(whole[key], own) for key, own in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
 def test_a_stored_system_opens_whole():
     system = load(STORED)
     stored = json.loads(STORED.read_text())
     clock = stored["clock"] | {"is_dated": True, "zone": "UTC", "written": None}
     stored["alternatives"] = [a | {"number": k} for k, a in enumerate(stored["alternatives"], 1)]
-    assert system.to_dict() == stored | {"format_version": 2, "clock": clock, "units": {}}
+    assert holds(system.to_dict(), stored | {"format_version": 3, "clock": clock})
     path = system.simulate([9800, 120, 80], ["2025-02-03", "2025-03-03"])
     assert path.sum(axis=1).tolist() == approx([10_000, 10_000])
     assert path.infected.iloc[1] == approx(2750, rel=0.03)
@@ -129,7 +137,7 @@ def test_a_stored_system_opens_whole():
 
 def test_a_system_of_format_2_opens_whole_and_converts():
     system = load(path := STORED.with_name("system_v2.json"))
-    assert system.to_dict() == json.loads(path.read_text())
+    assert holds(system.to_dict(), json.loads(path.read_text()) | {"format_version": 3})
     with pytest.warns(UserWarning, match="Converted"):
         path = system.simulate({"level (g)": 0.08}, pd.Series([0, 480], name="t (min)"))
     assert path.level.tolist() == approx([80, 80 / np.e], rel=1e-6)

@@ -153,14 +153,23 @@ def test_many_rows_are_all_fitted(spring, terms):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda f: pd.concat([f, f]), {}, "The time 0 repeats.*--by"),
-        (lambda f: f[:6], {}, "6 rows are too few"),
+        (lambda f: pd.concat([f, f]), {"map": True}, "one row for each step.*--by"),
+        (lambda f: f[:3], {}, "3 rows are too few"),
         (lambda f: f.assign(c=3), {}, '"c" is constant'),
         (lambda f: f.assign(**{f"s{k}": f.x**k for k in range(1, 10)}), {}, "the limit is 10"),
         (lambda f: f.drop(columns="t"), {}, '"t" is not among'),
         (lambda f: f.assign(x=["oops", *f.x[1:]]), {}, "'oops' is not a number"),
         (lambda f: f, {"order": 3}, "order must be 1 or 2"),
-        (lambda f: f, {"form": "y' = a"}, "begins with a state"),
+        (lambda f: f, {"form": "x + v = a"}, "begins with a state"),
+        (lambda f: f, {"form": "y' = a"}, "the column x has no equation"),
+        (lambda f: f, {"form": "x' = v; v' = -x; y = 2"}, "y is no column, and has no rate"),
+        (lambda f: f, {"form": "x' = v; x(0) = 1; x(0) = 2"}, "two starts for x"),
+        (lambda f: f, {"form": "x' = v; y(0) = 1"}, "y has a start, but no rate"),
+        (lambda f: f, {"form": "x' = v; x(3) = 1"}, "a run begins at 0"),
+        (lambda f: f, {"form": "x' = v(t - 50)", "inputs": "v"}, "the record is 10 long"),
+        (lambda f: f, {"form": "x' = v(t - 1)"}, "Only an input can be delayed"),
+        (lambda f: f, {"form": "x' = log(-1 - a**2 - x**2); v' = -x"}, "cannot be integrated"),
+        (lambda f: f, {"form": "x' = a*v", "varies": "a"}, "2 to 200 runs"),
         (lambda f: f, {"form": "x' = a*t"}, "Name it as an input"),
         (lambda f: f, {"form": "x'' = a"}, "Give --order 2"),
     ],
@@ -180,7 +189,7 @@ def test_lynx_and_hare_give_lotka_volterra(reference_data, terms):
 
 def test_a_real_pendulum_from_its_angle_alone(reference_data, terms):
     frame = pd.read_csv(reference_data / "dynamics/pendulum_encoder.csv").drop(columns="omega")
-    assert terms(fit(frame, "trial", order=2))["theta"] == {
+    assert terms(fit(frame, "trial", order=2, varies=[]))["theta"] == {
         "sin(theta)": approx(64, rel=0.005),
         "theta_dot": approx(-0.06, abs=0.01),
     }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lawsmith.arrays import Vector
 from lawsmith.discovery.posterior import Posterior
 from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.delays import likeliest_lag
@@ -30,7 +31,8 @@ SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300
 RIVALS, DIFFERING_FORMS, COARSE_ROWS = 3, 4, 25
 TELLING_LAG = 0.8  # Of the misfit without it.
 HIDING_STATES, HIDING_ROWS = 3, 3000  # With more, no hidden state is looked for.
-HIDDEN_COST, DELAY_COST, HIDDEN_GAIN = 3.0, 2.0, 0.5  # Nats; nats; a share of the squared errors.
+HIDDEN_COST, DELAY_COST, CONTRIVED = 3.0, 2.0, 7.5  # Nats. The last is of one state's rate.
+LEAST_GAIN = 0.5  # The share of the squared errors that a wider model may leave.
 
 
 class SystemChoice(NamedTuple):
@@ -59,10 +61,17 @@ def chosen_system(
         return _as_the_runs_differ(choice) if is_open else choice
 
     choice, may_widen = by_run(plain), model.is_open and series.names.is_plain and is_whole
-    for wider in (_with_delay, _with_hidden) if may_widen else ():
-        if _misfits(choice.best.shot) and not searcher.is_late:
+    for wider in (_with_delay, _with_hidden) if may_widen and not is_exact(plain.best.shot) else ():
+        misfits = _misfits(choice.best.shot)
+        is_contrived = len(series.names.states) == 1 and (
+            choice.best.structure > CONTRIVED or len(choice.best.shot.field.words) > 2
+        )
+        if (misfits or is_contrived) and not searcher.is_late:
             for other in map(by_run, wider(series, model, searcher, plain.best)):
-                choice = other if other.best.beats(choice.best) else choice
+                if other.best.beats(choice.best) and (
+                    not misfits or _is_far_closer(other.best, choice.best)
+                ):
+                    choice = other
     return choice._replace(candidates=plain.candidates)
 
 
@@ -203,23 +212,31 @@ def _with_delay(
 def _with_hidden(
     series: Series, model: Model, searcher: Searcher, plain: Option
 ) -> Iterator[SystemChoice]:
-    """It acts on the state that is followed worst, and must halve that state's squared errors."""
+    """It acts on the state that is followed worst."""
     names, shot, count = series.names, plain.shot, len(series.names.states)
-    is_large = count > HIDING_STATES or len(series.times) > HIDING_ROWS
+    is_large = count > HIDING_STATES or len(series.times) > HIDING_ROWS or series.spans_decades
     if names.order > 1 or is_large or series.run_count > MOST_RUNS:
         return
     k, cost = int(shot.losses.argmax()), HIDDEN_COST + plain.structure * (count - 1) / count
     hiding, model, seeds = with_hidden_state(series, model, shot.rates, typical(shot.constants), k)
 
-    def squares(fit: Shot) -> float:
-        return float(np.nansum((series.values[:, k] - fit.path[:, k]) ** 2))
-
     with suppress(ValueError):
         found = _choice(
             search := SimulatedSearch(hiding, model, searcher, seeds), search.run(), cost
         )
-        whole, own = refitted(shot, shot.windows.whole), found.best.shot
-        is_closer = whole.nats == np.inf or squares(own) < HIDDEN_GAIN * squares(whole)
+        own = found.best.shot
         is_felt = hiding.names.symbol(hiding.names.hidden[0]) in own.rates[k].names
-        if is_closer and is_felt and stays_bounded(own) and PathEvidence(own).explains():
+        if is_felt and stays_bounded(own) and PathEvidence(own).explains():
             yield found
+
+
+def _is_far_closer(new: Option, old: Option) -> bool:
+    """Through whole runs. Where errors come in runs, a score says little."""
+
+    def squares(shot: Shot) -> Vector:
+        values, whole = shot.windows.series.values, refitted(shot, shot.windows.whole)
+        if whole.nats == np.inf:
+            return np.full(values.shape[1], np.inf)
+        return np.nansum((values - whole.path[:, : values.shape[1]]) ** 2, axis=0)
+
+    return bool(np.log(squares(new.shot) / squares(old.shot)).sum() < np.log(LEAST_GAIN))

@@ -21,6 +21,7 @@ from lawsmith.dynamics.system import OtherSystem, System
 from lawsmith.dynamics.verdict import forecast_errors
 from lawsmith.dynamics.windows import Windows
 from lawsmith.expression.formula import name, number
+from lawsmith.law.description import SURE
 from lawsmith.law.others import PICKED, kind_beside, require_alternative
 from lawsmith.models.model import Model, parameters_of
 from lawsmith.search.searcher import Searcher
@@ -142,7 +143,9 @@ def _described(
             finished(listed[own], series), knowledge.has_subjects, knowledge.profile
         )
         system = replace(system, alternatives=seen, probability=own.probability)
-    notes = [RIVALS] * bool(system.rivals) + [HIDDEN] * (system.names.hidden != series.names.hidden)
+    notes = [RIVALS] * bool(system.rivals and (system.probability or 0) < SURE) + [HIDDEN] * (
+        system.names.hidden != series.names.hidden
+    )
     if listed and len(judged := choice.best.shot.windows.series.times) < len(series.times):
         notes.append(f"The alternatives were judged on {len(judged):,} of the rows.")
     return Found(system.noted(*notes), shot)

@@ -11,10 +11,17 @@ from lawsmith.arrays import Matrix, Vector, norm
 from lawsmith.dynamics.constants import constants_of, unfixed_note, with_ones_snapped
 from lawsmith.dynamics.names import by_run, word_and_run
 from lawsmith.dynamics.profiles import with_intervals
-from lawsmith.dynamics.refinement import on_more_rows, refitted, reweighted, with_finer_steps
+from lawsmith.dynamics.refinement import (
+    is_exact,
+    on_more_rows,
+    refitted,
+    reweighted,
+    with_finer_steps,
+)
 from lawsmith.dynamics.runs import Option, Population, as_population
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot
+from lawsmith.dynamics.smoothing import RELATIVE_NOISE_COST
 from lawsmith.dynamics.system import State, System
 from lawsmith.dynamics.verdict import PathEvidence, forecast_errors, freedom, noise_scales
 from lawsmith.fitting.arrow import root_of
@@ -25,6 +32,7 @@ from lawsmith.law.scatter import Noise
 # Of a state's spread, and of the residuals: for the last fit's integration.
 FINEST_ERROR, FINEST_SHARE = 1e-8, 0.002
 OWN_NOISE_COST = 2.0  # Nats, for each further state.
+PASSES, NO_FLOOR = 4, 2e-5  # The second is of a state's largest value.
 ALL_ALIKE = "No constant varies between the subjects by more than the noise explains."
 
 
@@ -41,6 +49,8 @@ def finished(option: Option, series: Series) -> Finished:
     if len(shot.windows.series.times) < len(series.times):
         shot = on_more_rows(shot, series)
     shot, floors = reweighted(with_finer_steps(shot, FINEST_ERROR, FINEST_SHARE))
+    if series.noise != "absolute" and series.sigmas is None and not is_exact(shot):
+        shot, floors = _under_likelier_noise(shot, floors)
     if len(floors) > 1 and np.isinf(floors).all() and not shot.windows.is_pooled:
         pooled = refitted(shot, shot.windows.changed(is_pooled=True))
         gain = _nats(pooled) - _nats(shot) if pooled.nats < np.inf else np.inf
@@ -52,8 +62,28 @@ def finished(option: Option, series: Series) -> Finished:
     return Finished(shot, floors, snapped, option.given)
 
 
+def _under_likelier_noise(shot: Shot, floors: Vector) -> tuple[Shot, Vector]:
+    """A fit that follows the large values hides that the small ones are measured as finely."""
+    if not np.nanmin(shot.windows.series.values) > 0:
+        return shot, floors
+    other, own = shot, floors
+    for _ in range(PASSES):
+        other, own = reweighted(other, "relative")
+    cost = RELATIVE_NOISE_COST * int(np.isinf(floors).sum()) + 1
+    is_asked = shot.windows.series.noise == "relative"
+    is_alike = (other.windows.counts == shot.windows.counts).all()
+    return (
+        (other, own)
+        if is_asked or (is_alike and _nats(other) + cost < _nats(shot))
+        else (shot, floors)
+    )
+
+
 def _nats(shot: Shot) -> float:
-    return float(shot.windows.counts @ np.log(shot.variances)) / 2
+    weights = shot.windows.weights
+    return float(
+        shot.windows.counts @ np.log(shot.variances) / 2 - np.log(weights[weights > 0]).sum()
+    )
 
 
 def analysed(fit: Finished, has_subjects: bool, wants_profiles: bool) -> tuple[System, Shot]:
@@ -62,8 +92,8 @@ def analysed(fit: Finished, has_subjects: bool, wants_profiles: bool) -> tuple[S
     (windows, series), (constants, root) = (shot.windows, shot.windows.series), constants_of(shot)
     found = [own for own in constants if word_and_run(own.name)[0] not in fit.given]
     verdict, notes = judge(PathEvidence(shot, found, not (found or fit.snapped)))
-    notes += unfixed_note(shot, constants) if verdict != "none" else []
     constants, subjects = with_intervals(constants, shot, wants_profiles), dict[str, Vector]()
+    notes += unfixed_note(shot, constants) if verdict != "none" else []
     if population:
         constants, root, subjects = _of_population(constants, root, population)
         notes += [] if subjects else [ALL_ALIKE]
@@ -89,6 +119,7 @@ def _noises(shot: Shot, floors: Vector) -> list[Noise]:
     if series.sigmas is not None:
         typical = np.nanmedian(np.where(np.isfinite(series.values), series.sigmas, np.nan), axis=0)
         return [Noise("sigma", scale) for scale in (scales * typical).tolist()]
+    floors = floors * (floors > NO_FLOOR * np.nanmax(np.abs(series.values), axis=0))
     return [
         Noise("relative", scale, floor) if floor < np.inf else Noise("absolute", scale)
         for scale, floor in zip(scales.tolist(), floors.tolist(), strict=True)

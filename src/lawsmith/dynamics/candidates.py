@@ -1,7 +1,7 @@
 """A system under consideration: the form, with terms in each of its unknown parts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from lawsmith.dynamics.names import word_and_run
@@ -12,6 +12,9 @@ from lawsmith.models.model import Model
 SHARED_COST = 2.0  # Nats, for a term that another equation has too.
 FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x·(a − b·y).
 FLOW = "flow"  # Begins the key of a term that is stated once for all the equations that have it.
+# An amount loses nothing once it is gone; and a population gains nothing then, either.
+OVERDRAWN_COST, POPULATION_CREDIT = 3.0, 3.0
+COMPARTMENTS_CREDIT = 4.0  # For first-order steps alone, which is the commonest kind of network.
 SAME_SIZE = 1.08  # Coefficients that differ by more stay apart, even if the rows would allow one.
 
 
@@ -33,6 +36,9 @@ Filling = tuple[Piece, ...]
 class Candidate(NamedTuple):
     fillings: dict[str, Filling]
     constants: dict[str, float]  # The form's own.
+    amounts: Mapping[
+        str, str
+    ] = {}  # The parts that are the whole rate of an amount, and its symbol.
 
     @property
     def key(self) -> tuple:
@@ -54,7 +60,8 @@ class Candidate(NamedTuple):
                 else 0
             )
             seen.update(piece.key for piece in filling)
-        return cost
+        cost -= COMPARTMENTS_CREDIT * (len(seen) > 1 and all(map(is_step, seen)))
+        return cost + sum(_amount_cost(self.fillings[h], own) for h, own in self.amounts.items())
 
     def with_filling(self, hole: str, filling: Filling) -> "Candidate":
         return self._replace(fillings=self.fillings | {hole: filling})
@@ -88,7 +95,7 @@ class Candidate(NamedTuple):
             hole: tuple(piece for piece in own if not piece.formula.names & lost)
             for hole, own in self.fillings.items()
         }
-        return Candidate(fillings, constants)
+        return Candidate(fillings, constants, self.amounts)
 
     def without_one(self) -> Iterator["Candidate"]:
         for hole, own in self.fillings.items():
@@ -127,7 +134,28 @@ class Candidate(NamedTuple):
             hole: tuple(piece._replace(formula=next(formulas)) for piece in own)
             for hole, own in self.fillings.items()
         }
-        return Candidate(fillings, constants)
+        return Candidate(fillings, constants, self.amounts)
+
+
+def is_step(key: tuple) -> bool:
+    """Whether it is of a reaction in which one molecule becomes another, or goes."""
+    return (
+        key[0] == FLOW and [*map(type, key[1:])] == [tuple] * 2 and len(key[1]) == 1 >= len(key[2])
+    )
+
+
+def _amount_cost(filling: Filling, symbol: str) -> float:
+    others = [piece.formula for piece in filling if symbol not in _factors(piece.formula)]
+    is_population = len(filling) > 1 and not others and all(map(_is_quadratic, filling))
+    is_loss = (_is_negative(term) and symbol not in term.names for term in others)
+    return OVERDRAWN_COST * sum(is_loss) - POPULATION_CREDIT * is_population
+
+
+def _is_quadratic(piece: Piece) -> bool:
+    match piece.key:
+        case (tuple(powers), ()):
+            return sum(abs(exponent or 3) for _, exponent, _ in powers) <= 2
+    return False
 
 
 def _numbers(formula: Formula) -> list[float]:

@@ -55,14 +55,20 @@ def _faintest(shot: Shot) -> float:
 
 
 def unfixed_note(shot: Shot, constants: Sequence[Constant]) -> list[str]:
-    """Of those whose errors exceed them; with the products, ratios and sums that are known."""
+    """Of those that are open, or smaller than their errors; and what is known of them."""
     starts = {own.value for own in shot.windows.series.names.starts.values()}
     words = {
         k: word
         for k, (own, (word, _)) in enumerate(
             zip(constants, map(word_and_run, shot.keys), strict=True)
         )
-        if not own.bound and not own.stderr < (np.inf if word in starts else abs(own.value))
+        if not (
+            own.bound
+            or (
+                own.stderr < (np.inf if word in starts else abs(own.value))
+                and np.isfinite(own.interval).all()
+            )
+        )
     }
     if not words:
         return []

@@ -11,7 +11,15 @@ from dataclasses import replace
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
-from lawsmith.dynamics.candidates import SHARED_COST, Candidate, Filling, Piece
+from lawsmith.dynamics.candidates import (
+    FACTOR_SAVING,
+    FLOW,
+    POPULATION_CREDIT,
+    SHARED_COST,
+    Candidate,
+    Filling,
+    Piece,
+)
 from lawsmith.dynamics.field import first_order
 from lawsmith.dynamics.names import typical
 from lawsmith.dynamics.smoothing import Smooth
@@ -20,6 +28,7 @@ from lawsmith.dynamics.terms import (
     BENT,
     POLYNOMIAL,
     WAVY,
+    Entry,
     forcing_terms,
     polynomial_terms,
     rate_terms,
@@ -42,7 +51,7 @@ LIKELIEST = 8  # They come first; the best of each size follow.
 CONSTANT_COST = 4.0  # Nats, while the noise is not yet known.
 INDEPENDENT_SHARE = 0.5  # Of the rows: the smoother's errors make the others repeats.
 SEARCHED_ROWS, LARGEST_SEARCHED, MOST_SEARCHED = 150, 50.0, 12
-FRONT_GAIN = 0.3
+FRONT_GAIN, STRAIGHT = 0.3, 0.01
 SEARCH_DISCOUNT = 0.75  # The search's costs are higher than those of the listed terms.
 NOT_FOR_RATES = frozenset({"regression", "origins", "peeling", "waves"})
 
@@ -55,6 +64,7 @@ class Part:
     ) -> None:
         self.windows, self.smooth, self.names = windows, smooth, windows.series.names
         self.state, self.used = form.holes[hole]
+        self._is_amount = hole in present.amounts
         self._others = [p for word, own in present.fillings.items() if word != hole for p in own]
         self._rng = np.random.default_rng(list(form.holes).index(hole))
         known = {word: total(p.formula for p in own) for word, own in present.fillings.items()}
@@ -87,11 +97,18 @@ class Part:
         forms = [*(term_form(entry.term) for entry in entries), *range(len(self._others))]
         kinds = np.array([numbers.setdefault(form, len(numbers)) for form in forms])
         found: dict[tuple[int, ...], float] = {}
-        for tier, is_once in ((POLYNOMIAL, False), (BENT, True), (WAVY, False), (BENT, False)):
-            allowed = np.flatnonzero(tiers <= tier)
+        stages = ((POLYNOMIAL, False), (BENT, True), (WAVY, False), (BENT, False))
+        choices = [(np.flatnonzero(tiers <= tier), is_once) for tier, is_once in stages]
+        heads = [k for k, e in enumerate(entries) if self._is_per_head(e)]
+        for allowed, is_once in choices + [(np.array(heads), False)] * bool(heads):
             own = np.array(costs)[allowed], kinds[allowed], count
             sums = Subsets(design[allowed], target, *own, (tiers[allowed] > POLYNOMIAL) & is_once)
-            found |= {tuple(allowed[list(chosen)].tolist()): nats for chosen, nats in sums.best()}
+            for picks, nats in sums.best():
+                chosen = tuple(allowed[list(picks)].tolist())
+                is_population = len(chosen) > 1 and set(chosen) <= set(heads)
+                found[chosen] = nats - is_population * (
+                    POPULATION_CREDIT + FACTOR_SAVING * (len(chosen) - 1)
+                )
         fillings: dict[tuple, Filling] = {}
         for chosen in sorted(found, key=found.__getitem__):
             sizes = np.linalg.lstsq(design[list(chosen)].T, target)[0].tolist()
@@ -108,10 +125,31 @@ class Part:
             places.append((0, k) if k < LIKELIEST else (seen[size], size))
         return [*(ranked[k] for k in sorted(range(len(ranked)), key=places.__getitem__)), ()]
 
-    def quadratic(self) -> Filling:
-        """Every term up to the second degree."""
+    def _is_per_head(self, entry: Entry) -> bool:
+        """Whether it is a term of Lotka and Volterra's, for a state that may be a population."""
+        powers = entry.term.powers
+        is_low = entry.tier == POLYNOMIAL and sum(own.exponent for own in powers) <= 2
+        return self._is_amount and is_low and any(own.feature == self.state for own in powers)
+
+    def straightened(self, piece: Piece, table: Matrix) -> Piece | None:
+        """The product of variables that is nearly the same along a path, if it is a bent one."""
+        if piece.key[0] == FLOW or not piece.key[1]:
+            return None
+        rows = as_given(table.T, np.ones(table.shape[1]), np.ones(table.shape[1]))
+        entries, own = list(polynomial_terms(self.used, 2)), self._values(piece.formula, table)
+        columns = np.array([values_of((entry.term,), rows) for entry in entries])
+        sizes = columns @ own / (np.sum(columns**2, axis=1) + 1e-300)
+        k = int((left := np.sum((own - sizes[:, None] * columns) ** 2, axis=1)).argmin())
+        if not left[k] < STRAIGHT * (own @ own):
+            return None
+        return self._piece(entries[k].term._replace(coefficient=float(sizes[k])), entries[k].cost)
+
+    def quadratic(self, per_head: bool) -> Filling:
+        """Every term up to the second degree; or only Lotka and Volterra's."""
         table = self.smooth.between.reshape(-1, len(self.names.symbols)).T
-        entries = list(polynomial_terms(self.used, 2))
+        entries = [
+            e for e in polynomial_terms(self.used, 2) if not per_head or self._is_per_head(e)
+        ]
         rows = as_given(table.T, np.ones(table.shape[1]), np.ones(table.shape[1]))
         rest, lever, slopes = self._linearised(table)
         columns = np.array([values_of((entry.term,), rows) for entry in entries])

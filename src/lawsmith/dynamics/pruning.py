@@ -21,14 +21,14 @@ TERM_NATS, TRIED_WEAKEST = 7.0, 4
 
 
 def pruned(
-    form: Model, present: Candidate, given: Windows, taken: set[str]
+    form: Model, present: Candidate, given: Windows, taken: set[str], per_head: bool
 ) -> tuple[Candidate, Shot] | None:
     """The candidate, and its fit in windows as long as those `given`."""
     series, weights = given.series, np.ones_like(given.row_weights)
     step = float(np.median(series.gaps)) / STEPS_PER_ROW
     windows = Windows(series, weights, WINDOW_ROWS * series.names.order, step, given.is_stiff)
     through = smoothed(series, weights, series.filled()[:, : weights.shape[1]])
-    fillings = {h: Part(h, form, present, windows, through).quadratic() for h in form.holes}
+    fillings = {h: Part(h, form, present, windows, through).quadratic(per_head) for h in form.holes}
     count = sum(map(len, fillings.values()))
     if count > min(MOST_CONSTANTS, windows.counts.sum() / CELLS_PER_CONSTANT):
         return None

@@ -118,11 +118,11 @@ class Ranking:
         self.entries.add(entry)
         return entry
 
-    def _challenge(self, candidates: Iterable[Candidate]) -> bool:
+    def _challenge(self, candidates: Iterable[Candidate], overrun: float = OVERRUN) -> bool:
         """Says whether one of them is now the best."""
         before = self.best
         for candidate in candidates:
-            if self.budget.is_late or self.budget.spent > OVERRUN * WORK * self.searcher.effort:
+            if self.budget.is_late or self.budget.spent > overrun * WORK * self.searcher.effort:
                 break
             if is_exact(self.best.shot) and self._cost(candidate) >= self._cost(
                 self.best.candidate
@@ -137,7 +137,7 @@ class Ranking:
         return self.best is not before
 
     def _drop_terms(self) -> None:
-        while self._challenge(self.best.candidate.without_one()):
+        while self._challenge(self.best.candidate.without_one(), 3 * OVERRUN):
             self._rescale()
 
     def _follow_sensitivities(self, flows: Sequence[Flow], is_signed: bool) -> None:

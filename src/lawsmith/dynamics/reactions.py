@@ -10,24 +10,25 @@ import numpy as np
 from lawsmith.dynamics.expansion import expanded
 from lawsmith.dynamics.names import Names
 from lawsmith.dynamics.sensitivities import Flow
-from lawsmith.dynamics.series import Series
+from lawsmith.dynamics.series import LOWEST_AMOUNT, Series
 from lawsmith.expression.formula import Formula, call, constant, name, number, quotient
 from lawsmith.models.model import Model
 
-MOST_SPECIES, LOWEST_SHARE = 6, -0.08  # Noise may take an amount below 0 by this share of its most.
+MOST_SPECIES = 6
 REACTION_COST, SPECIES_COST, PAIR_COST = (
     1.0,
     0.8,
-    0.7,
+    1.0,
 )  # The second is times the log of their count.
 UNBALANCED_COST = 1.0  # For one that makes or destroys, since most only convert.
+CATALYST_COST = 1.5  # For a species that comes out as it went in.
 
 
 def may_react(series: Series, form: Model) -> bool:
     """Whether the states could be amounts, of which nothing else is known."""
     names, x = series.names, series.values
     is_plain = form.is_open and names.order == 1 and not (names.is_map or names.hidden)
-    is_positive = (np.nanmin(x, axis=0) > LOWEST_SHARE * np.nanmax(x, axis=0)).all()
+    is_positive = (np.nanmin(x, axis=0) > LOWEST_AMOUNT * np.nanmax(x, axis=0)).all()
     return bool(is_plain and is_positive and 1 < len(names.states) <= MOST_SPECIES)
 
 
@@ -48,6 +49,7 @@ def reactions(names: Names, form: Model) -> list[Flow]:
             cost += PAIR_COST * (len(before + drive) == 2) + UNBALANCED_COST * (
                 not (before and after)
             )
+            cost += CATALYST_COST * any(holes[k] not in changes for k in before)
             term = monomial([names.symbols[k] for k in before + drive])
             found.append(Flow(term, changes, cost, (before + drive, after)))
     return found

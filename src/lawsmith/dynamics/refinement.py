@@ -9,6 +9,7 @@ from lawsmith.dynamics.smoothing import Smooth, bad_cells, noise_floors, smoothe
 from lawsmith.dynamics.windows import MOST_STEPS, Windows
 
 TURNS_PER_WINDOW, FEWEST_WINDOWS, SHORTEST_WINDOW = 5, 5, 5
+SHORT_RUN = 30  # Rows.
 SHORTEST_STEPS = 3  # Rows in a map's first windows.
 LONGEST_WINDOW = 2000  # Rows. Longer ones would fix the constants little better.
 STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
@@ -41,7 +42,9 @@ def first_windows(series: Series) -> tuple[Windows, Smooth]:
             break
         smooth = smoothed(series, weights)
     longest = max(run.stop - run.start for run in series.spans())
-    length = min(TURNS_PER_WINDOW * series.turning_rows(), longest / FEWEST_WINDOWS)
+    # In a short run, the starts of several windows would explain most of it.
+    length = longest / FEWEST_WINDOWS if longest >= SHORT_RUN else longest
+    length = min(TURNS_PER_WINDOW * series.turning_rows(), length)
     length = max(length, SHORTEST_WINDOW * series.names.order, min(longest, 10) * (longest < 50))
     same, gaps = (np.diff(series.runs) == 0) & (np.diff(series.times) > 0), series.gaps
     if series.spans_decades:
@@ -96,7 +99,7 @@ def stays_bounded(shot: Shot) -> bool:
 
 def with_finer_steps(shot: Shot, least: float = EXACT_ERROR, most: float = STEP_ERROR) -> Shot:
     """Halved until the integration's error is at `most` that share of the residuals, or `least`."""
-    while (windows := shot.windows).steps.max() < MOST_STEPS // 2:
+    while (windows := shot.windows).steps.max() < MOST_STEPS // (8 if windows.is_stiff else 2):
         if windows.series.names.is_map:
             break
         gap = float((np.median if windows.is_stiff else np.max)(windows.series.gaps))
@@ -112,12 +115,14 @@ def with_finer_steps(shot: Shot, least: float = EXACT_ERROR, most: float = STEP_
     return shot
 
 
-def reweighted(shot: Shot) -> tuple[Shot, Vector]:
+def reweighted(shot: Shot, noise: str | None = None) -> tuple[Shot, Vector]:
     """Under the noise that its residuals show, without the bad cells. Also gives the floors."""
     values, sigmas = shot.windows.series.values, shot.windows.series.sigmas
     misses = values - shot.path[:, : values.shape[1]]
     floors = noise_floors(
-        np.where(shot.windows.row_weights > 0, misses, np.nan), shot.path, shot.windows.series.noise
+        np.where(shot.windows.row_weights > 0, misses, np.nan),
+        shot.path,
+        noise or shot.windows.series.noise,
     )
     floors = np.where((shot.losses < EXACT_ERROR**2) | (sigmas is not None), np.inf, floors)
     weights = weights_for(shot.path, floors, sigmas)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from lawsmith.dynamics.candidates import Candidate, Filling, Piece
+from lawsmith.dynamics.candidates import FLOW, Candidate, Filling, Piece, is_step
 from lawsmith.dynamics.field import first_order
 from lawsmith.dynamics.hidden import CANNOT, first_values
 from lawsmith.dynamics.names import by_run, typical
@@ -28,7 +28,8 @@ from lawsmith.dynamics.sensitivities import with_flows
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.smoothing import Smooth, smoothed
-from lawsmith.expression.formula import number
+from lawsmith.dynamics.verdict import patterns
+from lawsmith.expression.formula import name, number
 from lawsmith.fitting.objective import as_given
 from lawsmith.models.curve import Curve
 from lawsmith.models.model import Model
@@ -51,7 +52,7 @@ class SystemSearch(Ranking):
 
     def run(self, more: Series | None, earlier: Iterable[Candidate] = ()) -> list[Entry]:
         """The finalists, the best first. With `more` rows, they are judged on those."""
-        if self._challenge(earlier):
+        if self._challenge(own._replace(amounts=self.best.candidate.amounts) for own in earlier):
             self._rescale()
         for turn in range(PASSES) if self.form.holes else ():
             before = self.best.candidate.key
@@ -60,8 +61,7 @@ class SystemSearch(Ranking):
                 if self._reactions:
                     self._from_every_step()
             self._sweep()
-            if self._reactions:
-                self._follow_sensitivities(self._reactions, is_signed=False)
+            self._react()
             if not turn or not is_exact(self.best.shot):
                 self._improve_windows(lengthens=turn > 0 or not self._patterned().any())
             if self._is_spent or (is_exact(self.best.shot) and turn):
@@ -73,9 +73,11 @@ class SystemSearch(Ranking):
         self._improve_windows(lengthens=True, is_final=not more)
         if more:
             self._move_to(on_more_rows(self.best.shot, more))
-        elif self._reactions:
-            self._follow_sensitivities(self._reactions, is_signed=False)
+        else:
+            self._react()
         self._settle_for_close()
+        while self._challenge(self._straightened(), np.inf):
+            self._rescale()
         self._drop_terms()
         self._keep_to_bounded()
         for entry in [self.best] if self._is_spent else self.entries.ranked(FINALISTS):
@@ -106,7 +108,14 @@ class SystemSearch(Ranking):
         constants = {p.name: typical(values).get(p.name, p.first) for p in self.form.parameters}
         varying = [p.name for p in self.form.parameters if p.varies]
         constants = by_run(constants, varying, self.windows.series.run_count)
-        return Candidate(fillings, {key: values.get(key, own) for key, own in constants.items()})
+        amounts = {
+            hole: names.symbols[k]
+            for hole, (k, _) in self.form.holes.items()
+            if self.form.outputs[k] == name(hole) and self.windows.series.amounts[k]
+        }
+        return Candidate(
+            fillings, {key: values.get(key, own) for key, own in constants.items()}, amounts
+        )
 
     def _first(self, plain: Candidate) -> Entry:
         likeliest = plain
@@ -155,13 +164,19 @@ class SystemSearch(Ranking):
         self._drop_terms()
 
     def _prune_from_all(self) -> None:
-        is_plain = not (
-            self.windows.series.names.is_map or any(p.varies for p in self.form.parameters)
-        )
-        if is_plain and (
-            found := pruned(self.form, self.best.candidate, self.windows, self._taken)
-        ):
-            self._adopt(*found)
+        if self.windows.series.names.is_map or any(own.varies for own in self.form.parameters):
+            return
+        are_amounts = 1 < len(self.best.candidate.amounts) == len(self.form.holes)
+        for per_head in (True, False) if are_amounts else (False,):
+            own = self.form, self.best.candidate, self.windows, self._taken, per_head
+            if found := pruned(*own):
+                self._adopt(*found)
+
+    def _react(self) -> None:
+        """First-order steps would be crowded out among all the reactions."""
+        steps = [flow for flow in self._reactions if is_step((FLOW, *flow.key))]
+        for flows in (steps, self._reactions) if steps else ():
+            self._follow_sensitivities(flows, is_signed=False)
 
     def _from_every_step(self) -> None:
         """Each species into each other, less the steps that the rows do not need. It takes no
@@ -182,7 +197,20 @@ class SystemSearch(Ranking):
         while len(kept := without_weakest(shot)) < len(shot.values) and kept:
             named = named.only_with(kept)
             shot = Shot(named.rates(self.form), kept, windows, shot.path, 20, keeps_signs=True)
-        self._adopt(named.at(shot.constants, self.form), shot)
+        if patterns(shot).any():  # Its windows would only be slow.
+            self._challenge([named.at(shot.constants, self.form)])
+        else:
+            self._adopt(named.at(shot.constants, self.form), shot)
+
+    def _straightened(self) -> Iterator[Candidate]:
+        """With a plain term in the place of one that hardly bends along the path."""
+        best, series = self.best.candidate, self.windows.series
+        table = series.table(self.best.shot.path).T
+        for hole, own in best.fillings.items():
+            part = Part(hole, self.form, best, self.windows, self.smooth)
+            for k, piece in enumerate(own):
+                if plain := part.straightened(piece, table):
+                    yield best.with_filling(hole, (*own[:k], plain, *own[k + 1 :]))
 
     def _propose(self, turn: int) -> None:
         """Again, now that the other equations are known; by search where a pattern is left."""

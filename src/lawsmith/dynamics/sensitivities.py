@@ -69,7 +69,7 @@ def by_sensitivities(
     probes = [*dict.fromkeys([*sums.items(), *((h, f.term) for f in flows for h in f.multiples)])]
 
     def size(formula: Formula) -> float:
-        return float(np.nanmean(np.abs(values(formula, columns, len(series.times)))))
+        return float(np.mean(np.nan_to_num(np.abs(values(formula, columns, len(series.times))))))
 
     least = np.abs(shot.path).mean(axis=0)[-len(form.outputs) :] / np.ptp(series.times)
     rates = {h: size(own) + least[form.holes[h].output] for h, own in sums.items()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lawsmith.arrays import Indices, Matrix, Vector
+from lawsmith.arrays import Indices, Mask, Matrix, Vector
 from lawsmith.dynamics.inputs import Driving
 from lawsmith.dynamics.names import Names, check_names
 from lawsmith.grouping import distinct_labels
@@ -19,6 +19,7 @@ from lawsmith.quantities.times import Clock, Times, as_times
 NOISES = ("auto", "absolute", "relative")
 FEWEST_VALUES, FEWEST_RUN_TIMES = 8, 4  # The first is for each order.
 DECADES = 300  # Steps that grow by this factor are even on a logarithmic scale, if on any.
+LOWEST_AMOUNT, HIGHEST_AMOUNT = -0.08, 0.6  # An amount's least value, over its largest.
 NO_LINE = -1
 MOST_WHOLE_ROWS = 20_000  # Where runs cannot be cut short.
 ROWS_PER_TURN = 6  # Thinning leaves so many rows in the time that a state takes to change.
@@ -43,6 +44,12 @@ class Series(NamedTuple):
     def is_pooled(self) -> bool:
         """Whether the user says that the weighted errors of all states have one size."""
         return self.noise == "absolute" or self.sigmas is not None
+
+    @property
+    def amounts(self) -> Mask:
+        """For each state, whether it comes near 0 and, but for noise, stays above."""
+        share = np.nanmin(self.values, axis=0) / np.nanmax(np.abs(self.values), axis=0)
+        return (share > LOWEST_AMOUNT) & (share < HIGHEST_AMOUNT) & (self.names.order == 1)
 
     @property
     def gaps(self) -> Vector:

@@ -18,7 +18,7 @@ NUDGE = 1e-6  # Of a constant or a start, for its finite difference.
 # earns nothing.
 EXACT_ERROR = 1e-5
 LARGEST_FOLD = 1.5
-FEW_VALUES, LEANING = 25, 3  # The second is in values too.
+FEW_VALUES, LEANING = 25, 8  # The second is in values too.
 HOPE = 3.0  # A fit may yet gain this many times what its last step did.
 
 

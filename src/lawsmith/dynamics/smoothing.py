@@ -15,6 +15,7 @@ PENALTIES = np.logspace(-7, 9, 49)
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(3)
 # Shares of a state's typical size, below which its relative errors may level off.
 FLOORS, RELATIVE_NOISE_COST = (1.0, 0.3, 0.08, 0.02), 4.0
+LOW_FLOORS = (1e-3, 1e-5)  # For a state that never turns negative.
 BAD_DEVIATIONS, MOST_BAD_SHARE = 5.0, 0.1
 
 
@@ -133,7 +134,10 @@ def noise_floors(misses: Matrix, path: Matrix, noise: str) -> Vector:
                 floor < np.inf
             )
 
-        relative = [share * typical for share in FLOORS if typical]
+        relative = [
+            share * typical for share in FLOORS + LOW_FLOORS * bool(x.min() >= 0) if typical
+        ]
+        relative = relative[-1:] if noise == "relative" and x.min() >= 0 else relative
         options = {"absolute": [], "relative": relative}.get(noise, [np.inf, *relative])
         floors.append(min(options, key=nats, default=np.inf))
     return np.array(floors)

@@ -18,7 +18,7 @@ BEND_COST, DIVISOR_COST = 3.5, 2.5
 HALF_SATURATIONS = np.r_[np.geomspace(0.02, 3, 17), 6, 15]  # Of an input's largest size.
 HILL_POWERS = (1, 2, 3, 4)
 STEEP, STEEP_PLACES = 7.0, (0.02, 0.1, 0.25, 0.5, 0.75)  # For a switch. The places are quantiles.
-PART_WAVE_COST = 4.0  # Among amounts, for one that never goes half way round.
+AMOUNT_WAVE_COST = 4.0  # Where every variable stays positive, none is likely to be an angle.
 E_FOLDS = (-9.0, -6.0, -4.0, -2.7, -1.7, -0.8, 0.8, 1.7, 3.0)  # Over its range.
 FORCING_COST, PHASE_COST = 5.0, 2.5
 POINTS_PER_CYCLE, MOST_CYCLES, CYCLE_STEP = 18, 50, 0.2  # A row has three points.
@@ -37,7 +37,7 @@ def polynomial_terms(used: Sequence[int], degree: int) -> Iterator[Entry]:
     for size in range(degree + 1):
         for own in combinations_with_replacement(used, size):
             powers = tuple(Power(j, ratio(own.count(j))) for j in dict.fromkeys(own))
-            cost = TERM_COST + choice * len(powers) + DEGREE_COST * size
+            cost = TERM_COST + choice * len(powers) + DEGREE_COST * (size + max(size - 3, 0))
             yield Entry(Term(ONE, powers), cost, POLYNOMIAL)
 
 
@@ -56,10 +56,9 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
     outer = 2 if count <= FEW_VARIABLES else 1
     angles = [j for j in used if np.abs(table[j]).max() > 0.05 and np.ptp(table[j]) < 60]
     waves = [Factor(wave, _line(j)) for j in angles for wave in (SIN, COS)]
+    odd = AMOUNT_WAVE_COST * bool(table[list(used)].min() > 0)
     for wave in waves:
-        x, are_amounts = table[wave.argument[0].powers[0].feature], table[list(used)].min() > 0
-        cost = WAVE_COST + PART_WAVE_COST * bool(are_amounts and np.ptp(x) < np.pi)
-        yield from times((wave,), cost, WAVY, int(count <= SOME_VARIABLES))
+        yield from times((wave,), WAVE_COST + odd, WAVY, int(count <= SOME_VARIABLES))
     for pair in combinations(waves, 2) if count <= FEW_VARIABLES else ():
         yield from times(pair, 2 * WAVE_COST + choice, WAVY, 0)
     for (i, j), function in product(combinations(angles, 2), (SIN, COS)):

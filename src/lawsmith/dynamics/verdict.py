@@ -27,7 +27,7 @@ HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
 # A random walk is missed by one of its steps or more; noise, by 0.7. Short windows hide that.
 NOISE_SHARE, TELLING_ROWS = 0.75, 30
 EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
-NATS_PER_CONSTANT, CLOSE_SHARE, GIVEN_SHARE = 4.0, 0.04, 0.2
+NATS_PER_CONSTANT, CLOSE_SHARE, GIVEN_SHARE = 4.0, 0.04, 0.5
 
 
 class PathEvidence(NamedTuple):
@@ -182,7 +182,7 @@ def _explained(shot: Shot, is_given: bool) -> Mask:
     steps_are_known = np.any(
         [fit_share * moved(misses, lag) < EXPLAINED_SHARE * moved(x, lag) for lag in lags], axis=0
     )
-    # No system follows a random walk so closely from its start to its end, least of all a given one.
+    # No system follows a whole random walk so closely, least of all a given one.
     is_close = (
         fit_share * left < (GIVEN_SHARE if is_given else CLOSE_SHARE) * still
     ) & windows.is_whole
