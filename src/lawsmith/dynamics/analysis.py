@@ -64,13 +64,13 @@ def finished(option: Option, series: Series) -> Finished:
 
 def _under_likelier_noise(shot: Shot, floors: Vector) -> tuple[Shot, Vector]:
     """A fit that follows the large values hides that the small ones are measured as finely."""
-    if not np.nanmin(shot.windows.series.values) > 0:
+    is_asked = shot.windows.series.noise == "relative"
+    if not (np.nanmin(shot.windows.series.values) > 0 and (is_asked or shot.windows.is_whole)):
         return shot, floors
     other, own = shot, floors
     for _ in range(PASSES):
         other, own = reweighted(other, "relative")
     cost = RELATIVE_NOISE_COST * int(np.isinf(floors).sum()) + 1
-    is_asked = shot.windows.series.noise == "relative"
     is_alike = (other.windows.counts == shot.windows.counts).all()
     return (
         (other, own)

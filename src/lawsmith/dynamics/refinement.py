@@ -9,7 +9,6 @@ from lawsmith.dynamics.smoothing import Smooth, bad_cells, noise_floors, smoothe
 from lawsmith.dynamics.windows import MOST_STEPS, Windows
 
 TURNS_PER_WINDOW, FEWEST_WINDOWS, SHORTEST_WINDOW = 5, 5, 5
-SHORT_RUN = 30  # Rows.
 SHORTEST_STEPS = 3  # Rows in a map's first windows.
 LONGEST_WINDOW = 2000  # Rows. Longer ones would fix the constants little better.
 STEP_MOVE = 0.25  # Of a state's spread, the most that a first step moves it.
@@ -42,8 +41,7 @@ def first_windows(series: Series) -> tuple[Windows, Smooth]:
             break
         smooth = smoothed(series, weights)
     longest = max(run.stop - run.start for run in series.spans())
-    # In a short run, the starts of several windows would explain most of it.
-    length = longest / FEWEST_WINDOWS if longest >= SHORT_RUN else longest
+    length = longest if series.is_short else longest / FEWEST_WINDOWS
     length = min(TURNS_PER_WINDOW * series.turning_rows(), length)
     length = max(length, SHORTEST_WINDOW * series.names.order, min(longest, 10) * (longest < 50))
     same, gaps = (np.diff(series.runs) == 0) & (np.diff(series.times) > 0), series.gaps

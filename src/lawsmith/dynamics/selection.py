@@ -45,7 +45,10 @@ SEARCH_EFFORT = 0.06  # For each part that leaves a pattern.
 class SystemSearch(Ranking):
     def __init__(self, series: Series, form: Model, searcher: Searcher) -> None:
         windows, self.smooth = first_windows(series)
-        super().__init__(form, windows, self.smooth.path, searcher)
+        # A smoother may take a small population below 0, from where it would grow downwards.
+        guess, least = self.smooth.path.copy(), np.nanmin(series.values, axis=0)
+        guess[:, : len(least)] = np.fmax(guess[:, : len(least)], np.where(least > 0, least, np.nan))
+        super().__init__(form, windows, guess if series.is_short else self.smooth.path, searcher)
         self._lists: dict[str, list[Filling]] = {hole: [] for hole in form.holes}
         self._reactions = reactions(series.names, form) if may_react(series, form) else []
         self.best = self._first(self._by_slopes())
@@ -123,7 +126,7 @@ class SystemSearch(Ranking):
             part = Part(hole, self.form, likeliest, self.windows, self.smooth)
             self._lists[hole] = part.by_integrals(self.searcher.limits.functions)
             likeliest = likeliest.with_filling(hole, self._lists[hole][0])
-        for _ in range(4):
+        for turn in range(4):
             entries = [self._fitted(likeliest, 25), self._fitted(plain, 25)]
             for size in range(1, 5) if self.form.holes else ():
                 fillings = {
@@ -134,6 +137,7 @@ class SystemSearch(Ranking):
             if entries[0].shot.nats < np.inf:
                 break
             length = max(self.windows.length / 2, SHORTEST_WINDOW * self.windows.series.names.order)
+            length = self.windows.length if self.windows.series.is_short and turn < 2 else length
             # It may be stiff, or stray too far in a window.
             self.windows = self.windows.changed(length=length, step=self.windows.step / 2.5)
         if not (sound := [entry for entry in entries if entry.shot.nats < np.inf]):

@@ -20,6 +20,7 @@ NOISES = ("auto", "absolute", "relative")
 FEWEST_VALUES, FEWEST_RUN_TIMES = 8, 4  # The first is for each order.
 DECADES = 300  # Steps that grow by this factor are even on a logarithmic scale, if on any.
 LOWEST_AMOUNT, HIGHEST_AMOUNT = -0.08, 0.6  # An amount's least value, over its largest.
+SHORT_RUN = 30  # Rows.
 NO_LINE = -1
 MOST_WHOLE_ROWS = 20_000  # Where runs cannot be cut short.
 ROWS_PER_TURN = 6  # Thinning leaves so many rows in the time that a state takes to change.
@@ -66,6 +67,11 @@ class Series(NamedTuple):
     def span(self) -> float:
         """Of the longest run."""
         return max(float(np.ptp(self.times[run])) for run in self.spans())
+
+    @property
+    def is_short(self) -> bool:
+        """Then the starts of several windows would explain most of a run."""
+        return max(run.stop - run.start for run in self.spans()) < SHORT_RUN
 
     @property
     def run_count(self) -> int:

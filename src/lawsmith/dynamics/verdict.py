@@ -183,8 +183,8 @@ def _explained(shot: Shot, is_given: bool) -> Mask:
         [fit_share * moved(misses, lag) < EXPLAINED_SHARE * moved(x, lag) for lag in lags], axis=0
     )
     # No system follows a whole random walk so closely, least of all a given one.
-    is_close = (
-        fit_share * left < (GIVEN_SHARE if is_given else CLOSE_SHARE) * still
-    ) & windows.is_whole
+    is_close = (fit_share * left < (GIVEN_SHARE if is_given else CLOSE_SHARE) * still) & (
+        windows.is_whole or is_given
+    )
     has_gained = gain > NATS_PER_CONSTANT * (1 + len(shot.field.words) / count)
     return (has_gained & (is_noise | steps_are_known)) | (is_close & (spare > 2))
