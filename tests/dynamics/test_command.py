@@ -135,6 +135,13 @@ def test_a_stored_system_opens_whole():
     assert path.infected.iloc[1] == approx(2750, rel=0.03)
 
 
+def test_a_system_of_format_3_opens_whole():
+    system = load(path := STORED.with_name("system_v3.json"))
+    assert holds(system.to_dict(), json.loads(path.read_text()))
+    level = system.group("a").simulate(None, [0, 100], {"u": 1})["y"][100]
+    assert level == approx(2 / 0.3, rel=0.03)
+
+
 def test_a_system_of_format_2_opens_whole_and_converts():
     system = load(path := STORED.with_name("system_v2.json"))
     assert holds(system.to_dict(), json.loads(path.read_text()) | {"format_version": 3})

@@ -282,3 +282,16 @@ def test_a_column_may_be_named_without_its_unit(lawsmith, form):
     frame.to_csv("t.csv", index=False)
     result = lawsmith("fit", "t.csv", "--target", "rate", "--form", form, "--json")
     assert "S_mM" in json.loads(result.out)["form"]
+
+
+@pytest.mark.parametrize("options", [["--by", "diet"], ["--subject", "chick", "--random", "a"]])
+def test_nested_forms_are_tested_in_groups_and_with_subjects(lawsmith, root, options):
+    forms = "--form", "a + b*day", "--form", "a + b*day + c*day**2"
+    path = root / "examples/chicks.csv"
+    result = lawsmith("fit", path, "--target", "weight", *forms, *options, "--json")
+    assert json.loads(result.out)["comparison"][1]["p_value"] > 0.05
+
+
+def test_a_value_of_a_form_that_lost_does_not_cost_the_fit(fitted, rising):
+    law = fitted(rising, "--form", "rise(t)", "--form", "b*t", "--derive", "twice = 2*b")
+    assert "constants of another form" in law["notes"][-1]

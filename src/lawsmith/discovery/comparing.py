@@ -21,6 +21,7 @@ from lawsmith.models.starts import fit_form
 NESTED = 1e-5  # Of a curve's spread: what another form may miss it by, and still hold it.
 PROBED_ROWS = 150
 ASIDE_COST = 25.0  # In AICc, which is that of a row five errors off.
+NOT_DERIVED = "What was to be derived takes the constants of another form. Fit that one alone."
 SEARCHED = (
     "A form that was searched for had the pick of thousands, so its weight flatters it, and it has "
     "no p-value."
@@ -47,9 +48,17 @@ def compared(forms: Sequence[str], found: Sequence[Findings]) -> Findings:
     notes = [SEARCHED] * any(fit.origin.choice_cost is not None for fit in fits)
     state = next((each.state for each in found if each.state), None)
     best = int(scores.argmin())
-    return replace(
-        found[best], state=state, refitted=fits[best], comparison=table, notes=tuple(notes)
-    )
+    chosen = replace(found[best], state=state, refitted=fits[best], comparison=table)
+    if chosen.derive and not _derives(chosen) and any(map(_derives, found)):
+        chosen, notes = replace(chosen, derive=()), [*notes, NOT_DERIVED]
+    return replace(chosen, notes=tuple(notes))
+
+
+def _derives(found: Findings) -> bool:
+    try:
+        return bool(found.chosen.with_derived(found.derive))
+    except ValueError:
+        return False
 
 
 def _lead_score(fit: Estimate) -> float:
@@ -69,7 +78,7 @@ def _holds(large: Curve, small: Curve) -> bool:
     """Whether some constants give the other's curve, at the rows and between them."""
     if len(large.random) < len(small.random):
         return False
-    rows = large.objective.plain().at_most(PROBED_ROWS)
+    rows = replace(large.objective.plain(), groups=None, subjects=None).at_most(PROBED_ROWS)
     x = rows.x[: len(large.symbols)]
     x = np.hstack([x, *(x + share * (np.roll(x, 1, axis=1) - x) for share in (0.3, 0.7))])
     points = rows.with_columns(len(x), np.zeros((0, rows.rows))).at_points(x)

@@ -57,7 +57,9 @@ def draw_system(figure: Figure, system: System, runs: Runs, log: str = "auto") -
     for k, (label, run) in enumerate(runs):
         fine, colour = _finer(system, run, is_log_x), FIT if is_alone else colour_of(k, len(runs))
         with warnings.catch_warnings(action="ignore"):
-            band = followed(system.group(label), fine, {}, 0.95, of_curve=True)
+            band = followed(
+                system.group(label), fine, {}, 0.95, True, system.stretches == system.runs
+            )
         for axes, state in zip(panels, names.states, strict=True):
             t, y, title = run[names.time].to_numpy(), run[state].to_numpy(), printable(str(label))
             draw_points(axes, t, y, Points(run, y), k, len(runs), "" if is_alone else title[:30])

@@ -19,7 +19,12 @@ ASTRAY = 3.0  # Times the usual error. Then the rows did not begin as the fitted
 
 
 def followed(
-    system: System, run: pd.DataFrame, start: Mapping[str, float], level: float, of_curve: bool
+    system: System,
+    run: pd.DataFrame,
+    start: Mapping[str, float],
+    level: float,
+    of_curve: bool,
+    by_all_rows: bool = False,
 ) -> pd.DataFrame:
     """The band at each of a run's rows. It has a column for the time and all that is carried."""
     names, by_time = system.names, run.groupby(system.names.time)
@@ -35,7 +40,7 @@ def followed(
         [start.get(name, own) for name, own in zip(names.carried, unseen, strict=True)]
     )
     course = course.since(system, given)
-    begin, root = measured_start(system, course, first[:, :count], given)
+    begin, root = measured_start(system, course, first[:, :count], given, by_all_rows)
     if of_curve:
         quiet = (replace(own, noise=replace(own.noise, scale=0.0)) for own in system.states)
         system = replace(system, states=tuple(quiet))
@@ -43,12 +48,12 @@ def followed(
 
 
 def measured_start(
-    system: System, course: Course, measured: Matrix, given: Vector
+    system: System, course: Course, measured: Matrix, given: Vector, by_all_rows: bool
 ) -> tuple[Vector, Matrix]:
     """And the root of its covariance. `measured` is [time, state]; `given` is NaN where it is open.
 
-    It takes as few rows as will do: the first, if that is complete and all states are measured. It
-    stays NaN where the system's own start holds.
+    Unless it goes `by_all_rows`, it takes as few as will do: the first, if that is complete and all
+    states are measured. It stays NaN where the system's own start holds.
     """
     names, count, is_known = system.names, measured.shape[1], np.isfinite(measured)
     is_free, seen = np.isnan(given) & np.isin(names.carried, names.moving), count * names.order
@@ -61,6 +66,7 @@ def measured_start(
         )
     wanted = ROWS_FOR_A_VELOCITY if is_open[count:].any() or names.starts else 1
     wanted = max(wanted, int(min(ROWS_SHARE * len(measured), MOST_ROWS)) * bool(names.hidden))
+    wanted = len(measured) if by_all_rows else wanted
     enough = np.minimum(is_known.sum(axis=0), wanted) * ((needed > 0) | bool(names.starts))
     rows = int((is_known.cumsum(axis=0) >= enough).all(axis=1).argmax()) + 1
     course = course._replace(times=course.times[: rows + course.skipped])

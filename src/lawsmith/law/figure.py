@@ -262,7 +262,9 @@ def _series(law: Law, points: Points) -> Iterator[tuple[str, Indices]]:
         yield "", np.arange(len(points.y))
         return
     labels = pd.DataFrame({name: label_texts(points.frame[name].to_numpy()) for name in names})
-    for key, rows in labels.groupby(names, sort=False).indices.items():
+    found = labels.groupby(names, sort=False).indices
+    settings = pd.to_numeric(labels[names[0]], errors="coerce").to_numpy()
+    for key, rows in sorted(found.items(), key=lambda own: np.nan_to_num(settings[own[1][0]])):
         yield printable(", ".join(key) if isinstance(key, tuple) else str(key))[:30], rows
 
 
