@@ -69,3 +69,11 @@ def test_a_loose_fit_that_is_wild_just_beyond_its_rows_is_a_surprise(rows_of, eq
     assert has_artefact(Fit(equation("1.1*a + 1.1/(b - 0.96)", rows), rows, 0))
     rows = rows_of("a + 1/b", noise=2.0)
     assert not has_artefact(Fit(equation("1.1*a + 1.1/b", rows), rows, 0), spikes=False)
+
+
+def test_a_loose_fit_does_not_divide_by_a_score_that_may_be_zero(rng, equation):
+    X = rng.integers(1, 10, (200, 2)).astype(float)
+    rows = rows_from(X, X[:, 0] + 3 / X[:, 1] + rng.normal(0, 2, 200))
+    assert has_artefact(Fit(equation("1.1*a + 3.1/b", rows), rows), spikes=False)
+    rows = rows_from(X, X[:, 0] + 3 / X[:, 1] + rng.normal(0, 0.6, 200))
+    assert not has_artefact(Fit(equation("1.1*a + 3.1/b", rows), rows), spikes=False)

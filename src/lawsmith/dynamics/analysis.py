@@ -21,7 +21,7 @@ from lawsmith.dynamics.refinement import (
 from lawsmith.dynamics.runs import Option, Population, as_population
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot
-from lawsmith.dynamics.smoothing import RELATIVE_NOISE_COST
+from lawsmith.dynamics.smoothing import RELATIVE_NOISE_COST, telling_share
 from lawsmith.dynamics.system import State, System
 from lawsmith.dynamics.verdict import PathEvidence, forecast_errors, freedom, noise_scales
 from lawsmith.fitting.arrow import root_of
@@ -70,7 +70,8 @@ def _under_likelier_noise(shot: Shot, floors: Vector) -> tuple[Shot, Vector]:
     other, own = shot, floors
     for _ in range(PASSES):
         other, own = reweighted(other, "relative")
-    cost = RELATIVE_NOISE_COST * int(np.isinf(floors).sum()) + 1
+    share = min(map(telling_share, other.residuals.T))
+    cost = RELATIVE_NOISE_COST / share * int(np.isinf(floors).sum()) + 1
     is_alike = (other.windows.counts == shot.windows.counts).all()
     return (
         (other, own)

@@ -21,6 +21,7 @@ from lawsmith.search.searcher import Searcher
 
 STIFF_ROWS, STEPS_PER_ROW = 300, 2  # On more rows, a drawn system that is stiff is given up.
 MOTIF_SHARE, FOLLOWED, MOST_FILLINGS = 0.25, 3, 12
+FURTHER_DRAWS, SAME_OPTIMUM = 4, 0.002  # The second is in nats for each value.
 TRANSFER_COST = 0.5  # Nats, for standing in a second equation.
 CANNOT = (
     "The system cannot be integrated: it blows up, or is undefined, from every start that was "
@@ -64,6 +65,8 @@ class SimulatedSearch(Ranking):
         if not self._firsts:
             raise ValueError(CANNOT)
         self.best = min(self._firsts, key=lambda entry: entry.shot.nats)
+        if not form.holes:
+            self._draw_again()
         self._rescale()
 
     def run(self) -> list[Entry]:
@@ -78,6 +81,16 @@ class SimulatedSearch(Ranking):
         self._move_to(reweighted(shot)[0] if not self._patterned().any() else shot)
         self._drop_terms()
         return [self.best, *(entry for entry in self.entries.ranked(18) if entry is not self.best)]
+
+    def _draw_again(self) -> None:
+        """A misfit may be a local optimum, unless a second try ends there too."""
+        for _ in range(FURTHER_DRAWS):
+            if not (self._patterned().any() and (other := self._drawn(self._plain, 1))):
+                return
+            gain = self.best.shot.nats - other.shot.nats
+            self.best = other if gain > 0 else self.best
+            if abs(gain) < SAME_OPTIMUM * self.windows.counts.sum():
+                return
 
     def _drawn(self, seed: Candidate, share: float) -> Entry | None:
         if self.budget.is_late and self.entries.ranked(1):

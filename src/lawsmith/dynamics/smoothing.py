@@ -16,6 +16,7 @@ NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(3)
 # Shares of a state's typical size, below which its relative errors may level off.
 FLOORS, RELATIVE_NOISE_COST = (1.0, 0.3, 0.08, 0.02), 4.0
 LOW_FLOORS = (1e-3, 1e-5)  # For a state that never turns negative.
+FEWEST_TELLING = 12  # Rows.
 BAD_DEVIATIONS, MOST_BAD_SHARE = 5.0, 0.1
 
 
@@ -127,12 +128,11 @@ def noise_floors(misses: Matrix, path: Matrix, noise: str) -> Vector:
         known, typical = np.isfinite(own) & (own != 0), float(np.sqrt(np.mean(x**2)))
 
         def nats(floor: float, own: Vector = own[known], x: Vector = x[known]) -> float:
+            cost = RELATIVE_NOISE_COST / telling_share(own) * (floor < np.inf)
             sizes = np.hypot(x, floor) if floor < np.inf else np.ones(len(x))
             # By absolute values, so that a few bad rows do not decide.
             spread = np.log(np.mean(np.abs(own) / sizes) + 1e-300)
-            return float(len(x) * spread + np.log(sizes).sum()) + RELATIVE_NOISE_COST * (
-                floor < np.inf
-            )
+            return float(len(x) * spread + np.log(sizes).sum()) + cost
 
         relative = [
             share * typical for share in FLOORS + LOW_FLOORS * bool(x.min() >= 0) if typical
@@ -141,6 +141,13 @@ def noise_floors(misses: Matrix, path: Matrix, noise: str) -> Vector:
         options = {"absolute": [], "relative": relative}.get(noise, [np.inf, *relative])
         floors.append(min(options, key=nats, default=np.inf))
     return np.array(floors)
+
+
+def telling_share(misses: Vector) -> float:
+    """Of the rows, that count as independent where the misses' size is judged."""
+    own = np.nan_to_num(misses)
+    alike = max(float(own[1:] @ own[:-1] / (own @ own + 1e-300)), 0) ** 2
+    return max((1 - alike) / (1 + alike), FEWEST_TELLING / max(len(own), FEWEST_TELLING))
 
 
 def weights_for(path: Matrix, floors: Vector, sigmas: Matrix | None = None) -> Matrix:

@@ -22,6 +22,8 @@ LARGEST_JUMP = 0.05  # Of the curve's range, across a pole that cancels.
 # An equation of several columns that leaves this share of the variance is no law, and must be tame:
 # with each input moved by this share of a typical distance, it leaves its range by so many ranges.
 LOUD_SHARE, NEW_ROW_REACH, BLOW_UP = 0.03, 0.1, 1.5
+# One that leaves this share is seldom a law. It must take a 0 where whole numbers come so near.
+LAWLESS_SHARE, NEAR_ZERO = 0.1, 2.5
 
 
 def has_artefact(fit: Fit, spikes: bool = True) -> bool:
@@ -59,7 +61,8 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
     if len(columns) == 1:
         return _overshoots(fit.program, fit.objective.at_most(ROWS), columns.pop())
     is_loud = fit.objective.rows < ROWS and variance > LOUD_SHARE * rows.variance
-    return bool(columns) and is_loud and _blows_up(fit.program, rows, values)
+    is_lawless = variance > LAWLESS_SHARE * rows.variance
+    return bool(columns) and is_loud and _blows_up(fit.program, rows, values, is_lawless)
 
 
 def _is_spike(effect: Vector, residuals: Vector, variance: float) -> bool:
@@ -93,15 +96,25 @@ def _is_removable(
     return bool((is_whole & (np.abs(above - values.mean()) <= np.ptp(values))).all())
 
 
-def _blows_up(program: Program, rows: Objective, values: Vector) -> bool:
+def _blows_up(program: Program, rows: Objective, values: Vector, is_lawless: bool) -> bool:
     """On rows such as may come next: each moved a little towards or away from another."""
     rng, own = np.random.default_rng(0), rows.x[: len(rows.x) - len(rows.origins)]
     x = np.tile(own, max(ROWS // rows.rows, 1))
     steps = rng.uniform(-NEW_ROW_REACH, NEW_ROW_REACH, x.shape) * (rng.permuted(x, axis=1) - x)
     moved = np.where(np.c_[list(rows.signed[: len(x)])], x + steps, np.maximum(x + steps, 0.7 * x))
-    new = rows.at_inputs(moved * rows.scales[: len(x), None]).values(program)
+    moved *= rows.scales[: len(x), None]
+    for column, given in zip(moved, own * rows.scales[: len(x), None], strict=True):
+        if is_lawless and _may_be_zero(given):
+            column[given.argmin()] = 0
+    new = rows.at_inputs(moved).values(program)
     low, high = values.min(), values.max()
     return not (np.abs(new - (low + high) / 2) <= (0.5 + BLOW_UP) * (high - low) + 1e-9).all()
+
+
+def _may_be_zero(column: Vector) -> bool:
+    """Whether it is a count or a score that comes near 0."""
+    is_whole = np.abs(column - np.rint(column)).max() < 1e-9
+    return bool(is_whole and 0.5 < column.min() < min(NEAR_ZERO, column.max() / 4))
 
 
 def _overshoots(program: Program, rows: Objective, column: int) -> bool:

@@ -26,6 +26,8 @@ from lawsmith.expression.structure import (
     times,
 )
 from lawsmith.expression.wording import printed_size
+from lawsmith.fitting.artefacts import LAWLESS_SHARE
+from lawsmith.fitting.families import NORMAL
 from lawsmith.fitting.gauge import product
 from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.fitting.objective import Objective
@@ -40,12 +42,15 @@ LONG_TAIL = 2.0  # Skewness.
 BEND_COST, PRODUCT_COST = 1.5, 2.0  # Nats by which such a term must beat a line.
 PRODUCT_ROWS = 80  # On fewer, a product fits a row or two and is wild beyond them.
 STEP_COST = 0.6  # Nats of held-out gain that each further term must bring.
+# Against a line in every column: nats for leaving columns out, and standard errors for any change.
+SPARSE_COST, DOUBT = 2.0, 1.5
 # It competes on so many rows, with an equation that leaves this share of the variance.
 FEWEST_TABLE_ROWS, LOUD_SHARE = 25, 0.015
 # The search chose its form on the same rows. Luck earned this share of its later nats.
 FLATTERY, SMALL_STRUCTURE = 0.5, 6.0
+LAWLESS_COST = 3.0  # Nats. An equation that is seldom a law pays these, and its flattery again.
 # Nats by which it must beat the equation; more a row if that had other noise; and the mean.
-MARGIN, OTHER_NOISE_MARGIN, EXTENSION_COST, LEAST_GAIN = 1.5, 0.015, 2.0, 2.5
+MARGIN, OTHER_NOISE_MARGIN, EXTENSION_COST, LEAST_GAIN = 1.5, 0.015, 1.5, 2.5
 SURE_GAIN = 10.0  # Nats on held-out rows, which had no part in the choice of terms.
 
 
@@ -60,6 +65,7 @@ class Regression(NamedTuple):
     equation: Sum
     held_out_share: float  # Of the variance.
     choice_cost: float  # Nats, for picking its terms from the candidates.
+    nats: float  # Of the held-out errors and its bends, less those of the mean.
 
 
 class Path(NamedTuple):
@@ -81,19 +87,22 @@ def better_regression(
         return None
     if not LOUD_SHARE < (share := left_out_loss(best, rows) / rows.variance) < math.inf:
         return None
-    options = [(regression(rows, limits), FLATTERY * max(best.structure - SMALL_STRUCTURE, 0))]
+    flattery = FLATTERY * max(best.structure - SMALL_STRUCTURE, 0)
+    flattery += min(share / LAWLESS_SHARE, 1) * (FLATTERY * best.structure + LAWLESS_COST)
+    options = [(regression(rows, limits), 0.0)]
     if extends and features(best.equation):
-        options.append((regression(rows, limits, best.equation), -EXTENSION_COST))
-    chosen, margin = None, MARGIN
-    if not best.objective.is_plain or best.objective.noise_floor != rows.noise_floor:
-        margin += OTHER_NOISE_MARGIN * rows.rows
-    for own, credit in options:
+        options.append(
+            (regression(rows, limits, best.equation), flattery - MARGIN + EXTENSION_COST)
+        )
+    chosen, least, own_rows = None, 0.5 * rows.rows * math.log(share) + flattery, best.objective
+    is_other = own_rows.family is not NORMAL or own_rows.noise_floor != rows.noise_floor
+    least -= MARGIN + OTHER_NOISE_MARGIN * rows.rows * (is_other or best.kept is not None)
+    for own, cost in options:
         if own and own.equation[1:] and limits.allows(own.equation):
             over_the_mean = -0.5 * rows.rows * math.log(own.held_out_share)
-            gain = over_the_mean + 0.5 * rows.rows * math.log(share) + credit
-            if gain > margin and over_the_mean > LEAST_GAIN:
+            if own.nats + cost < least and over_the_mean > LEAST_GAIN:
                 is_sure = over_the_mean > SURE_GAIN
-                chosen, margin = own._replace(choice_cost=0.0) if is_sure else own, gain
+                chosen, least = own._replace(choice_cost=0.0) if is_sure else own, own.nats + cost
     return chosen
 
 
@@ -111,23 +120,28 @@ def regression(rows: Objective, limits: Limits, start: Sum = ()) -> Regression |
     lines = [(k,) for k, effect in enumerate(effects) if effect.feature >= 0 and not effect.cost]
     logs = {e.feature: (k,) for k, e in enumerate(effects) if e.is_tamer}
     tamed = [logs.get(effects[k].feature, (k,)) for (k,) in lines]
-    wholes = [own for own in dict.fromkeys(map(tuple, (lines, tamed))) if not given]
-    starts = [kept, *(list(own) for own in wholes if builder.has_room(own))]
-    errors = np.zeros((len(starts), MOST_STEPS + 1))
+    wholes = [lines] if given or tamed == lines else [lines, tamed]
+    starts = [kept, *(kept + own for own in wholes if builder.has_room(kept + own))]
+    errors = np.zeros((len(starts), MOST_STEPS + 1, rows.rows))
     repeats = min(math.ceil(VALIDATED_ROWS / rows.rows), 4)
     for _ in range(repeats):
         for held in np.array_split(rng.permutation(rows.rows), FOLDS):
             for own, first in zip(errors, starts, strict=True):
                 paths = builder.paths(first, np.setdiff1d(np.arange(rows.rows), held))
-                misses = [builder.squared_error(path, held) for path in paths]
-                own += misses + misses[-1:] * (len(own) - len(misses))
-    losses = errors / (repeats * rows.rows * rows.variance)
-    nats = 0.5 * rows.rows * np.log(losses + 1e-300) + STEP_COST * np.arange(MOST_STEPS + 1)
+                misses = [builder.squared_errors(path, held) for path in paths]
+                own[:, held] += misses + misses[-1:] * (len(own) - len(misses))
+    losses = errors.mean(axis=2) / (repeats * rows.variance) + 1e-300
+    nats = 0.5 * rows.rows * np.log(losses) + STEP_COST * np.arange(MOST_STEPS + 1)
+    if starts[1:] and not given:
+        shares = errors / (errors.mean(axis=2, keepdims=True) + 1e-300)
+        nats += DOUBT * 0.5 * rows.rows**0.5 * (shares - shares[1, 0]).std(axis=2)
+        nats[0] += SPARSE_COST
     which, steps = np.unravel_index(nats.argmin(), nats.shape)
     paths = builder.paths(starts[which], np.arange(rows.rows))
     path = paths[min(int(steps), len(paths) - 1)]
     picked = sum(len(term) for term in path.terms[len(starts[which]) :])
-    return Regression(builder.equation(path), losses[which, steps], picked * math.log(len(effects)))
+    cost = picked * math.log(len(effects))
+    return Regression(builder.equation(path), losses[which, steps], cost, nats[which, steps])
 
 
 def left_out_loss(fit: Fit, rows: Objective) -> float:
@@ -187,9 +201,9 @@ class Builder:
     def has_room(self, terms: Sequence[tuple[int, ...]]) -> bool:
         return 2 + sum(map(self._size, terms)) <= self._largest
 
-    def squared_error(self, path: Path, chosen: Indices) -> float:
+    def squared_errors(self, path: Path, chosen: Indices) -> Vector:
         values = path.coefficients @ self._columns(path.terms, chosen)
-        return float(np.sum(self.rows.residuals(values, chosen) ** 2))
+        return self.rows.residuals(values, chosen) ** 2
 
     def equation(self, path: Path) -> Sum:
         *sizes, level = (path.coefficients * self.rows.scales[-1]).tolist()

@@ -110,4 +110,9 @@ def tanh(x: float) -> float:
     return math.copysign(grown / (grown + 2), x)
 
 
-QUICKER = {function.__name__: function for function in (exp, log, sin, cos, tan, sinh, cosh, tanh)}
+@inline
+def heaviside(x: float, at_zero: float) -> float:
+    return at_zero if x == 0 else 0.5 + 0.5 * np.sign(x)
+
+
+QUICKER = {own.__name__: own for own in (exp, log, sin, cos, tan, sinh, cosh, tanh, heaviside)}

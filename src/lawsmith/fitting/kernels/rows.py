@@ -14,6 +14,8 @@ from lawsmith.fitting.kernels import elementary
 from lawsmith.fitting.kernels.machine import Row, floats, fma
 
 VALUE, SLOPE, TASKS = 0, 1, 3  # An operator's tasks: its value, and its slope by each argument.
+# Rates often hold these, and an integrator cannot call NumPy at each of its steps.
+SWITCHES = ("abs", "sign", "max", "min", "step")
 
 
 @inner
@@ -91,11 +93,12 @@ def _with_numpy(task: int, out: Row, u: Row, v: Row, f: Row, n: int) -> None:
 
 
 def _dispatcher() -> Any:
-    """apply(task, out, u, v, f, n): a loop for each function that searches use, and else NumPy."""
+    """apply(task, out, u, v, f, n): a loop for each common function, and else NumPy."""
     lines = ["def apply(task, out, u, v, f, n):"]
     for code, op in enumerate(OPERATORS):
-        for task, template in enumerate((op.numpy, *op.slopes) if code and op.cost else ()):
-            body = template.format(u="floats(u)[k]", f="floats(f)[k]")
+        is_common = (code and op.cost) or op.name in SWITCHES
+        for task, template in enumerate((op.numpy, *op.slopes) if is_common else ()):
+            body = template.format(u="floats(u)[k]", v="floats(v)[k]", f="floats(f)[k]")
             for name in elementary.QUICKER:
                 body = body.replace(f"np.{name}(", f"{name}(")
             lines += [
