@@ -141,3 +141,24 @@ def test_bad_labels_and_limits_get_one_line(lawsmith, plots, change, options, me
     plots.assign(**change).to_csv("t.csv", index=False)
     result = lawsmith("fit", "t.csv", "--target", "y", *options)
     assert result.status and message in result.err and result.err.count("\n") == 1
+
+
+def test_a_label_moves_a_dose_curve_and_a_chance_stays_below_one(fitted, rng):
+    dose, is_male = np.tile(2.0 ** np.arange(7), 2), np.repeat([True, False], 7)
+    dead = rng.binomial(60, 1 / (1 + (np.where(is_male, 4, 12) / dose) ** 1.7))
+    frame = pd.DataFrame({"dose": dose, "sex": np.where(is_male, "M", "F"), "n": 60, "dead": dead})
+    law = fitted(frame, "--trials", "n", "--effort", "0.2", "--out", "m")
+    assert "sex" in law["equation"] and "min(" not in law["equation"].lower()
+    new = pd.DataFrame({"dose": [4, 12, 1e9], "sex": ["M", "F", "M"]})
+    assert load("m").predict(new) == pytest.approx([0.5, 0.5, 1], abs=0.12)
+
+
+def test_counts_that_scatter_a_little_more_get_wider_errors(fitted):
+    counts = np.tile([8, 21, 10, 19, 10, 19, 11, 18, 7, 22], 7) * np.repeat([1, 0.5], 35)
+    frame = pd.DataFrame({"x": np.repeat([0, 1], 35), "y": np.rint(counts)})
+    law = fitted(frame, "--form", "exp(a + b*x)", "--noise", "poisson")
+    means = frame.groupby("x").y.transform("mean")
+    dispersion = ((frame.y - means) ** 2 / means).sum() / 68
+    expected = np.sqrt(dispersion * (1 / frame.groupby("x").y.sum()).sum())
+    assert 1.2 < dispersion < 1.6
+    assert law["constants"][1]["stderr"] == pytest.approx(expected, rel=0.02)

@@ -211,3 +211,27 @@ def test_uncertainties_come_from_a_column_or_from_the_cells(lawsmith, runs):
     ]
     assert found[0]["constants"] == found[1]["constants"] == found[2]["constants"]
     assert found[0]["states"]["c"]["noise"] == {"kind": "sigma", "scale": 0.04, "floor": 0}
+
+
+def test_subjects_that_differ_in_two_ways_get_both_spreads(rng):
+    """Either alone leaves errors in runs; and the last subject absorbs too fast for its rows."""
+    t = np.array([0, 0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24])
+    rates, volumes = np.append(rng.lognormal(0.3, 0.5, 11), 40), rng.normal(0.5, 0.08, 12)
+    curves = [
+        5 * k / (v * (k - 0.08)) * (np.exp(-0.08 * t) - np.exp(-k * t))
+        for k, v in zip(rates, volumes, strict=True)
+    ]
+    frame = pd.DataFrame({"who": np.repeat(range(12), 11), "t": np.tile(t, 12)})
+    frame["c"] = np.concatenate(curves) + rng.normal(0, 0.6, 132)
+    form = "G' = -ka*G; A' = ka*G - ke*A; c = A/V; G(0) = 5; A(0) = 0"
+    found = {own.name: own for own in fit(frame, subject="who", form=form).constants}
+    assert found["ke"].value == approx(0.08, rel=0.1) and found["ke"].spread is None
+    assert found["V"].spread == approx(volumes.std(), rel=0.4) and found["ka"].spread > 0.4
+
+
+def test_a_found_system_with_constants_by_run_says_how_sure_it_is(rng):
+    t = np.linspace(0, 6, 12)
+    frame = pd.DataFrame({"run": np.repeat(range(4), 12), "t": np.tile(t, 4)})
+    frame["x"] = 5 * np.exp(-(0.3 + 0.1 * frame.run) * frame.t) + rng.normal(0, 0.05, 48)
+    system = fit(frame, by="run", effort=0.1)
+    assert system.by_group and 0.05 < system.probability < 1

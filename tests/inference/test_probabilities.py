@@ -101,3 +101,12 @@ def test_doses_that_rise_by_factors_get_a_hill_curve(rng):
     dose = np.repeat([0, 0.5, 1, 2, 4, 8, 16, 32], 3)
     law = searched(dose, 1 + 8 / (1 + (dose / 3.7) ** 2.4) + rng.normal(0, 0.25, len(dose)))
     assert law.free["half_saturation"] == pytest.approx(3.7, rel=0.15)
+
+
+def test_an_agreed_exponent_has_the_range_that_its_error_allows(fitted, rng):
+    x = rng.uniform(2, 4, 120)
+    y = 4 * x + rng.normal(0, 1.4, 120)
+    (said,) = fitted(pd.DataFrame({"x": x, "y": y}))["agreement"]
+    low, high = map(float, said.rstrip(".").split("power of ")[1].split(" to "))
+    error = np.polyfit(np.log(x), np.log(y), 1, cov=True)[1][0, 0] ** 0.5
+    assert low < 1 < high and 3 * error < high - low < 7 * error

@@ -114,3 +114,29 @@ def test_bad_subjects_get_one_line(lawsmith, growth, options, message):
 def test_a_saved_law_with_subjects_is_saved_again_as_it_was(fitted, growth):
     law = fitted(growth, "--form", "a + b*t", "--subject", "who", "--out", "m")
     assert json.loads(json.dumps(load("m").to_dict())) == law
+
+
+@pytest.fixture
+def trial(rng):
+    """Eight of twenty subjects are treated, and their levels scatter more."""
+    who, t = np.repeat(np.arange(20), 6), np.tile(np.arange(6.0), 20)
+    level = (rng.normal(size=20) * np.where(np.arange(20) < 8, 1.6, 1))[who]
+    y = 10 + 5 * (who < 8) + level + 2 * t + rng.normal(0, 0.3, 120)
+    return pd.DataFrame({"who": who, "arm": np.where(who < 8, "drug", "control"), "t": t, "y": y})
+
+
+def test_a_treatment_has_the_error_of_a_mixed_model_and_no_spread(fitted, trial):
+    law = fitted(trial, "--form", "a + b*t + c*(arm == 'drug')", "--subject", "who")
+    means = trial.groupby(["arm", "who"]).y.mean()
+    pooled = ((means - means.groupby("arm").transform("mean")) ** 2).sum() / 18
+    effect = next(each for each in law["constants"] if each["name"] == "c")
+    assert effect["spread"] is None
+    assert effect["stderr"] == pytest.approx(np.sqrt(pooled * (1 / 8 + 1 / 12)), rel=0.1)
+
+
+def test_a_search_finds_a_treatment_that_each_subject_has_one_of(fitted, trial):
+    law = fitted(trial, "--subject", "who", "--effort", "0.1")
+    means = trial.groupby("arm").y.mean()
+    effect = next(each for each in law["constants"] if "arm" in each["name"])
+    assert abs(effect["value"]) == pytest.approx(means["drug"] - means["control"], rel=0.01)
+    assert len(law["constants"]) == 3

@@ -110,7 +110,8 @@ def pruned(best: Candidate, kept: Collection[str]) -> Candidate:
         value = curve.constants[word]
         is_one = error == math.inf or abs(abs(value) - 1) <= ERRORS * error < ERRORS * SURE_ONE
         options = [0] * (abs(value) <= ERRORS * error) + [int(math.copysign(1, value))] * is_one
-        for simple in options if word not in kept else ():
+        is_place = word.startswith("centre")  # That a curve lies at 0 is an accident.
+        for simple in options if word not in kept and not is_place else ():
             plainer = _without(curve.form, word, simple)
             if plainer and word not in plainer.names and plainer.names >= set(kept):
                 trial = best.with_curve(curve.rewritten(plainer, {}).fitted(30))

@@ -1,7 +1,7 @@
 """Let a column of labels shift or scale a part of a law."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,7 +28,8 @@ CHANCE = 0.03  # That labels without an effect are looked into.
 # Changes in one place are the plainest to read. Another must gain so many nats more, and so much
 # of its own gain.
 PLAINER, PLAINER_SHARE = 0.3, 0.15
-REPEAT_COST = 3.0  # Nats for each level of a column that has an effect already.
+EFFECT_CREDIT = 1.5  # Nats. An effect is seldom far beyond the noise, so it takes few digits.
+REPEAT_COST = 4.5  # Nats for each level of a column that has an effect already.
 
 
 class Option(NamedTuple):
@@ -50,6 +51,7 @@ def with_level_effects(best: Candidate, hole: str, model: Model, data: Data) -> 
     columns = [column for column, own in data.categories.items() if own and set(own) <= inputs]
     words = [word for word in best.curve.constants if word in best.fills[hole].formula.names]
     start, is_scaled = best, best.objective.family is not NORMAL or bool(best.objective.noise_floor)
+    is_scaled &= not (best.objective.family.high == 1 and words)
     usual = {SCALE} if is_scaled else set(words) or {SHIFT}
     while columns and best.length < math.inf:
         options = [o for o in _options(best.curve, data, columns, words) if o[:2] not in done]
@@ -60,7 +62,7 @@ def with_level_effects(best: Candidate, hole: str, model: Model, data: Data) -> 
         for option in dict.fromkeys([*options[:FITTED_OPTIONS], *plain]):
             repeats = sum(column == option.column for column, _ in done)
             # A column that someone has recorded is as likely to matter as not.
-            cost = math.log(len(columns) * (len(words) + 2))
+            cost = math.log(len(columns) * (len(words) + 2)) - EFFECT_CREDIT
             cost += REPEAT_COST * repeats * len(data.categories[option.column])
             trial = _changed(best, hole, model, data, option, cost)
             if (gain := best.length - trial.length) > 0:
@@ -100,7 +102,11 @@ def _options(
         return
     tangent, residuals = tangent_basis(slopes), rows.residuals(curve.values)
     places = {word: own for word, own in zip(curve.constants, slopes, strict=True) if word in words}
-    places |= {SHIFT: rows.weights, SCALE: rows.weights * curve.values}
+    family = curve.objective.family
+    if not (words and family.is_counted):  # Or a count could leave its range.
+        places[SHIFT] = rows.weights
+    if not (words and family.high == 1):
+        places[SCALE] = rows.weights * curve.values
     for column in columns:
         levels: Matrix = data.X[:, data.categories[column]].T
         for place, slope in places.items() if len(levels) else ():
@@ -119,10 +125,17 @@ def _changed(
 ) -> Candidate:
     symbols, fill = [data.symbols[j] for j in data.categories[option.column]], best.fills[hole]
     taken = [*data.symbols, *best.curve.constants]
-    words = identifiers([*taken, *(f"{option.place} {symbol}" for symbol in symbols)])[len(taken) :]
+    formula, sizes = with_effects(fill.formula, option.place, symbols, taken)
+    return refilled(best, model, {hole: Fill(formula, fill.structure + cost)}, sizes)
+
+
+def with_effects(
+    formula: Formula, place: str, symbols: Sequence[str], taken: Sequence[str]
+) -> tuple[Formula, dict[str, float]]:
+    """Of each of these columns, in that place; and their new constants, which are 0."""
+    words = identifiers([*taken, *(f"{place} {symbol}" for symbol in symbols)])[len(taken) :]
     terms = [quotient([name(w), name(s)]) for w, s in zip(words, symbols, strict=True)]
-    changed = Fill(_with_terms(fill.formula, option.place, terms), fill.structure + cost)
-    return refilled(best, model, {hole: changed}, dict.fromkeys(words, 0.0))
+    return _with_terms(formula, place, terms), dict.fromkeys(words, 0.0)
 
 
 def _with_terms(formula: Formula, place: str, terms: list[Formula]) -> Formula:

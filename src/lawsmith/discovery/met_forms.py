@@ -16,7 +16,7 @@ from lawsmith.discovery.proposals import neighbours
 from lawsmith.expression.constants import ONE, Exact
 from lawsmith.expression.structure import Power, Sum, Term, features, form, nodes
 from lawsmith.fitting.artefacts import has_artefact
-from lawsmith.fitting.families import NORMAL
+from lawsmith.fitting.families import BINOMIAL, NORMAL
 from lawsmith.fitting.leaderboard import Leaderboard, front
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.noise import likeliest_noise, nats_of, refit_of
@@ -34,6 +34,7 @@ from lawsmith.search.problem import Result
 from lawsmith.search.readable import readable
 from lawsmith.search.selection import is_faithful
 from lawsmith.search.shapes.steps import with_placed_steps
+from lawsmith.search.shapes.survey import single_shapes
 from lawsmith.search.shapes.upright import upright
 from lawsmith.search.shapes.waves import with_phases
 
@@ -95,7 +96,7 @@ class MetForms:
         elif not self.data.input_sigmas:
             self.best = despite_drift(self.best, filter(self.allows, self._front()), self.data)
         self.rows = self.best.objective
-        if self._is_learnt and not _has_pattern(self.best, tuning.FALSE_ALARMS):
+        if not (self.data.input_sigmas or _has_pattern(self.best, tuning.FALSE_ALARMS)):
             board = Leaderboard(
                 self.posterior.ranked[: tuning.CANDIDATES], self.posterior.scores.__getitem__
             )
@@ -149,8 +150,12 @@ class MetForms:
         """Each as it was met, on a few of the rows."""
         rows, chosen = self.rows.correlated(None).at_most(tuning.SMALL_ROWS), self.best.equation
         lines = ((Term(1.0), Term(1.0, (Power(j, ONE),))) for j in features(chosen))
-        near = (Fit(each, rows, 3) for each in [(Term(1.0),), *lines, *neighbours(chosen)])
+        near = [Fit(each, rows, 3) for each in [(Term(1.0),), *lines, *neighbours(chosen)]]
         met = {form(each): each for each in (*map(self._seen, self.result.met), chosen)}
+        if rows.family is BINOMIAL:
+            near += (
+                Fit(fit.program, rows, STEPS) for fit in single_shapes(rows, self.result.limits)
+            )
         looks = (*near, *(Fit(each, rows, 0) for each in met.values()))
         return [fit for fit in looks if fit.length < np.inf]
 

@@ -13,7 +13,7 @@ from lawsmith.fitting.leaderboard import are_one_function, simpler_and_richer
 from lawsmith.fitting.least_squares import Fit, tangent_basis
 from lawsmith.inference.probabilities import Other, Standing, chances_of, optimism, table_traits
 
-RIVALS = 10
+RIVALS, LEADERS = 10, 3  # A leader that is shorter is listed, even if it fits worse.
 LEAST_RIVAL = 0.005  # Of the first form's probability.
 WORSE_FIT = 6.0  # Nats. A form that fits so much worse is no rival, however short it is.
 CHECKED = 25  # The forms further down count without being checked for artefacts.
@@ -75,6 +75,8 @@ class Posterior(Generic[F]):
         met = sum(chances.values())
         likely = (form for form in forms[1:] if chances[form] > LEAST_RIVAL * chances[best])
         kinds = dict.fromkeys(islice((f for f in likely if _fits_as_well(f, best)), most), "rival")
+        shorter = (form for form in forms[1 : 1 + LEADERS] if form.size < best.size)
+        kinds = dict.fromkeys(shorter, "simpler") | kinds
         for kind, form in simpler_and_richer(best, forms[1:], self.allows):
             kinds.setdefault(form, kind)
         others = [Other(kind, form, chances[form]) for form, kind in kinds.items()]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from lawsmith.arrays import norm
-from lawsmith.expression.structure import Sum, Term, form, is_number
+from lawsmith.expression.structure import Sum, Term, as_line, form, is_number
 from lawsmith.expression.text import portable_text
 from lawsmith.fitting.artefacts import has_artefact
 from lawsmith.fitting.data import Data
@@ -68,6 +68,7 @@ def proposals(
         [*named, *fitted(*result.met, result.equation, *neighbours(result.equation))]
     )
     chosen = [*every.ranked(SHORTEST), *front(every, FRONT_GAIN)[:FRONT], *named[:NAMED]]
+    chosen += (fit for fit in named if (line := as_line(fit.equation)) and line.is_straight)
     found = (worded(fit) for fit in Leaderboard(chosen) if not has_artefact(fit))
     return tuple(own for own in found if all(map(math.isfinite, own.constants.values())))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.delays import likeliest_lag
 from lawsmith.dynamics.hidden import SimulatedSearch, with_hidden_state
 from lawsmith.dynamics.names import Delay, typical
-from lawsmith.dynamics.ranking import Entry, Ranking
+from lawsmith.dynamics.ranking import Entry, Ranking, Scores
 from lawsmith.dynamics.refinement import first_windows, is_exact, refitted, stays_bounded
 from lawsmith.dynamics.runs import MOST_RUNS, Option, as_the_runs_differ, differing, with_differing
 from lawsmith.dynamics.selection import SystemSearch
@@ -22,6 +22,7 @@ from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.verdict import PathEvidence, patterns
 from lawsmith.expression.formula import name, values
 from lawsmith.fitting.leaderboard import front
+from lawsmith.fitting.score import CONSTANT_SIZE
 from lawsmith.inference.probabilities import Standing, plain_score
 from lawsmith.models.model import Model, Parameter
 from lawsmith.search.searcher import Searcher
@@ -33,6 +34,8 @@ TELLING_LAG = 0.8  # Of the misfit without it.
 HIDING_STATES, HIDING_ROWS = 3, 3000  # With more, no hidden state is looked for.
 HIDDEN_COST, DELAY_COST, CONTRIVED = 3.0, 2.0, 7.5  # Nats. The last is of one state's rate.
 LEAST_GAIN = 0.5  # The share of the squared errors that a wider model may leave.
+
+T = TypeVar("T", Entry, Option)
 
 
 class SystemChoice(NamedTuple):
@@ -117,18 +120,12 @@ def _choice(search: Ranking, entries: Sequence[Entry], cost: float = 0.0) -> Sys
         return SystemChoice(option(best))
     bounded = (e for e in others if e.candidate.key != best.candidate.key and stays_bounded(e.shot))
     forms = [*map(search.scores, (best, *bounded))]
-    posterior = Posterior(
-        forms,
-        lambda own: plain_score(own.length),
-        lambda _: True,
-        lambda own: len(own.entry.shot.field.words),
-    )
     leaders = [
         own.entry for own in front(map(search.scores, search.entries)) if own.entry.shot.keys
     ]
     return SystemChoice(
         option(best),
-        posterior.standing(forms[0], 1.0, 1, RIVALS).of(lambda own: option(own.entry)),
+        _standing(forms).of(lambda own: option(own.entry)),
         [option(entry) for entry in leaders[:DIFFERING_FORMS] if entry is not best],
         [entry.candidate for entry in entries],
     )
@@ -143,10 +140,38 @@ def _as_the_runs_differ(choice: SystemChoice) -> SystemChoice:
     best, misfits = choice.best, _misfits(choice.best.shot)
     if is_exact(best.shot) or not (best.shot.windows.is_whole or misfits):
         return choice
-    for option in map(as_the_runs_differ, (best, *(choice.leaders if misfits else ()))):
+    options = [*map(as_the_runs_differ, (best, *(choice.leaders if misfits else ())))]
+    for option in options:
         if differing(option.shot.keys) and option.beats(best):
             best = option
-    return choice if best is choice.best else SystemChoice(best)
+    return choice if best is choice.best else _among(best, options, choice)
+
+
+def _among(best: Option, options: Sequence[Option], before: SystemChoice) -> SystemChoice:
+    """With its standing among these, which have constants by run."""
+    if before.standing.probability is None:
+        return SystemChoice(best)
+    others = [own for own in options if own is not best] or map(as_the_runs_differ, before.leaders)
+    judge, rows = best.shot, float(best.shot.windows.counts.sum())
+
+    def scores(own: Option) -> Scores[Option]:
+        size = own.structure + CONSTANT_SIZE * len(own.shot.field.words)
+        misses = np.nan_to_num(own.shot.residuals / np.sqrt(judge.windows.variances)).ravel()
+        return Scores(own, own.length(judge), size, float(np.mean(misses**2)), rows, misses)
+
+    forms = [scores(own) for own in (best, *others) if own.shot.nats < np.inf]
+    return SystemChoice(best, _standing(forms).of(lambda own: own.entry))
+
+
+def _standing(forms: Sequence[Scores[T]]) -> Standing[Scores[T]]:
+    """Of the first."""
+    posterior = Posterior(
+        forms,
+        lambda own: plain_score(own.length),
+        lambda _: True,
+        lambda own: len(own.entry.shot.field.words),
+    )
+    return posterior.standing(forms[0], 1.0, 1, RIVALS)
 
 
 def _with_varying_rates(choice: SystemChoice, varies: Sequence[str]) -> SystemChoice:
@@ -161,9 +186,10 @@ def _with_varying_rates(choice: SystemChoice, varies: Sequence[str]) -> SystemCh
 
     if (best := freed(choice.best)) is choice.best:
         return choice
-    for option in map(freed, choice.leaders):
+    options = [best, *map(freed, choice.leaders)]
+    for option in options[1:]:
         best = option if option.beats(best) else best
-    return SystemChoice(best)
+    return _among(best, options, choice)
 
 
 def _with_lags(series: Series, model: Model) -> tuple[Series, Model]:
@@ -220,13 +246,11 @@ def _with_hidden(
     k, cost = int(shot.losses.argmax()), HIDDEN_COST + plain.structure * (count - 1) / count
     hiding, model, seeds = with_hidden_state(series, model, shot.rates, typical(shot.constants), k)
 
+    weights = None if _misfits(shot) else shot.windows.row_weights
     with suppress(ValueError):
-        found = _choice(
-            search := SimulatedSearch(hiding, model, searcher, seeds), search.run(), cost
-        )
-        own = found.best.shot
-        is_felt = hiding.names.symbol(hiding.names.hidden[0]) in own.rates[k].names
-        if is_felt and stays_bounded(own) and PathEvidence(own).explains():
+        search = SimulatedSearch(hiding, model, searcher, seeds, weights)
+        own = (found := _choice(search, search.run(), cost)).best.shot
+        if stays_bounded(own) and PathEvidence(own).explains():
             yield found
 
 

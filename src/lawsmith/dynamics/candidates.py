@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from lawsmith.dynamics.names import word_and_run
-from lawsmith.expression.formula import Formula, name, negated, total, without_sign
+from lawsmith.expression.formula import Formula, name, negated, powers_of, total, without_sign
 from lawsmith.models.curve import constant_names
 from lawsmith.models.model import Model
 
@@ -60,8 +60,14 @@ class Candidate(NamedTuple):
                 else 0
             )
             seen.update(piece.key for piece in filling)
-        cost -= COMPARTMENTS_CREDIT * (len(seen) > 1 and all(map(is_step, seen)))
-        return cost + sum(_amount_cost(self.fillings[h], own) for h, own in self.amounts.items())
+        pieces = [piece for filling in self.fillings.values() for piece in filling]
+        is_linear = all(p.key[0] == FLOW and _is_first_order(p.formula) for p in pieces)
+        is_network = all(map(is_step, seen)) or (is_linear and len(seen) < len(pieces))
+        cost -= COMPARTMENTS_CREDIT * (len(seen) > 1 and is_network)
+        amounts = {*self.amounts.values()}
+        return cost + sum(
+            _amount_cost(self.fillings[h], s, amounts) for h, s in self.amounts.items()
+        )
 
     def with_filling(self, hole: str, filling: Filling) -> "Candidate":
         return self._replace(fillings=self.fillings | {hole: filling})
@@ -144,9 +150,12 @@ def is_step(key: tuple) -> bool:
     )
 
 
-def _amount_cost(filling: Filling, symbol: str) -> float:
-    others = [piece.formula for piece in filling if symbol not in _factors(piece.formula)]
-    is_population = len(filling) > 1 and not others and all(map(_is_quadratic, filling))
+def _amount_cost(filling: Filling, symbol: str, amounts: set[str]) -> float:
+    terms = [piece.formula for piece in filling]
+    others = [term for term in terms if symbol not in _factors(term)]
+    is_population = len(terms) > 1 and not others and all(map(_is_quadratic, filling))
+    is_population &= any(map(_is_first_order, terms)) and not all(map(_is_negative, terms))
+    is_population &= all(_factors(term) <= amounts for term in terms)
     is_loss = (_is_negative(term) and symbol not in term.names for term in others)
     return OVERDRAWN_COST * sum(is_loss) - POPULATION_CREDIT * is_population
 
@@ -156,6 +165,11 @@ def _is_quadratic(piece: Piece) -> bool:
         case (tuple(powers), ()):
             return sum(abs(exponent or 3) for _, exponent, _ in powers) <= 2
     return False
+
+
+def _is_first_order(term: Formula) -> bool:
+    varying = [(base.kind, power) for base, power in powers_of(term) if base.names]
+    return varying == [("name", 1)]
 
 
 def _numbers(formula: Formula) -> list[float]:

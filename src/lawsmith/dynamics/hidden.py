@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lawsmith.arrays import Matrix
 from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.draws import best_of_draws
 from lawsmith.dynamics.forms import with_fitted_starts
@@ -33,16 +34,18 @@ class SimulatedSearch(Ranking):
     """From drawn constants, and then by sensitivities. Each run is simulated whole."""
 
     def __init__(
-        self, series: Series, form: Model, searcher: Searcher, seeds: Sequence[Candidate] = ()
-    ) -> None:
-        """Without `seeds`, each unknown part begins as one term after another."""
+        self, series: Series, form: Model, searcher: Searcher, seeds: Sequence[Candidate] = (),
+        weights: Matrix | None = None,
+    ) -> None:  # fmt: skip
+        """Without `seeds`, each unknown part begins as one term after another. With them, the
+        hidden state is on trial, and a column has to feel it.
+        """
         windows, smooth = first_windows(series)
         is_stiff, gap = len(series.times) <= STIFF_ROWS, float(np.median(series.gaps))
-        weights = (
-            windows.row_weights
-            if series.sigmas is not None or series.spans_decades
-            else np.ones(series.values.shape)
-        )
+        if weights is None:
+            is_known = series.sigmas is not None or series.spans_decades
+            weights = windows.row_weights if is_known else np.ones(series.values.shape)
+        self._on_trial = {*map(series.names.symbol, series.names.hidden if seeds else ())}
         step = gap / STEPS_PER_ROW if is_stiff else gap
         windows = windows.changed(
             weights, len(series.times), step, is_stiff=is_stiff or series.spans_decades
@@ -68,6 +71,11 @@ class SimulatedSearch(Ranking):
         if not form.holes:
             self._draw_again()
         self._rescale()
+
+    def length(self, entry: Entry) -> float:
+        seen = entry.shot.rates[: len(self.windows.counts)]
+        is_felt = self._on_trial <= {word for rate in seen for word in rate.names}
+        return super().length(entry) if is_felt else np.inf
 
     def run(self) -> list[Entry]:
         firsts, found = sorted(self._firsts, key=self.length), []

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -33,6 +33,8 @@ OVERRUN = 1.5  # Of the work, for finishing what has begun.
 SENSITIVE_TURNS = 5
 HOPELESS_NATS, LEAP_NATS, FOLLOWERS = 10.0, 30.0, 12
 
+E = TypeVar("E")
+
 
 class Entry(NamedTuple):
     candidate: Candidate
@@ -44,10 +46,10 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Scores(Generic[E]):
     """Of an entry, as `Scored` has them."""
 
-    entry: Entry
+    entry: E
     length: float
     size: float
     loss: float
@@ -79,7 +81,7 @@ class Ranking:
         counts = self._shares * self.windows.counts
         return math.exp(counts @ np.log(shot.losses + self._floor) / counts.sum()), counts.sum()
 
-    def scores(self, entry: Entry) -> Scores:
+    def scores(self, entry: Entry) -> Scores[Entry]:
         shot = entry.shot
         misses = np.nan_to_num(shot.residuals / np.sqrt(self.windows.variances)).ravel()
         size = entry.candidate.structure + CONSTANT_SIZE * len(shot.values)

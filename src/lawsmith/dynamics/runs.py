@@ -1,6 +1,8 @@
 """Constants that differ between runs: freely, or at random between subjects."""
 
+import math
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +14,9 @@ from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.verdict import deviations
 from lawsmith.fitting.arrow import inverse
 
-MOST_RUNS = 200
+MOST_RUNS, MOST_DIFFERING = 200, 6
 UNKNOWN_COST, VARYING_COST, FEWEST_INDEPENDENT = 2.5, 3.0, 20  # Nats; nats; values of a state.
-EM_STEPS, SETTLED = 25, 0.005
+EM_STEPS, SETTLED, FIRST_REACH = 25, 0.005, 2.0  # The last is in spreads.
 
 
 class Option(NamedTuple):
@@ -24,8 +26,8 @@ class Option(NamedTuple):
     structure: float
     given: Collection[str]  # The constants that keep their names, and are never snapped.
 
-    def length(self, judge: Shot) -> float:
-        """Under the weights of the `judge`, and with as many independent errors as it leaves."""
+    def errors(self, judge: Shot) -> float:
+        """Nats, under the weights of the `judge` and for the independent errors that it leaves."""
         windows, count = judge.windows, len(judge.losses)
         misses = (windows.series.values - self.shot.path[:, :count]) * windows.row_weights
         losses = np.nansum(misses**2, axis=0) / windows.counts / windows.variances
@@ -33,8 +35,13 @@ class Option(NamedTuple):
         alike = np.maximum(correlations(judge), 0)
         least = np.minimum(FEWEST_INDEPENDENT, windows.counts)
         counts = np.maximum(windows.counts * (1 - alike) / (1 + alike), least)
-        errors = float(counts @ np.log(losses + EXACT_ERROR**2)) / 2
-        spare = max(1 - self.shot.unknowns / windows.counts.sum(), 1e-3)
+        return float(counts @ np.log(losses + EXACT_ERROR**2)) / 2
+
+    def length(self, judge: Shot) -> float:
+        errors, spare = (
+            self.errors(judge),
+            max(1 - self.shot.unknowns / judge.windows.counts.sum(), 1e-3),
+        )
         varying = VARYING_COST * len(differing(self.shot.keys))
         return errors + UNKNOWN_COST * self.shot.unknowns / spare**0.5 + self.structure + varying
 
@@ -52,16 +59,31 @@ def with_differing(shot: Shot, words: Collection[str]) -> Shot:
 
 
 def as_the_runs_differ(option: Option) -> Option:
-    """One constant after another differs, while that shortens the description."""
-    best = start = option._replace(shot=refitted(option.shot, option.shot.windows.whole))
-    while best.shot.nats < np.inf:
-        shared = (key for key in best.shot.keys if word_and_run(key)[1] is None)
-        trials = [best._replace(shot=with_differing(best.shot, [word])) for word in shared]
-        trial = min(trials, key=lambda own: own.shot.nats, default=best)
-        if not trial.beats(best):
+    """One constant after another differs. While others have yet to, the errors come in runs and
+    hide what it gains; so all the steps are judged by the last.
+    """
+    steps = [option._replace(shot=refitted(option.shot, option.shot.windows.whole))]
+    while (last := steps[-1].shot).nats < np.inf and len(steps) <= MOST_DIFFERING:
+        shared = (key for key in last.keys if word_and_run(key)[1] is None)
+        trials = (with_differing(last, [word]) for word in shared)
+        trial = min(trials, key=lambda shot: shot.nats, default=last)
+        gain, more = last.nats - trial.nats, trial.unknowns - last.unknowns
+        if not (more and gain > _spread_cost(gain, more) + VARYING_COST):
             break
-        best = trial
-    return option if best is start else best
+        steps.append(option._replace(shot=trial))
+    best, credit, last = steps[0], 0.0, steps[-1].shot
+    for before, own in pairwise(steps):
+        more = own.shot.unknowns - before.shot.unknowns
+        cost = _spread_cost(before.errors(last) - own.errors(last), more)
+        credit += max(UNKNOWN_COST * more - cost, 0)
+        own = own._replace(structure=own.structure - credit)
+        best = own if own.length(last) < best.length(last) else best
+    return option if best is steps[0] else best
+
+
+def _spread_cost(gain: float, count: int) -> float:
+    """Nats for so many values that lie around a common one, and gain so much (empirical Bayes)."""
+    return count / 2 * (1 + math.log(max(2 * gain / count, 1)))
 
 
 class Population(NamedTuple):
@@ -85,11 +107,13 @@ def as_population(shot: Shot) -> Population:
             precision[np.ix_(rows, rows)] = centring / (variance + 1e-200)
         return precision
 
+    values, reach = shot.values.copy(), FIRST_REACH * np.sqrt(variances)
+    values[places] = np.clip(table.T, middles - reach, middles + reach).T
     for _ in range(EM_STEPS):
-        own = shot.rates, shot.constants, shot.windows, shot.path
+        own = shot.rates, dict(zip(shot.keys, values, strict=True)), shot.windows, shot.path
         if (trial := Shot(*own, 6, bounds=shot.bounds, prior=prior(variances))).nats == np.inf:
             break
-        shot, before = trial, variances
+        shot, values, before = trial, trial.values, variances
         covariance = inverse(shot.information(deviations(shot)))
         doubts = [np.trace(centring @ covariance[np.ix_(rows, rows)]) for rows in places]
         variances = (runs * shot.values[places].var(axis=1) + np.abs(doubts)) / (runs - 1)

@@ -111,7 +111,7 @@ def function(spelling: str, parts: list[Formula]) -> Formula:
         raise ValueError(f"{spelling} takes {op.arity} argument{'s' * (op.arity > 1)}")
     if op.name == "meijerg" and [_depth(part) for part in parts] != [2, 2, 0]:
         raise ValueError("meijerg takes two pairs of lists, and then its argument")
-    return Formula(op.name, tuple(parts), spelling)
+    return Formula(op.name, tuple(parts), op.name if spelling == op.sympy else spelling)
 
 
 def _depth(formula: Formula) -> int:

@@ -127,9 +127,11 @@ def bounds(equation: Sum) -> tuple[float, float]:
     low = high = 0.0
     for coefficient, powers, factors in equation:
         kinds = {f.function if f.exponent > 0 else ID for f in factors}
-        if powers or not kinds <= {*PEAKS, *KINKS, LOGISTIC, EXP}:
+        is_hill = len(equation) == 1 and all(t[0] > 0 for f in factors for t in f.argument)
+        sigmoids = {LOGISTIC, SATURATION} if is_hill else {LOGISTIC}  # No dose is negative.
+        if powers or not kinds <= {*PEAKS, *KINKS, *sigmoids, EXP}:
             return -math.inf, math.inf
-        most = coefficient * (1 if kinds <= {*PEAKS, LOGISTIC, JUMP} else math.inf)
+        most = coefficient * (1 if kinds <= {*PEAKS, *sigmoids, JUMP} else math.inf)
         ends = (0.0, most) if factors else (most,)
         low, high = low + min(ends), high + max(ends)
     return low, high

@@ -17,6 +17,7 @@ ROUNDING, EXACT = 1e-26, 1e-20  # Variances. An exact fit has shown that its pol
 POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are among the extreme.
 # Between two rows, a curve may leave the range that it has on all rows by this share of it.
 PROBES, OVERSHOOT = 8, 1.0
+CANCELLING = 1e11  # A term that is so much larger than the whole leaves few of its digits.
 HALVINGS = 24  # Of the way between two rows, towards a pole.
 LARGEST_JUMP = 0.05  # Of the curve's range, across a pole that cancels.
 # An equation of several columns that leaves this share of the variance is no law, and must be tame:
@@ -53,6 +54,9 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
             divisors.append((base, int(parent), node if kind == FACTOR else -1))
     if variance < EXACT:
         return False
+    terms = np.flatnonzero(nodes[:, KIND] == TERM).tolist()
+    if any(np.abs(effect(term)).max() > CANCELLING * np.abs(values).max() for term in terms):
+        return True
     for base, term, node in divisors:
         is_pole = _is_unasked_pole(base, values, effect(term) ** 2 / variance)
         if is_pole and not (node >= 0 and _is_removable(fit.program, rows, node, base, values)):

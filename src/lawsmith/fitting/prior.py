@@ -69,6 +69,7 @@ STRAIGHT_E_FOLDS = 0.25  # An exponential that changes by less stands in for a l
 SIGMOID_SPAN = 1.5  # Widths. So does a sigmoid over less.
 SHIFTED_LOG_COST = 2.0  # log(1 + x/k) passes for any curve that levels off slowly.
 DOSE_CREDIT, LINEAR_DOSE_COST = 2.5, 2.5
+LOGIT_CREDIT = 3.0  # A chance is expected to run from 0 to 1.
 ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
 MOST_E_FOLDS = 3.0  # Of groups. Each adds the costs below once more.
 UNUSUAL_COST = 4.0  # Nats, for being no named curve.
@@ -108,6 +109,7 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
             if is_placed and (line := as_line(argument)):
                 cost += (_placing_cost if line.is_straight else _hill_cost)(function, line, rows)
     cost += dose_cost(equation, rows.doses)
+    cost -= LOGIT_CREDIT * (rows.family.high == 1 and _is_logit(equation))
     if len(rows.own) == 1 and not is_shaped(equation):
         cost += max(cost - LONG_CURVE, 0)
     if rows.dimensions is not None:
@@ -200,8 +202,9 @@ def _is_named_curve(equation: Sum) -> bool:
         return kinds == {(SIN,)} or (is_one_sided and kinds in ({(GAUSSIAN,)}, {(LORENTZIAN,)}))
     if inner := _exponentiated(terms[0]):  # Arrhenius, Antoine or Gompertz.
         return bool(inner[0].factors) or inner[0].powers[0].exponent in (1, -1)
-    lines = (as_line(factor.argument) for factor in terms[0].factors)
-    is_odd = any(line and type(line.exponent) is Exact and line.exponent % 1 for line in lines)
+    lines = [line for factor in terms[0].factors if (line := as_line(factor.argument))]
+    is_odd = any(type(line.exponent) is Exact and line.exponent % 1 for line in lines)
+    is_odd |= kinds == {(LOGISTIC,)} and not lines[0].offset  # Centred on 0, it is hardly bent.
     is_shifted_log = any(f.function == LOG and f.argument[1:] for f in terms[0].factors)
     return None not in kinds and not (is_odd or is_shifted_log)
 
@@ -234,6 +237,16 @@ def dose_cost(equation: Sum, doses: Collection[int]) -> float:
     if own == [SATURATION] and is_alone:
         return -DOSE_CREDIT
     return LINEAR_DOSE_COST * any(function not in (SATURATION, LOG, ID) for function in own)
+
+
+def _is_logit(equation: Sum) -> bool:
+    """Whether its logit has a fitted slope in a column, or in that column's logarithm."""
+    term = equation[0] if len(equation) == 1 else Term(1.0)
+    is_whole = type(term.coefficient) is Exact and term.coefficient == 1
+    if not (is_whole and (kind := shape_of(term)) in ((LOGISTIC,), (SATURATION,))):
+        return False
+    line = as_line(term.factors[0].argument)
+    return kind == (LOGISTIC,) or bool(line and type(line.exponent) is not Exact)
 
 
 def _exponentiated(term: Term) -> Sum | None:

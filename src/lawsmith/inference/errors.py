@@ -168,7 +168,7 @@ def _unseen_spread(fit: Estimate, root: Matrix, scale: float) -> Matrix | None:
     scores = curve.equations.marginal.grams[:, -1, :-1] * curve.equations.units @ root / scale**2
     strengths, directions = np.linalg.eigh(scores.T @ scores * len(scores) / (len(scores) - 1))
     excess = root @ (directions * np.sqrt(np.maximum(strengths - 1, 0)))
-    return excess * ~curve.pool.moving[:, None]
+    return excess * (curve.felt_by_subjects() & ~curve.pool.moving)[:, None]
 
 
 def _unshrunk(basis: Matrix, residuals: Vector) -> Vector:

@@ -33,7 +33,7 @@ SERIES = (
 CHANCE = 0.003  # An equation must beat the mean by more than noise does this often.
 GIVEN_CHANCE = 0.05  # The same, for a form that was chosen in advance.
 NATS_PER_NODE = 1.0  # Each node of a found equation multiplies the forms that it was picked from.
-SIGMA_CHANCE = 0.001
+SIGMA_CHANCE, COUNT_CHANCE = 0.001, 0.02  # Real counts mostly do scatter more.
 PATTERN_CELLS = 200_000
 FALSE_ALARMS = 0.003  # The share of pure-noise residuals that are said to have a pattern.
 STEP_LEVELS = 5
@@ -88,11 +88,19 @@ class Evidence:
     def remarks(self) -> list[str]:
         curve, rows = self.curve, self.curve.objective
         count = rows.rows - curve.freedom if curve.by_group else len(self.constants)
-        if rows.rows < 2 * count + 4 and np.ptp(rows.target()):
-            return [
-                f"{rows.rows} rows are too few to justify this form; others may fit them as well."
-            ]
-        return []
+        few = f"{rows.rows} rows are too few to justify this form; others may fit them as well."
+        is_few = bool(rows.rows < 2 * count + 4 and np.ptp(rows.target()))
+        return [few] * is_few + ([] if self._scatter(SIGMA_CHANCE) else self._scatter())
+
+    def _scatter(self, chance: float | None = None) -> list[str]:
+        is_stated = self.sigma_known or self.curve.objective.family.is_counted
+        if not (is_stated and (ratio := excess_scatter(self.curve, chance))):
+            return []
+        expected = "the stated uncertainties" if self.sigma_known else "what counts would have"
+        return [
+            f"The residuals are {ratio:.3g} times {expected}, so the standard errors are widened "
+            "by that factor."
+        ]
 
     def is_exact(self) -> bool:
         return self.curve.freedom >= 2 and only_rounding_is_left(self.curve)
@@ -120,13 +128,8 @@ class Evidence:
 
     def faults(self) -> list[str]:
         curve, rows = self.curve, self.curve.objective
-        few, faults = rows.correlated(self.series).at_most(PATTERN_CELLS // max(len(rows.x), 5)), []
-        if (self.sigma_known or rows.family.is_counted) and (ratio := excess_scatter(curve)):
-            expected = "the stated uncertainties" if self.sigma_known else "what counts would have"
-            faults.append(
-                f"The residuals are {ratio:.3g} times {expected}, so the standard errors are "
-                "widened by that factor."
-            )
+        few = rows.correlated(self.series).at_most(PATTERN_CELLS // max(len(rows.x), 5))
+        faults = self._scatter(SIGMA_CHANCE)
         pattern = find_pattern(curve.program, few, FALSE_ALARMS)
         if pattern := pattern or (Pattern("trend") if self.is_bent and curve.used else None):
             faults.append(_described(pattern, curve.on(few), self.names))
@@ -138,7 +141,7 @@ class Evidence:
         return faults
 
 
-def excess_scatter(curve: Curve) -> float | None:
+def excess_scatter(curve: Curve, chance: float | None = None) -> float | None:
     """The residuals' size against sigma, or against that of counts, if too large to be chance."""
     rows = curve.objective
     if (
@@ -152,7 +155,8 @@ def excess_scatter(curve: Curve) -> float | None:
     ):  # The deviance is too large where counts are few, and Pearson's χ² wild.
         pearson = norm(rows.working(curve.values).residuals(curve.values))
         misfit = min(misfit, pearson * rows.unit / rows.reference)
-    return misfit / math.sqrt(freedom) if chdtrc(freedom, misfit**2) < SIGMA_CHANCE else None
+    chance = chance or (COUNT_CHANCE if rows.family.is_counted else SIGMA_CHANCE)
+    return misfit / math.sqrt(freedom) if chdtrc(freedom, misfit**2) < chance else None
 
 
 def _described(pattern: Pattern, curve: Curve, names: Sequence[str]) -> str:
@@ -165,9 +169,12 @@ def _described(pattern: Pattern, curve: Curve, names: Sequence[str]) -> str:
         if feature is None
         else rows.x[feature] * rows.scales[feature]
     )
-    order, misses = np.argsort(x), np.nan_to_num(rows.misses(curve.values))
+    (places, at), misses = (
+        np.unique(x, return_inverse=True),
+        np.nan_to_num(rows.misses(curve.values)),
+    )
     misses = np.clip(misses, *np.quantile(misses, [0.02, 0.98]))
-    sums = np.append(0, np.cumsum(misses[order] - misses.mean()))
+    sums = np.append(0, np.cumsum(np.bincount(at, misses - misses.mean())))
     first, last = sorted([int(sums.argmin()), int(sums.argmax())])
     test = {
         "trend": f"The residuals follow a trend along {line}",
@@ -176,10 +183,10 @@ def _described(pattern: Pattern, curve: Curve, names: Sequence[str]) -> str:
         "repeats": "The fit misses repeated rows by more than they differ from each other",
     }[pattern.kind]
     side = "above" if sums[last] > sums[first] else "below"
-    low, high = x[order[[min(first, len(x) - 1), last - 1]]]
-    return (
-        f"{test}. The data lie mostly {side} the fit where {line} is from {low:.6g} to {high:.6g}."
-    )
+    ends = places[[min(first, len(places) - 1), last - 1]]
+    low, high = (format(end, ".4g" if feature is None else ".6g") for end in ends)
+    stretch = low if low == high else f"from {low} to {high}"
+    return f"{test}. The data lie mostly {side} the fit where {line} is {stretch}."
 
 
 def step_places(form: Formula) -> set[str]:

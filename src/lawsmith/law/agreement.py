@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
-from lawsmith.expression.formula import values
+from lawsmith.arrays import Matrix, Vector, norm
+from lawsmith.expression.formula import Formula, values
 from lawsmith.fitting.data import Data
+from lawsmith.law.intervals import Refit
 
 if TYPE_CHECKING:
     from lawsmith.law.column import Column
     from lawsmith.law.law import Law
 
 LIKELY = 0.9  # Of the listed forms' probability: the first that hold so much must all agree.
-MOST_INPUTS, POINTS = 3, 201
+MOST_INPUTS, POINTS, ERRORS = 3, 201, 2.0
 SAME_EXPONENT, SAME_LIMIT = 0.2, 0.25  # The second is of the curve's range on the rows.
 FAR = 1e4  # In spans of the rows.
 
@@ -28,6 +30,14 @@ def agreement(law: Law, data: Data) -> list[str]:
     chances = np.cumsum([own.probability or 0, *(each.probability or 0 for each in rivals)])
     forms = [own.formula, *(each.formula for each in rivals)]
     forms = forms[: int(np.searchsorted(chances, LIKELY * chances[-1])) + 1]
+    refits = [
+        Refit(own.right_side, own.free, own.covariance_root),
+        *(each.refit for each in rivals),
+    ]
+    is_plain = law.left_side.kind == "name" and not law.groups
+    doubted = [
+        f for each in refits[: len(forms)] if each and is_plain for f in _within_errors(each)
+    ]
     if len(forms) < 2 or law.verdict != "consistent":
         return []
     counts = {c: sum(c.symbol in form.names for form in forms) for c in law.features if not c.level}
@@ -46,26 +56,41 @@ def agreement(law: Law, data: Data) -> list[str]:
     for column in used[:MOST_INPUTS]:
 
         def curves(x: Vector, symbol: str = column.symbol) -> Matrix:
-            return np.array([values(form, typical | {symbol: x}, len(x)) for form in forms])
+            every = (*forms, *doubted)
+            return np.array([values(form, typical | {symbol: x}, len(x)) for form in every])
 
         x, far = np.linspace(column.low, column.high, POINTS), FAR * (column.high - column.low)
         ends = curves(column.high + far * np.array([1.0, 10.0]))
-        if np.isfinite(y := curves(x)).all() and (
-            said := next(_along(column, x, y, ends, bool(law.by_group)), None)
-        ):
-            found.append(f"It {said}{where}.")
+        if np.isfinite((y := curves(x))[: len(forms)]).all():
+            sound = np.isfinite(y).all(axis=1)
+            said = _along(column, x, y[sound], ends[sound], len(forms), bool(law.by_group))
+            found += (f"It {text}{where}." for text in islice(said, 1))
     return found
 
 
-def _along(column: Column, x: Vector, y: Matrix, ends: Matrix, is_one_group: bool) -> Iterator[str]:
-    """From the most telling to the least."""
-    title, steps = f'"{column.name}"', np.diff(y)
-    if x[0] > 0 and (y * y[0, 0] > 0).all():
-        slopes = (np.diff(np.log(np.abs(y))) / np.diff(np.log(x)))[:, POINTS // 20 :]
-        if np.ptp(slopes) < SAME_EXPONENT and not is_one_group:
-            yield f"goes as {title} to a power of {_span(slopes.min(), slopes.max(), '.2f')}"
+def _within_errors(refit: Refit) -> Iterator[Formula]:
+    """With each constant two errors off, and the others where they then fit best."""
+    centre = np.array([*refit.constants.values()])
+    for row, sign in product(refit.root, (-ERRORS, ERRORS)):
+        moved = centre + sign * refit.root @ row / (norm(row) or 1)
+        yield refit.form.at(dict(zip(refit.constants, moved.tolist(), strict=True)))
+
+
+def _along(
+    column: Column, x: Vector, y: Matrix, ends: Matrix, forms: int, is_one_group: bool
+) -> Iterator[str]:
+    """From the most telling to the least. The first curves are the `forms` as fitted, which must
+    agree; the others allow for their errors, and widen the ranges.
+    """
+    title, steps = f'"{column.name}"', np.diff(y[:forms])
+    is_signed = (y * y[0, 0] > 0).all(axis=1)
+    if x[0] > 0 and is_signed[:forms].all() and not is_one_group:
+        slopes = (np.diff(np.log(np.abs(y[is_signed]))) / np.diff(np.log(x)))[:, POINTS // 20 :]
+        if np.ptp(slopes[:forms]) < SAME_EXPONENT and np.ptp(slopes[0]) < 1e-6:
+            middles = np.median(slopes, axis=1)
+            yield f"goes as {title} to a power of {_span(middles.min(), middles.max(), '.2f')}"
     for word, places in (("peaks", y.argmax(axis=1)), ("is least", y.argmin(axis=1))):
-        if ((places > 0) & (places < POINTS - 1)).all() and not is_one_group:
+        if ((places > 0) & (places < POINTS - 1))[:forms].all() and not is_one_group:
             low, high = x[places].min(), x[places].max()
             shown = (
                 f"{column.shown(low)} to {column.shown(high)}" if column.clock else _span(low, high)
@@ -73,12 +98,10 @@ def _along(column: Column, x: Vector, y: Matrix, ends: Matrix, is_one_group: boo
             yield f"{word} where {title} is {shown}"
     for word, sign in (("rises", 1), ("falls", -1)):
         if (sign * steps >= 0).all() and steps.any(axis=1).all():
-            is_level = np.ptp(ends) < SAME_LIMIT * np.ptp(y) and not is_one_group
-            limit = (
-                _span(*np.round([ends.min(), ends.max()], 3 - int(np.log10(np.ptp(y)))))
-                if is_level
-                else ""
-            )
+            limit, reach = "", np.ptp(y[:forms])
+            is_level = np.ptp(ends[:forms]) < SAME_LIMIT * reach and np.ptp(ends) < reach
+            if is_level and not is_one_group:
+                limit = _span(*np.round([ends.min(), ends.max()], 3 - int(np.log10(reach))))
             yield f"{word} with {title}" + f", and levels off at {limit}" * bool(limit)
 
 

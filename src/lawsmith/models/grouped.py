@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Mask, Vector
 from lawsmith.expression.formula import Formula, call, name
 from lawsmith.expression.program import Bounds, of_formula
 from lawsmith.fitting.least_squares import tangent_basis
@@ -27,7 +27,7 @@ FOUND_LOOSE, GIVEN_LOOSE, LEANING_PASSES = 2.0, 8.0, 3
 # Groups seldom differ in more than two ways. With many constants each, a form fits anything.
 USUAL_DIFFERING, CROWDING_COST = 2, 0.5
 LEAST_DRIFT = 0.5  # Of neighbouring errors' correlation. Less is as likely the form's own fault.
-COMMON_BENDS = 6
+COMMON_BENDS, MOST_SUBJECTS = 6, 0.8
 SPREAD_COST = 1.0  # Nats for a correlation between two random constants; twice for a spread.
 ROUGH, FINE = 0.02, 1e-10  # In variances of the noise: the gain at which a fit ends.
 
@@ -102,6 +102,13 @@ class GroupCurve(Curve):
             return {}
         words = compress(self.program.parameters, effects.varies)
         return dict(zip(words, effects.table.T, strict=True))
+
+    def felt_by_subjects(self) -> Mask:
+        """Which constants bear on nearly every subject, unlike the effect of a treatment."""
+        codes = self.objective.subjects
+        assert codes is not None
+        reached = [len(np.unique(codes[own != 0])) for own in np.nan_to_num(self.slopes())]
+        return np.array(reached) > MOST_SUBJECTS * len(np.unique(codes))
 
     @cached_property
     def equations(self) -> Equations:

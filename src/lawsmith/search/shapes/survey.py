@@ -149,7 +149,7 @@ def single_shapes(rows: Objective, limits: Limits) -> list[Fit]:
     equations: list[Sum] = [
         (level, *(Term(1.0, (Power(j, ratio(w)),)) for w in range(1, degree + 1)))
         for j in columns
-        for degree in (2, 3)
+        for degree in (1, 2, 3)
     ]
     for starts, low, high in zip(grids.starts, grids.bounds, grids.bounds[1:], strict=False):
         term = times(starts.term(int(shares[low:high].argmax())), 1.0)
