@@ -14,6 +14,7 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.extending import lower_cast
 
 COMPILING = "Lawsmith is compiling its inner loop. That takes about a minute"
@@ -81,8 +82,11 @@ class _RebuiltCache(FunctionCache):
     """A crash or a full disk can leave a cache file empty or cut short. Numba would raise."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that it can compile, which takes a third of a second.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(sig, target_context)
         except Exception:  # Unpickling damaged bytes may raise anything.
             self.flush()
             return None

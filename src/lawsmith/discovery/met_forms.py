@@ -96,7 +96,8 @@ class MetForms:
         elif not self.data.input_sigmas:
             self.best = despite_drift(self.best, filter(self.allows, self._front()), self.data)
         self.rows = self.best.objective
-        if not (self.data.input_sigmas or _has_pattern(self.best, tuning.FALSE_ALARMS)):
+        is_open = self._is_learnt or (self.rows.family is BINOMIAL and not self.data.input_sigmas)
+        if is_open and not _has_pattern(self.best, tuning.FALSE_ALARMS):
             board = Leaderboard(
                 self.posterior.ranked[: tuning.CANDIDATES], self.posterior.scores.__getitem__
             )

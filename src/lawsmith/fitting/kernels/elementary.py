@@ -115,4 +115,4 @@ def heaviside(x: float, at_zero: float) -> float:
     return at_zero if x == 0 else 0.5 + 0.5 * np.sign(x)
 
 
-QUICKER = {own.__name__: own for own in (exp, log, sin, cos, tan, sinh, cosh, tanh, heaviside)}
+QUICKER = {own.__name__: own for own in (exp, log, sin, cos, tan, sinh, cosh, tanh)}

@@ -95,11 +95,12 @@ def _with_numpy(task: int, out: Row, u: Row, v: Row, f: Row, n: int) -> None:
 def _dispatcher() -> Any:
     """apply(task, out, u, v, f, n): a loop for each common function, and else NumPy."""
     lines = ["def apply(task, out, u, v, f, n):"]
+    own = elementary.QUICKER | {"heaviside": elementary.heaviside}  # Numba lacks that one.
     for code, op in enumerate(OPERATORS):
         is_common = (code and op.cost) or op.name in SWITCHES
         for task, template in enumerate((op.numpy, *op.slopes) if is_common else ()):
             body = template.format(u="floats(u)[k]", v="floats(v)[k]", f="floats(f)[k]")
-            for name in elementary.QUICKER:
+            for name in own:
                 body = body.replace(f"np.{name}(", f"{name}(")
             lines += [
                 f" if task == {TASKS * code + task}:",
@@ -110,7 +111,7 @@ def _dispatcher() -> Any:
     binding.add_symbol("lawsmith_with_numpy", ctypes.cast(_with_numpy, ctypes.c_void_p).value)
     with_numpy = types.ExternalFunction("lawsmith_with_numpy", types.void(*[types.int64] * 6))
     scope = {"__name__": __name__, "np": np, "floats": floats, "with_numpy": with_numpy}
-    exec("\n".join(lines), scope := scope | elementary.QUICKER)
+    exec("\n".join(lines), scope := scope | own)
     return inner(scope["apply"])
 
 
