@@ -4,7 +4,7 @@ A nat is the unit of description length: one more makes an equation e times less
 """
 
 # Work, in the units of `fitting.budget`.
-DEFAULT_WORK = 3.0
+DEFAULT_WORK = 4.2
 # Where a pattern remains in so small a share of the variance, a law is likely to be near.
 PROMISING_SHARE, PROMISING_WORK = 1e-3, 6.0
 # Most laws fall in the first short rounds. Later, several fresh starts beat one long search.
