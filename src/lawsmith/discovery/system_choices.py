@@ -7,10 +7,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.discovery.posterior import Posterior
 from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.delays import likeliest_lag
+from lawsmith.dynamics.expansion import Product, expanded
 from lawsmith.dynamics.hidden import SimulatedSearch, with_hidden_state
 from lawsmith.dynamics.names import Delay, typical
 from lawsmith.dynamics.ranking import Entry, Ranking, Scores
@@ -118,8 +119,11 @@ def _choice(search: Ranking, entries: Sequence[Entry], cost: float = 0.0) -> Sys
 
     if not model.holes:
         return SystemChoice(option(best))
-    bounded = (e for e in others if e.candidate.key != best.candidate.key and stays_bounded(e.shot))
-    forms = [*map(search.scores, (best, *bounded))]
+    distinct = {_terms(best): best}  # Fits stop early, so their paths would not show twins.
+    for entry in (e for e in others if e.candidate.key != best.candidate.key):
+        if _terms(entry) not in distinct and stays_bounded(entry.shot):
+            distinct[_terms(entry)] = entry
+    forms = [*map(search.scores, distinct.values())]
     leaders = [
         own.entry for own in front(map(search.scores, search.entries)) if own.entry.shot.keys
     ]
@@ -129,6 +133,17 @@ def _choice(search: Ranking, entries: Sequence[Entry], cost: float = 0.0) -> Sys
         [option(entry) for entry in leaders[:DIFFERING_FORMS] if entry is not best],
         [entry.candidate for entry in entries],
     )
+
+
+def _terms(entry: Entry) -> tuple:
+    """The same for a system however its terms are grouped, or its constants named."""
+    words = dict.fromkeys(entry.shot.field.words, name("c"))
+
+    def varying(term: Product) -> tuple[str, ...]:
+        own = (factor for factor in term.factors if factor.names - words.keys())
+        return tuple(sorted(repr(factor.substituted(words)) for factor in own))
+
+    return len(words), *(frozenset(map(varying, expanded(rate))) for rate in entry.shot.rates)
 
 
 def _misfits(shot: Shot) -> bool:
@@ -250,8 +265,15 @@ def _with_hidden(
     with suppress(ValueError):
         search = SimulatedSearch(hiding, model, searcher, seeds, weights)
         own = (found := _choice(search, search.run(), cost)).best.shot
-        if stays_bounded(own) and PathEvidence(own).explains():
+        if stays_bounded(own) and PathEvidence(own).explains() and _is_its_own(own.path):
             yield found
+
+
+def _is_its_own(path: Matrix) -> bool:
+    """Whether the last state is more than a constant, or than what the others leave of a total."""
+    basis = np.column_stack([np.ones(len(path)), path[:, :-1] / np.abs(path[:, :-1]).max(axis=0)])
+    left = path[:, -1] - basis @ np.linalg.lstsq(basis, path[:, -1])[0]
+    return bool(np.linalg.norm(left) > 1e-6 * np.linalg.norm(path[:, -1]))
 
 
 def _is_far_closer(new: Option, old: Option) -> bool:

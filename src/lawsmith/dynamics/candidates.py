@@ -14,7 +14,8 @@ FACTOR_SAVING = 1.5  # For each further term that a variable multiplies, as in x
 FLOW = "flow"  # Begins the key of a term that is stated once for all the equations that have it.
 # An amount loses nothing once it is gone; and a population gains nothing then, either.
 OVERDRAWN_COST, POPULATION_CREDIT = 3.0, 3.0
-COMPARTMENTS_CREDIT = 4.0  # For first-order steps alone, which is the commonest kind of network.
+# For a system that is all reactions; and more if all are of first order, as the commonest are.
+NETWORK_CREDIT, COMPARTMENTS_CREDIT = 1.5, 5.5
 SAME_SIZE = 1.08  # Coefficients that differ by more stay apart, even if the rows would allow one.
 
 
@@ -61,9 +62,12 @@ class Candidate(NamedTuple):
             )
             seen.update(piece.key for piece in filling)
         pieces = [piece for filling in self.fillings.values() for piece in filling]
-        is_linear = all(p.key[0] == FLOW and _is_first_order(p.formula) for p in pieces)
-        is_network = all(map(is_step, seen)) or (is_linear and len(seen) < len(pieces))
-        cost -= COMPARTMENTS_CREDIT * (len(seen) > 1 and is_network)
+        is_linked = all(key[0] == FLOW for key in seen) and 1 < len(seen) < len(pieces)
+        is_linear = is_linked and all(_is_first_order(p.formula) for p in pieces)
+        if is_linear or (len(seen) > 1 and all(map(is_step, seen))):
+            cost -= COMPARTMENTS_CREDIT
+        elif is_linked and all(map(_is_reaction, seen)):
+            cost -= NETWORK_CREDIT
         amounts = {*self.amounts.values()}
         return cost + sum(
             _amount_cost(self.fillings[h], s, amounts) for h, s in self.amounts.items()
@@ -104,10 +108,12 @@ class Candidate(NamedTuple):
         return Candidate(fillings, constants, self.amounts)
 
     def without_one(self) -> Iterator["Candidate"]:
-        for hole, own in self.fillings.items():
-            for k in range(len(own)):
-                yield self.with_filling(hole, own[:k] + own[k + 1 :])
+        """A reaction goes whole."""
         flows = Counter(p.key for own in self.fillings.values() for p in own if p.key[0] == FLOW)
+        for hole, own in self.fillings.items():
+            for k, piece in enumerate(own):
+                if not (_is_reaction(piece.key) and flows[piece.key] > 1):
+                    yield self.with_filling(hole, own[:k] + own[k + 1 :])
         for key in (key for key, count in flows.items() if count > 1):
             left = {h: tuple(p for p in own if p.key != key) for h, own in self.fillings.items()}
             yield self._replace(fillings=left)
@@ -145,9 +151,11 @@ class Candidate(NamedTuple):
 
 def is_step(key: tuple) -> bool:
     """Whether it is of a reaction in which one molecule becomes another, or goes."""
-    return (
-        key[0] == FLOW and [*map(type, key[1:])] == [tuple] * 2 and len(key[1]) == 1 >= len(key[2])
-    )
+    return _is_reaction(key) and len(key[1]) == 1 >= len(key[2])
+
+
+def _is_reaction(key: tuple) -> bool:
+    return key[0] == FLOW and [*map(type, key[1:])] == [tuple] * 2
 
 
 def _amount_cost(filling: Filling, symbol: str, amounts: set[str]) -> float:

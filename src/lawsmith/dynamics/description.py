@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from lawsmith.dynamics.expansion import collected
 from lawsmith.dynamics.names import Delay
 from lawsmith.dynamics.reactions import as_reactions
 from lawsmith.expression.formula import Formula, name
@@ -65,7 +66,10 @@ def statements(
         return name(names.symbol(state) + "[n+1]" * (names.is_map and state not in names.observed))
 
     pairs = sorted(zip(names.solved, rates, strict=True), key=lambda own: own[0] in names.observed)
-    return [Statement(left(s), rate.substituted(earlier), names.primes(s)) for s, rate in pairs]
+    return [
+        Statement(left(s), collected(rate).substituted(earlier), names.primes(s))
+        for s, rate in pairs
+    ]
 
 
 def is_still(system: System) -> bool:

@@ -1,9 +1,10 @@
-"""A rate multiplied out into its terms."""
+"""A rate multiplied out into its terms, and with its like terms added up."""
 
+from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
-from lawsmith.expression.formula import Formula
+from lawsmith.expression.formula import UNITY, Formula, constant, number, quotient, total
 
 MOST_TERMS = 40  # A product that would have more stays whole.
 
@@ -28,3 +29,14 @@ def expanded(formula: Formula) -> list[Product]:
         else:
             return terms
     return [Product(1, (formula,))]
+
+
+def collected(rate: Formula) -> Formula:
+    """Two reactions that use up one species are one term, once their constants are numbers."""
+    terms, sizes = expanded(rate), defaultdict[tuple, float](float)
+    for sign, factors in terms:
+        numbers = [factor for factor in factors if not factor.names]
+        sizes[tuple(f for f in factors if f.names)] += sign * constant(quotient([UNITY, *numbers]))
+    if len(sizes) == len(terms) or len(terms) > len(rate.parts):
+        return rate
+    return total(quotient([number(size), *rest]) for rest, size in sizes.items())

@@ -12,6 +12,7 @@ import pandas as pd
 from lawsmith.arrays import Matrix, Vector, norm
 from lawsmith.dynamics.course import course_of, index_of, start_of
 from lawsmith.dynamics.description import summary
+from lawsmith.dynamics.expansion import collected
 from lawsmith.dynamics.exporting import as_latex_system, export
 from lawsmith.dynamics.names import Names
 from lawsmith.dynamics.saving import to_dict
@@ -49,7 +50,7 @@ class OtherSystem:
 
     @property
     def complexity(self) -> int:
-        return sum(map(size, self.rates))
+        return sum(size(collected(rate)) for rate in self.rates)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,7 +162,7 @@ class System:
 
     @property
     def complexity(self) -> int:
-        return sum(map(size, self.rates))
+        return sum(size(collected(rate)) for rate in self.rates)
 
     @property
     def labels(self) -> dict[str, str]:

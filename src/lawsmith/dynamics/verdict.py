@@ -27,7 +27,7 @@ HELD_OUT_SHARE, PATTERN_ROWS = 0.25, 5000
 # A random walk is missed by one of its steps or more; noise, by 0.7. Short windows hide that.
 NOISE_SHARE, TELLING_ROWS = 0.75, 30
 EXPLAINED_SHARE, LAG_SHARES = 0.35, (0.0, 0.01, 0.03)  # The lags are of a window's length.
-NATS_PER_CONSTANT, CLOSE_SHARE, GIVEN_SHARE = 4.0, 0.04, 0.5
+NATS_PER_CONSTANT, CLOSE_SHARE, FOLLOWED_SHARE, GIVEN_SHARE = 4.0, 0.04, 0.25, 0.5
 
 
 class PathEvidence(NamedTuple):
@@ -187,4 +187,8 @@ def _explained(shot: Shot, is_given: bool) -> Mask:
         windows.is_whole or is_given
     )
     has_gained = gain > NATS_PER_CONSTANT * (1 + len(shot.field.words) / count)
-    return (has_gained & (is_noise | steps_are_known)) | (is_close & (spare > 2))
+    is_shown = (has_gained & (is_noise | steps_are_known)) | (is_close & (spare > 2))
+    # Once one state shows that there is a system, the others need only be followed.
+    return is_shown | (
+        is_shown.any() & windows.is_whole & (fit_share * left < FOLLOWED_SHARE * still)
+    )
