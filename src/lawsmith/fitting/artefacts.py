@@ -1,10 +1,12 @@
-"""Poles and spikes that the rows do not demand."""
+"""Poles, spikes and cancelling terms that the rows do not demand."""
+
+from itertools import combinations
 
 import numpy as np
 
-from lawsmith.arrays import Vector
+from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.program import CONSTANT, FACTOR, INDEX, KIND, PARENT, POWER, TERM, Program
-from lawsmith.expression.structure import TAN
+from lawsmith.expression.structure import RISE, TAN
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import ADJOINT, ARGUMENT, UNIT, VALUE, Objective
 
@@ -18,6 +20,8 @@ POLE_ROWS, POLE_QUANTILE = 5, 0.75  # Most of the rows nearest a real pole are a
 # Between two rows, a curve may leave the range that it has on all rows by this share of it.
 PROBES, OVERSHOOT = 8, 1.0
 CANCELLING = 1e11  # A term that is so much larger than the whole leaves few of its digits.
+# Two functions of so many times the curve's range, which leave this share, only imitate a slope.
+TWINS_SIZE, TWINS_LEFT = 30.0, 0.01
 HALVINGS = 24  # Of the way between two rows, towards a pole.
 LARGEST_JUMP = 0.05  # Of the curve's range, across a pole that cancels.
 # An equation of several columns that leaves this share of the variance is no law, and must be tame:
@@ -54,8 +58,7 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
             divisors.append((base, int(parent), node if kind == FACTOR else -1))
     if variance < EXACT:
         return False
-    terms = np.flatnonzero(nodes[:, KIND] == TERM).tolist()
-    if any(np.abs(effect(term)).max() > CANCELLING * np.abs(values).max() for term in terms):
+    if _cancels(nodes, planes):
         return True
     for base, term, node in divisors:
         is_pole = _is_unasked_pole(base, values, effect(term) ** 2 / variance)
@@ -67,6 +70,23 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
     is_loud = fit.objective.rows < ROWS and variance > LOUD_SHARE * rows.variance
     is_lawless = variance > LAWLESS_SHARE * rows.variance
     return bool(columns) and is_loud and _blows_up(fit.program, rows, values, is_lawless)
+
+
+def _cancels(nodes: Matrix, planes: Matrix) -> bool:
+    effects, values = planes[ADJOINT] * planes[VALUE], planes[ARGUMENT, -1]
+    sizes, factors = np.abs(effects).max(axis=1), np.flatnonzero(nodes[:, KIND] == FACTOR)
+    if (sizes[np.flatnonzero(nodes[:, KIND] == TERM)] > CANCELLING * np.abs(values).max()).any():
+        return True
+    for node in factors[nodes[factors, INDEX] == RISE]:  # 1 − exp(−u), where its term is largest.
+        strongest = np.abs(effects[int(nodes[node, PARENT])]).argmax()
+        if abs(planes[ARGUMENT, node, strongest]) < TWINS_LEFT:
+            return True
+    holders = np.unique(nodes[factors, PARENT]).astype(int)
+    return any(
+        nodes[one, PARENT] == nodes[other, PARENT]
+        and np.abs(effects[one] + effects[other]).max() < TWINS_LEFT * sizes[one]
+        for one, other in combinations(holders[sizes[holders] > TWINS_SIZE * np.ptp(values)], 2)
+    )
 
 
 def _is_spike(effect: Vector, residuals: Vector, variance: float) -> bool:

@@ -73,7 +73,9 @@ def likeliest_axis(data: Data, misses: Vector, values: Vector) -> tuple[Axis | N
         earlier, later, shares = series.links(np.ones(len(own), bool))
         earlier, later = earlier[shares > 0], later[shares > 0]
         ties = np.mean(axis.column(data)[first][earlier] == axis.column(data)[first][later])
-        ties += np.mean(own[earlier] == own[later])  # Copies of a row.
+        same = own[earlier] == own[later]  # Copies of a row, or only rounded alike.
+        inputs = (data.X[first[each[same]]] for each in (earlier, later))
+        ties += np.equal(*inputs).all(axis=1).sum() / max(len(same), 1)
         if not (ties <= MOST_TIES * axis.by_rank and _agreement(own[earlier], own[later]) > 0):
             continue
         if axis.feature is None:

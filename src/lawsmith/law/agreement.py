@@ -11,6 +11,7 @@ import numpy as np
 from lawsmith.arrays import Matrix, Vector, norm
 from lawsmith.expression.formula import Formula, values
 from lawsmith.fitting.data import Data
+from lawsmith.law.description import SURE
 from lawsmith.law.intervals import Refit
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def agreement(law: Law, data: Data) -> list[str]:
     rivals = [each for each in own.alternatives if each.kind == "rival" and each.probability]
     chances = np.cumsum([own.probability or 0, *(each.probability or 0 for each in rivals)])
     forms = [own.formula, *(each.formula for each in rivals)]
-    forms = forms[: int(np.searchsorted(chances, LIKELY * chances[-1])) + 1]
+    others = int(np.searchsorted(chances, LIKELY * chances[-1]))
+    forms = forms[: 1 + max(others, chances[0] < SURE)]
     refits = [
         Refit(own.right_side, own.free, own.covariance_root),
         *(each.refit for each in rivals),
@@ -45,8 +47,8 @@ def agreement(law: Law, data: Data) -> list[str]:
     found = []
     if len(counts) > 1 and used:
         found.append(
-            f"The target depends on {_names(used)}"
-            + f", and not on {_names(unused)}" * (0 < len(unused) < 9)
+            f"They all depend on {_names(used)}"
+            + f", and none on {_names(unused)}" * (0 < len(unused) < 9)
             + "."
         )
     typical = {
@@ -64,7 +66,7 @@ def agreement(law: Law, data: Data) -> list[str]:
         if np.isfinite((y := curves(x))[: len(forms)]).all():
             sound = np.isfinite(y).all(axis=1)
             said = _along(column, x, y[sound], ends[sound], len(forms), bool(law.by_group))
-            found += (f"It {text}{where}." for text in islice(said, 1))
+            found += (f"The target {text}{where}." for text in islice(said, 1))
     return found
 
 
@@ -87,7 +89,7 @@ def _along(
     if x[0] > 0 and is_signed[:forms].all() and not is_one_group:
         slopes = (np.diff(np.log(np.abs(y[is_signed]))) / np.diff(np.log(x)))[:, POINTS // 20 :]
         if np.ptp(slopes[:forms]) < SAME_EXPONENT and np.ptp(slopes[0]) < 1e-6:
-            middles = np.median(slopes, axis=1)
+            middles = np.median(slopes[np.ptp(slopes, axis=1) < SAME_EXPONENT], axis=1)
             yield f"goes as {title} to a power of {_span(middles.min(), middles.max(), '.2f')}"
     for word, places in (("peaks", y.argmax(axis=1)), ("is least", y.argmin(axis=1))):
         if ((places > 0) & (places < POINTS - 1))[:forms].all() and not is_one_group:

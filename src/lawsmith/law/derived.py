@@ -89,6 +89,9 @@ def derived(law: Estimates, texts: Iterable[str]) -> list[Derived]:
 
 def usual_values(formula: Formula, constants: Mapping[str, float]) -> Iterator[str]:
     """Of the shapes in a form that a search found, by the names that it gives their constants."""
+    # One that a label or a subject's column changes holds for no row, or only for some.
+    changed = {w for w in constants if any(other.startswith(f"{w}_") for other in constants)}
+    constants = {word: own for word, own in constants.items() if word not in changed}
     for term in formula.parts if formula.kind == "sum" else (formula,):
         roles = {re.sub(r"\d+$", "", word): word for word in term.names if word in constants}
         kinds = {node.kind for node in term.walk()}
