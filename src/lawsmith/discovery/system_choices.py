@@ -16,7 +16,14 @@ from lawsmith.dynamics.hidden import SimulatedSearch, with_hidden_state
 from lawsmith.dynamics.names import Delay, typical
 from lawsmith.dynamics.ranking import Entry, Ranking, Scores
 from lawsmith.dynamics.refinement import first_windows, is_exact, refitted, stays_bounded
-from lawsmith.dynamics.runs import MOST_RUNS, Option, as_the_runs_differ, differing, with_differing
+from lawsmith.dynamics.runs import (
+    MOST_RUNS,
+    Option,
+    as_the_runs_differ,
+    differing,
+    shortest,
+    with_differing,
+)
 from lawsmith.dynamics.selection import SystemSearch
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot
@@ -156,9 +163,7 @@ def _as_the_runs_differ(choice: SystemChoice) -> SystemChoice:
     if is_exact(best.shot) or not (best.shot.windows.is_whole or misfits):
         return choice
     options = [*map(as_the_runs_differ, (best, *(choice.leaders if misfits else ())))]
-    for option in options:
-        if differing(option.shot.keys) and option.beats(best):
-            best = option
+    best = shortest([best, *(own for own in options if differing(own.shot.keys))])
     return choice if best is choice.best else _among(best, options, choice)
 
 
@@ -202,9 +207,7 @@ def _with_varying_rates(choice: SystemChoice, varies: Sequence[str]) -> SystemCh
     if (best := freed(choice.best)) is choice.best:
         return choice
     options = [best, *map(freed, choice.leaders)]
-    for option in options[1:]:
-        best = option if option.beats(best) else best
-    return _among(best, options, choice)
+    return _among(shortest(options), options, choice)
 
 
 def _with_lags(series: Series, model: Model) -> tuple[Series, Model]:

@@ -30,8 +30,8 @@ from lawsmith.search.state import State
 LATE = "The time limit ended the search; more time may find a better system."
 RIVALS = "These rows cannot tell the rivals apart. A run from another start may."
 HIDDEN = (
-    "No system of the columns alone followed the rows, so it has a hidden state. Other hidden "
-    "states may do as well."
+    "No plain system of the columns alone followed the rows, so it has a hidden state. Other "
+    "hidden states may do as well."
 )
 
 

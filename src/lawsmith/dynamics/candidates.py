@@ -63,11 +63,10 @@ class Candidate(NamedTuple):
             seen.update(piece.key for piece in filling)
         pieces = [piece for filling in self.fillings.values() for piece in filling]
         is_linked = all(key[0] == FLOW for key in seen) and 1 < len(seen) < len(pieces)
-        is_linear = is_linked and all(_is_first_order(p.formula) for p in pieces)
-        if is_linear or (len(seen) > 1 and all(map(is_step, seen))):
+        if len(seen) > 1 and all(map(_is_reaction, seen)):
+            cost -= COMPARTMENTS_CREDIT if all(map(is_step, seen)) else NETWORK_CREDIT * is_linked
+        elif is_linked and all(_is_first_order(p.formula) for p in pieces):
             cost -= COMPARTMENTS_CREDIT
-        elif is_linked and all(map(_is_reaction, seen)):
-            cost -= NETWORK_CREDIT
         amounts = {*self.amounts.values()}
         return cost + sum(
             _amount_cost(self.fillings[h], s, amounts) for h, s in self.amounts.items()

@@ -24,6 +24,7 @@ STIFF_ROWS, STEPS_PER_ROW = 300, 2  # On more rows, a drawn system that is stiff
 MOTIF_SHARE, FOLLOWED, MOST_FILLINGS = 0.25, 3, 12
 FURTHER_DRAWS, SAME_OPTIMUM = 4, 0.002  # The second is in nats for each value.
 TRANSFER_COST = 0.5  # Nats, for standing in a second equation.
+SQUARE_COST = 6.0  # For the square of a hidden state, which no row shows to be one.
 CANNOT = (
     "The system cannot be integrated: it blows up, or is undefined, from every start that was "
     "tried. Give --start."
@@ -148,6 +149,7 @@ def terms_for(hole: str, form: Model, names: Names) -> list[Flow]:
     used, found = form.holes[hole].inputs, []
     for term, cost, _ in polynomial_terms(used, 2):
         symbols = [names.symbols[j] for j, power, _ in term.powers for _ in range(int(power))]
+        cost += SQUARE_COST * any(symbols.count(names.symbol(own)) > 1 for own in names.hidden)
         found.append(Flow(monomial(symbols), {hole: 1}, cost, (hole, *symbols)))
         if len(symbols) == 1 and term.powers[0].feature < len(names.carried):
             found.append(

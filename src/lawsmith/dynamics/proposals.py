@@ -65,7 +65,8 @@ class Part:
         self.windows, self.smooth, self.names = windows, smooth, windows.series.names
         self.state, self.used = form.holes[hole]
         self._is_amount = hole in present.amounts
-        self._others = [p for word, own in present.fillings.items() if word != hole for p in own]
+        others = (p for word, own in present.fillings.items() if word != hole for p in own)
+        self._others = [p for p in others if p.key[0] != FLOW]  # A flow is paid for once, whole.
         self._rng = np.random.default_rng(list(form.holes).index(hole))
         known = {word: total(p.formula for p in own) for word, own in present.fillings.items()}
         self._own, self._constants = known.pop(hole), typical(present.constants)

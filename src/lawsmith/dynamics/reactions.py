@@ -15,12 +15,10 @@ from lawsmith.expression.formula import Formula, call, constant, name, number, q
 from lawsmith.models.model import Model
 
 MOST_SPECIES = 6
-REACTION_COST, SPECIES_COST, PAIR_COST = (
-    1.0,
-    0.8,
-    1.0,
-)  # The second is times the log of their count.
+REACTION_COST, PAIR_COST = 1.0, 1.0
+SPECIES_COST = 0.8  # For each that takes part, times the log of their count.
 UNBALANCED_COST = 1.0  # For one that makes or destroys, since most only convert.
+LEAK_COST, STEADY = 3.0, 1.5  # For one that changes a total which the rows keep.
 CATALYST_COST = 1.5  # For a species that comes out as it went in.
 
 
@@ -32,8 +30,18 @@ def may_react(series: Series, form: Model) -> bool:
     return bool(is_plain and is_positive and 1 < len(names.states) <= MOST_SPECIES)
 
 
-def reactions(names: Names, form: Model) -> list[Flow]:
+def _keeps_its_total(series: Series) -> bool:
+    """Whether the sum of the states varies no more over a run than from row to row."""
+    totals = [
+        own[np.isfinite(own)] for own in (series.values[run].sum(axis=1) for run in series.spans())
+    ]
+    spread = sum(float(np.var(own)) * (len(own) - 1) for own in totals if len(own))
+    return spread < STEADY * sum(float(np.sum(np.diff(own) ** 2)) / 2 for own in totals)
+
+
+def reactions(series: Series, form: Model) -> list[Flow]:
     """Up to two molecules become up to two. An input may drive a source, or a step of one."""
+    names, leak_cost = series.names, LEAK_COST * _keeps_its_total(series)
     holes, count = list(form.holes), len(names.states)
     sides = [own for size in range(3) for own in combinations_with_replacement(range(count), size)]
     drives = [j for j in form.holes[holes[0]].inputs if j >= count]
@@ -50,6 +58,7 @@ def reactions(names: Names, form: Model) -> list[Flow]:
                 not (before and after)
             )
             cost += CATALYST_COST * any(holes[k] not in changes for k in before)
+            cost += leak_cost * (len(before) != len(after))
             term = monomial([names.symbols[k] for k in before + drive])
             found.append(Flow(term, changes, cost, (before + drive, after)))
     return found

@@ -1,7 +1,7 @@
 """Constants that differ between runs: freely, or at random between subjects."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,6 +47,13 @@ class Option(NamedTuple):
 
     def beats(self, other: "Option") -> bool:
         return self.shot.nats < np.inf and self.length(self.shot) < other.length(self.shot)
+
+
+def shortest(options: Sequence[Option]) -> Option:
+    """Judged by the richest, since a misfit's errors come in runs and would excuse it."""
+    sound = [own for own in options if own.shot.nats < np.inf] or options[:1]
+    judge = max(sound, key=lambda own: own.shot.unknowns).shot
+    return min(sound, key=lambda own: own.length(judge)) if sound[1:] else sound[0]
 
 
 def differing(keys: Iterable[str]) -> list[str]:

@@ -50,7 +50,7 @@ class SystemSearch(Ranking):
         guess[:, : len(least)] = np.fmax(guess[:, : len(least)], np.where(least > 0, least, np.nan))
         super().__init__(form, windows, guess if series.is_short else self.smooth.path, searcher)
         self._lists: dict[str, list[Filling]] = {hole: [] for hole in form.holes}
-        self._reactions = reactions(series.names, form) if may_react(series, form) else []
+        self._reactions = reactions(series, form) if may_react(series, form) else []
         self.best = self._first(self._by_slopes())
 
     def run(self, more: Series | None, earlier: Iterable[Candidate] = ()) -> list[Entry]:

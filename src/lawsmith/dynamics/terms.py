@@ -19,6 +19,7 @@ HALF_SATURATIONS = np.r_[np.geomspace(0.02, 3, 17), 6, 15]  # Of an input's larg
 HILL_POWERS = (1, 2, 3, 4)
 STEEP, STEEP_PLACES = 7.0, (0.02, 0.1, 0.25, 0.5, 0.75)  # For a switch. The places are quantiles.
 AMOUNT_WAVE_COST = 7.0  # Where every variable stays positive, none is likely to be an angle.
+BARE_ANGLE_COST = 3.0  # An angle seldom multiplies its own sine.
 E_FOLDS = (-9.0, -6.0, -4.0, -2.7, -1.7, -0.8, 0.8, 1.7, 3.0)  # Over its range.
 FORCING_COST, PHASE_COST = 5.0, 2.5
 POINTS_PER_CYCLE, MOST_CYCLES, CYCLE_STEP = 18, 50, 0.2  # A row has three points.
@@ -58,7 +59,9 @@ def rate_terms(table: Matrix, used: Sequence[int], functions: frozenset[int]) ->
     waves = [Factor(wave, _line(j)) for j in angles for wave in (SIN, COS)]
     odd = AMOUNT_WAVE_COST * bool(table[list(used)].min() > 0)
     for wave in waves:
-        yield from times((wave,), WAVE_COST + odd, WAVY, int(count <= SOME_VARIABLES))
+        for own in times((wave,), WAVE_COST + odd, WAVY, int(count <= SOME_VARIABLES)):
+            is_bare = wave.argument[0].powers == own.term.powers
+            yield own._replace(cost=own.cost + BARE_ANGLE_COST * is_bare)
     for pair in combinations(waves, 2) if count <= FEW_VARIABLES else ():
         yield from times(pair, 2 * WAVE_COST + choice, WAVY, 0)
     for (i, j), function in product(combinations(angles, 2), (SIN, COS)):
