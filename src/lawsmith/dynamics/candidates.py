@@ -16,6 +16,7 @@ FLOW = "flow"  # Begins the key of a term that is stated once for all the equati
 OVERDRAWN_COST, POPULATION_CREDIT = 3.0, 3.0
 # For a system that is all reactions; and more if all are of first order, as the commonest are.
 NETWORK_CREDIT, COMPARTMENTS_CREDIT = 1.5, 5.5
+SECOND_WAY_COST = 4.0  # A catalysed reaction beside the plain one mostly patches a misfit.
 SAME_SIZE = 1.08  # Coefficients that differ by more stay apart, even if the rows would allow one.
 
 
@@ -67,6 +68,7 @@ class Candidate(NamedTuple):
             cost -= COMPARTMENTS_CREDIT if all(map(is_step, seen)) else NETWORK_CREDIT * is_linked
         elif is_linked and all(_is_first_order(p.formula) for p in pieces):
             cost -= COMPARTMENTS_CREDIT
+        cost += SECOND_WAY_COST * _second_ways([key[1:] for key in seen if _is_reaction(key)])
         amounts = {*self.amounts.values()}
         return cost + sum(
             _amount_cost(self.fillings[h], s, amounts) for h, s in self.amounts.items()
@@ -155,6 +157,15 @@ def is_step(key: tuple) -> bool:
 
 def _is_reaction(key: tuple) -> bool:
     return key[0] == FLOW and [*map(type, key[1:])] == [tuple] * 2
+
+
+def _second_ways(reactions: list[tuple]) -> int:
+    """How many make or undo the same change as another, without being its reverse."""
+    ways, changes = {frozenset(own) for own in reactions}, set[frozenset]()
+    for before, after in ways:
+        one, other = Counter[int](before), Counter[int](after)
+        changes.add(frozenset(frozenset(own.items()) for own in (one - other, other - one)))
+    return len(ways) - len(changes)
 
 
 def _amount_cost(filling: Filling, symbol: str, amounts: set[str]) -> float:
