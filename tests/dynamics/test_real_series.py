@@ -235,3 +235,23 @@ def test_a_found_system_with_constants_by_run_says_how_sure_it_is(rng):
     frame["x"] = 5 * np.exp(-(0.3 + 0.1 * frame.run) * frame.t) + rng.normal(0, 0.05, 48)
     system = fit(frame, by="run", effort=0.1)
     assert system.by_group and 0.05 < system.probability < 1
+
+
+def test_an_epidemic_that_keeps_its_total_gets_its_reactions(rng):
+    def rates(_, x):
+        caught, ill, well = 0.9 * x[0] * x[2], 0.5 * x[1], 0.25 * x[2]
+        return [-caught, caught - ill, ill - well, well]
+
+    t = np.linspace(0, 30, 60)
+    path = solve_ivp(rates, (0, 30), [0.9, 0.05, 0.04, 0.01], t_eval=t, rtol=1e-9).y.T
+    frame = pd.DataFrame(path + rng.normal(0, 0.004, path.shape), columns=[*"SEIR"])
+    found = fit(frame.assign(t=t)).to_dict()["reactions"]
+    assert {own["reaction"] for own in found} == {"S + I → E + I", "E → I", "I → R"}
+
+
+def test_two_ways_out_of_a_state_are_printed_as_one_term(rng):
+    t = np.linspace(0, 8, 20)
+    gone = 10 * (1 - np.exp(-0.5 * t))
+    frame = pd.DataFrame({"A": 10 - gone, "B": 0.6 * gone, "C": 0.4 * gone})
+    system = fit(frame.assign(t=t), form="A' = -j*A - k*A; B' = j*A; C' = k*A")
+    assert str(system).startswith("A' = -0.5*A\n")

@@ -206,3 +206,12 @@ def test_the_published_values_of_r(lawsmith, reference_data):
     assert agrees(
         by_name(law("warpbreaks.csv", "breaks", looms, "--noise=poisson"))["b"], -0.206, 0.106
     )
+
+
+def test_rounded_values_that_repeat_keep_their_correlation(fitted, rng):
+    t = np.arange(120.0)
+    y = np.round(10 + drift(rng, t, 3) * 1.5)
+    assert np.mean(np.diff(y) == 0) > 0.2
+    law = fitted(pd.DataFrame({"t": t, "y": y}), "--form", "level")
+    lagged = np.corrcoef(y[1:], y[:-1])[0, 1]
+    assert law["noise"]["correlation"] == pytest.approx(lagged, abs=0.05)

@@ -126,6 +126,18 @@ def test_a_pole_that_cancels_is_no_surprise(top, surprises, rows_of, equation):
     assert has_artefact(Fit(equation(f"({top})/log(a/b)", rows), rows, 0)) == surprises
 
 
+@pytest.mark.parametrize(
+    ("text", "cancels"),
+    [
+        ("3000*exp(-0.5*a) - 3000*exp(-0.5004*a)", True),
+        ("3*exp(-0.3*a) - 3*exp(-0.9*a)", False),
+    ],
+)
+def test_exponentials_that_cancel_are_an_artefact(text, cancels, rows_of, equation):
+    rows = rows_of(text, noise=0.02)
+    assert has_artefact(Fit(equation(text, rows), rows, 0)) == cancels
+
+
 def test_a_rough_part_of_a_law_is_not_taken_for_noise(rng):
     X = rng.uniform(-10, 10, (600, 3))
     model = Ensemble(random_state=0).fit(X, 3 * X[:, 2] + np.cos(X[:, 0] * X[:, 1] + X[:, 2]))

@@ -66,7 +66,7 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
             return True
     columns = {rows.column_of(int(j)) for j in nodes[nodes[:, KIND] == POWER, INDEX]}
     if len(columns) == 1:
-        return _overshoots(fit.program, fit.objective.at_most(ROWS), columns.pop())
+        return _overshoots(fit.program, fit.objective.at_most(ROWS), columns.pop(), bool(divisors))
     is_loud = fit.objective.rows < ROWS and variance > LOUD_SHARE * rows.variance
     is_lawless = variance > LAWLESS_SHARE * rows.variance
     return bool(columns) and is_loud and _blows_up(fit.program, rows, values, is_lawless)
@@ -141,7 +141,7 @@ def _may_be_zero(column: Vector) -> bool:
     return bool(is_whole and 0.5 < column.min() < min(NEAR_ZERO, column.max() / 4))
 
 
-def _overshoots(program: Program, rows: Objective, column: int) -> bool:
+def _overshoots(program: Program, rows: Objective, column: int, may_have_pole: bool) -> bool:
     """On a fine grid along its one column. A pole that the rows demand may do as it likes."""
     order, count = np.argsort(rows.x[column]), rows.rows
     places = np.arange((count - 1) * PROBES + 1) / PROBES
@@ -150,6 +150,8 @@ def _overshoots(program: Program, rows: Objective, column: int) -> bool:
     at_rows = values[::PROBES]
     low, high = at_rows.min(), at_rows.max()
     outside = ~(np.abs(values - (low + high) / 2) <= (0.5 + OVERSHOOT) * (high - low) + 1e-9)
+    if not may_have_pole:
+        return bool(outside.any())
     gaps = np.unique(np.flatnonzero(outside) // PROBES)
     reach = np.abs(at_rows - np.median(at_rows))
     beside = [np.median(reach[max(gap - 2, 0) : gap + 4]) for gap in gaps]

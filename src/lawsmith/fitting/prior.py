@@ -56,6 +56,7 @@ VARYING_POWER_CREDIT = 4.0  # exp(n·log u) is one operation, uⁿ, and not two.
 STEEP_POWER, STEEP_COST = 6.0, 3.0  # A steeper one stands in for an exponential.
 # A column that is far from zero passes for a constant, and inside a wave it hides a phase.
 FAR_COST, FAR_WAVE_COST = 3.0, 10.0
+YEAR_COST, YEARS = 5.0, (1600, 2200)  # Nothing is in proportion to the date.
 CONSTANT_RANGE = 2.0  # In e-folds of a coefficient, units of an exponent, or half spans of a place.
 REPEAT_CREDIT = 1.5  # A spectrum with one Lorentzian is likely to have another.
 # Half a peak passes for a sigmoid, and part of a cycle for any bend.
@@ -118,10 +119,21 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
         waves = [f.argument for f in all_factors(equation) if f.function in (SIN, COS)]
         cost += FAR_WAVE_COST * sum(far in features(angle) for angle in waves)
         cost += FAR_COST * (bool(seen) and far in features(equation))
+        cost += YEAR_COST * _counts_from_year_zero(equation, far, rows)
     if any(map(is_number, equation)):
         line = as_line(equation)
         cost -= LEVEL_CREDIT * bool(seen or (line and line.is_straight))
     return cost + MIXTURE_COST * max(trends - 1, 0) * bool(seen)
+
+
+def _counts_from_year_zero(equation: Sum, far: int, rows: Objective) -> bool:
+    """Whether the column looks like calendar years, and is more than the slope of a line."""
+    terms = [term for term in equation if far in features((term,))]
+    is_slope = all((line := as_line((term,))) and line.is_straight for term in terms)
+    if not terms or (is_slope and any(map(is_number, equation))):
+        return False
+    years = np.abs(rows.x[far] * rows.scales[far])
+    return bool(YEARS[0] < years.min() and years.max() < YEARS[1])
 
 
 def stiffness(equation: Sum, information: Matrix, loss: float, rows: Objective) -> Vector | None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
@@ -65,9 +67,21 @@ def agreement(law: Law, data: Data) -> list[str]:
         ends = curves(column.high + far * np.array([1.0, 10.0]))
         if np.isfinite((y := curves(x))[: len(forms)]).all():
             sound = np.isfinite(y).all(axis=1)
-            said = _along(column, x, y[sound], ends[sound], len(forms), bool(law.by_group))
+            curves_at = x, y[sound], ends[sound], len(forms)
+            said = _along(column, *curves_at, bool(law.by_group), _if_freed(own, column))
             found += (f"The target {text}{where}." for text in islice(said, 1))
     return found
+
+
+def _if_freed(law: Law, column: Column) -> list[float]:
+    """The factors on a snapped exponent of the column that lie two errors from its free value."""
+    return [
+        (own.value + sign * own.stderr) / float(Fraction(str(own.snapped_to)))
+        for own in law.constants
+        if re.fullmatch(r"-?[\d.]+(/\d+)?", own.snapped_to or "")
+        and re.match(rf"exponent of .*\b{re.escape(column.symbol)}\b", own.name)
+        for sign in (-ERRORS, ERRORS)
+    ]
 
 
 def _within_errors(refit: Refit) -> Iterator[Formula]:
@@ -79,7 +93,13 @@ def _within_errors(refit: Refit) -> Iterator[Formula]:
 
 
 def _along(
-    column: Column, x: Vector, y: Matrix, ends: Matrix, forms: int, is_one_group: bool
+    column: Column,
+    x: Vector,
+    y: Matrix,
+    ends: Matrix,
+    forms: int,
+    is_one_group: bool,
+    freed: list[float],
 ) -> Iterator[str]:
     """From the most telling to the least. The first curves are the `forms` as fitted, which must
     agree; the others allow for their errors, and widen the ranges.
@@ -90,6 +110,7 @@ def _along(
         slopes = (np.diff(np.log(np.abs(y[is_signed]))) / np.diff(np.log(x)))[:, POINTS // 20 :]
         if np.ptp(slopes[:forms]) < SAME_EXPONENT and np.ptp(slopes[0]) < 1e-6:
             middles = np.median(slopes[np.ptp(slopes, axis=1) < SAME_EXPONENT], axis=1)
+            middles = np.append(middles, middles[0] * np.array(freed))
             yield f"goes as {title} to a power of {_span(middles.min(), middles.max(), '.2f')}"
     for word, places in (("peaks", y.argmax(axis=1)), ("is least", y.argmin(axis=1))):
         if ((places > 0) & (places < POINTS - 1))[:forms].all() and not is_one_group:

@@ -124,8 +124,12 @@ def _between(own: Constant | Derived) -> str:
     size = own.stderr if 0 < own.stderr < math.inf else abs(own.interval[1] - own.interval[0]) / 100
     ratio = abs(own.value) / size if 0 < size < math.inf and math.isfinite(own.value) else 0
     digits = min(max(int(math.log10(ratio + 1)) + 2, 3), 12)
-    low, high = (f"{end:.{digits}g}" if math.isfinite(end) else "open" for end in own.interval)
-    return f"{low} to {high}"
+
+    def shown(end: float) -> str:
+        text = f"{end:.{digits}g}" if math.isfinite(end) else "open"
+        return f"{float(text):.0f}" if "e+" in text and abs(end) < 1e6 else text
+
+    return " to ".join(dict.fromkeys(map(shown, own.interval)))
 
 
 def _is_lopsided(own: Constant) -> bool:

@@ -48,9 +48,9 @@ def remarks(fit: Estimate, errors: Errors, is_exact: bool) -> list[str]:
     notes, curve, data = [], fit.curve, fit.measured
     if fit.origin.held_out_share:
         notes.append(
-            "This is a regression, not a law: a sum of many slight effects predicted better than "
-            "any equation that was found. Its coefficients are shrunken towards zero, and their "
-            "errors ignore that and the choice of terms."
+            "This is a regression, not a law: no equation beat a sum of many slight effects by "
+            "more than the pick of thousands would by luck. Its coefficients are shrunken towards "
+            "zero, and their errors ignore that and the choice of terms."
         )
     if fault := fit.origin.contradicted:
         notes.append(
