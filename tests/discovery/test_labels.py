@@ -162,3 +162,10 @@ def test_counts_that_scatter_a_little_more_get_wider_errors(fitted):
     expected = np.sqrt(dispersion * (1 / frame.groupby("x").y.sum()).sum())
     assert 1.2 < dispersion < 1.6
     assert law["constants"][1]["stderr"] == pytest.approx(expected, rel=0.02)
+
+
+def test_a_column_goes_without_its_unit_beside_a_label(fitted):
+    dose, drug = np.tile(np.arange(1.0, 7), 2), np.repeat(["A", "B"], 6)
+    frame = pd.DataFrame({"dose (mM)": dose, "drug": drug, "y": 2 * dose + 3 * (drug == "B")})
+    law = fitted(frame, "--form", "y = a*dose + b*(drug == 'B')")
+    assert {c["name"]: c["value"] for c in law["constants"]} == pytest.approx({"a": 2, "b": 3})

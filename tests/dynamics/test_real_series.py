@@ -255,3 +255,10 @@ def test_two_ways_out_of_a_state_are_printed_as_one_term(rng):
     frame = pd.DataFrame({"A": 10 - gone, "B": 0.6 * gone, "C": 0.4 * gone})
     system = fit(frame.assign(t=t), form="A' = -j*A - k*A; B' = j*A; C' = k*A")
     assert str(system).startswith("A' = -0.5*A\n")
+
+
+def test_a_form_names_states_and_inputs_without_their_units():
+    t = np.linspace(0, 8, 20)
+    frame = pd.DataFrame({"t": t, "B (mg/L)": 6 * (t - 2 + 2 * np.exp(-t / 2)), "feed (mg/h)": t})
+    system = fit(frame, form="B' = j*feed - k*B", inputs=["feed (mg/h)"])
+    assert values(system) == approx({"j": 3, "k": 0.5}, rel=1e-4)

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from lawsmith.dynamics.names import Delay, Names, check_names
 from lawsmith.expression.formula import Formula, name
-from lawsmith.models.form import read_form, with_symbols
+from lawsmith.models.form import read_form, without_quotes
 from lawsmith.models.model import Hole, Model, parameters_of, with_numbers
+from lawsmith.quantities.units import stem_of
 
 GivenForm = str | Iterable[str] | Mapping[str, str] | None
 _RATE = re.compile(r"(\w+)\s*(['′″\"]*)|d(\^?2|²)?\s*(\w+)\s*/\s*d\s*\w+?\s*(?:\^?2|²)?")
+_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _NEXT = re.compile(r"(\w+)\s*[\[(]\s*\w+\s*\+\s*1\s*[\])]")
 _START = re.compile(r"(\w+)\s*[\[(]\s*(-?[\d.]+(?:e-?\d+)?)\s*[\])]")
 
@@ -31,11 +33,33 @@ def forms_in(given: GivenForm, names: Names) -> dict[str, list[Equation]]:
         given = [f"{symbol_of.get(str(s), s)}{marks[s]} = {rate}" for s, rate in given.items()]
     quoted = {own: symbol for own, symbol in symbol_of.items() if own != symbol}
     texts = [given] if isinstance(given, str) else [*(given or ())]
-    each = {text: _equations(with_symbols(text, quoted), names) for text in texts}
+    each = {text: _equations(without_quotes(text, quoted), names) for text in texts}
+    each = _with_stems(each, names)
     solved = [{own.state for own in equations if own.time is None} for equations in each.values()]
     if sum(map(len, solved)) > len(set().union(*solved)) or "?" in map(str.strip, texts):
         return each
     return {"; ".join(each): [own for equations in each.values() for own in equations]}
+
+
+def _with_stems(each: dict[str, list[Equation]], names: Names) -> dict[str, list[Equation]]:
+    """`B` is the column `B (mg/L)` where it could hardly be a constant."""
+    every = [own for equations in each.values() for own in equations]
+    words = {word for own in every for word in (own.state, *_NAME.findall(own.right))}
+    stems = [stem_of(column) for column in names.variables]
+    meant = {
+        stem: symbol
+        for column, symbol, stem in zip(names.variables, names.symbols, stems, strict=True)
+        if stems.count(stem) == 1 and stem not in names.symbols and symbol not in words
+        if column in names.inputs
+        or any(own.state == stem for own in every)
+        or words.isdisjoint(names.symbols)
+    }
+
+    def renamed(own: Equation) -> Equation:
+        right = _NAME.sub(lambda word: meant.get(word[0], word[0]), own.right)
+        return own._replace(state=meant.get(own.state, own.state), right=right)
+
+    return {text: [*map(renamed, equations)] for text, equations in each.items()}
 
 
 def _equations(text: str, names: Names) -> list[Equation]:

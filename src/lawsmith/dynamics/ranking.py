@@ -160,9 +160,7 @@ class Ranking:
 
     def _adopt(self, candidate: Candidate, shot: Shot) -> None:
         """It is taken, with its windows, if it beats the best in those."""
-        before, known = (self.windows, self.guess, self.entries, self.best), self.best.candidate
-        self.windows, self.guess = shot.windows, shot.path
-        self.entries = Leaderboard(score=self.length)
+        before, known = self._enter(shot), self.best.candidate
         self.best = self._fitted(candidate)
         if self.best.shot.nats < np.inf:
             self._rescale()
@@ -194,15 +192,20 @@ class Ranking:
         shorter = [of_each_size[n] for n in sorted(of_each_size) if n < len(self.best.shot.values)]
         followers = {id(e): e for e in (*ranked[:FOLLOWERS], *shorter[-FOLLOWERS // 2 :])}
         leaders = [entry.candidate for entry in followers.values() if entry is not self.best]
-        named = self.best.candidate.named(self._taken)
-        self.windows, self.guess, self.entries = (
-            shot.windows,
-            shot.path,
-            Leaderboard(score=self.length),
-        )
+        named, before = self.best.candidate.named(self._taken), self._enter(shot)
         self.best = self._fitted(named.at(shot.constants, self.form), 25)
+        if self.best.shot.nats == np.inf:  # It was at the edge of what can be integrated.
+            self.windows, self.guess, self.entries, self.best = before
+            return
         self._rescale()
         self._challenge(leaders)
+
+    def _enter(self, shot: Shot) -> tuple[Windows, Matrix, Leaderboard, Entry]:
+        """Starts afresh in its windows, and gives what there was before."""
+        before = self.windows, self.guess, self.entries, self.best
+        self.windows, self.guess = shot.windows, shot.path
+        self.entries = Leaderboard(score=self.length)
+        return before
 
     def _patterned(self) -> Mask:
         limit = CORRELATED + 1 / np.sqrt(self.windows.counts)

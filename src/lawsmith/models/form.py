@@ -53,7 +53,8 @@ def read_form(
 
     # In a ?, a column of labels stands for all of its levels.
     sets = {w: [symbol_of[n] for n in levels if levels[n].column == c] for c, w in words.items()}
-    plain = with_symbols(without_comparisons(text, indicator), words | symbol_of)
+    plain = without_comparisons(text, indicator)
+    plain = with_symbols(plain, words | symbol_of, [symbol_of[level] for level in levels])
     plain, holes = _with_holes(plain, symbols, sets)
     *sides, last = plain.split("=")
     if len(sides) > 1:
@@ -199,19 +200,23 @@ def target_values(
     return formula.values(solved, {**columns, "left side": sides}, len(sides))
 
 
-def with_symbols(text: str, symbol_of: Mapping[str, str]) -> str:
+def with_symbols(text: str, symbol_of: Mapping[str, str], levels: Collection[str] = ()) -> str:
+    return _with_stems(without_quotes(text, symbol_of), symbol_of, levels)
+
+
+def without_quotes(text: str, symbol_of: Mapping[str, str]) -> str:
     """A column whose name is no identifier is written in quotes or backticks."""
     for column in sorted(symbol_of, key=len, reverse=True):
         for quote in "\"'`":
             text = text.replace(f"{quote}{column}{quote}", f" {symbol_of[column]} ")
-    return _with_stems(text, symbol_of)
+    return text
 
 
-def _with_stems(text: str, symbol_of: Mapping[str, str]) -> str:
+def _with_stems(text: str, symbol_of: Mapping[str, str], levels: Collection[str]) -> str:
     """`dose` is the column `dose (nM)` where it could hardly be a constant: as the argument of a
-    named form or a ?, or in a form that names no column otherwise.
+    named form or a ?, or in a right side that names no column of numbers otherwise.
     """
-    stems, words = Counter(map(stem_of, symbol_of)), _WORD.findall(text)
+    stems, words = Counter(map(stem_of, symbol_of)), _WORD.findall(text.rpartition("=")[2])
     own = {stem_of(c): s for c, s in symbol_of.items() if stems[stem_of(c)] == 1}
     own = {
         stem: symbol
@@ -222,8 +227,9 @@ def _with_stems(text: str, symbol_of: Mapping[str, str]) -> str:
     def replaced(part: str) -> str:
         return _WORD.sub(lambda word: own.get(word[0], word[0]), part)
 
-    if len(words) > 1 and not {*words} & {*symbol_of.values()}:
-        return replaced(text)
+    if len(words) > 1 and not {*words} & {*symbol_of.values()} - {*levels}:
+        left, sign, right = text.rpartition("=")
+        return left + sign + replaced(right)
     return _ARGUMENTS.sub(lambda found: replaced(found[0]), text)
 
 
