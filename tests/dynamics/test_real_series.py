@@ -262,3 +262,12 @@ def test_a_form_names_states_and_inputs_without_their_units():
     frame = pd.DataFrame({"t": t, "B (mg/L)": 6 * (t - 2 + 2 * np.exp(-t / 2)), "feed (mg/h)": t})
     system = fit(frame, form="B' = j*feed - k*B", inputs=["feed (mg/h)"])
     assert values(system) == approx({"j": 3, "k": 0.5}, rel=1e-4)
+
+
+def test_cultures_that_differ_only_in_speed_share_their_capacity(rng):
+    t, rates = np.tile(np.arange(13.0), 4), np.array([0.6, 0.75, 0.9, 1.05])
+    n = 10 / (1 + 24 * np.exp(-np.repeat(rates, 13) * t)) + rng.normal(0, 0.08, 52)
+    system = fit(pd.DataFrame({"t": t, "n": n, "well": np.repeat([*"abcd"], 13)}), "well")
+    assert not system.names.hidden
+    assert [c.value for c in system.constants if c.group] == approx(rates, rel=0.06)
+    assert [c.value for c in system.constants if not c.group] == approx([0.1], rel=0.02)

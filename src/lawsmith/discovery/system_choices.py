@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lawsmith.arrays import Matrix, Vector
+from lawsmith.arrays import Vector
 from lawsmith.discovery.posterior import Posterior
 from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.delays import likeliest_lag
@@ -23,6 +23,7 @@ from lawsmith.dynamics.runs import (
     differing,
     shortest,
     with_differing,
+    with_own_pace,
 )
 from lawsmith.dynamics.selection import SystemSearch
 from lawsmith.dynamics.series import Series
@@ -41,6 +42,7 @@ RIVALS, DIFFERING_FORMS, COARSE_ROWS = 3, 4, 25
 TELLING_LAG = 0.8  # Of the misfit without it.
 HIDING_STATES, HIDING_ROWS = 3, 3000  # With more, no hidden state is looked for.
 HIDDEN_COST, DELAY_COST, CONTRIVED = 3.0, 2.0, 7.5  # Nats. The last is of one state's rate.
+BENT_SYSTEM = 15.0  # Nats. A longer one may follow each run by magnifying its start.
 LEAST_GAIN = 0.5  # The share of the squared errors that a wider model may leave.
 
 T = TypeVar("T", Entry, Option)
@@ -162,7 +164,11 @@ def _as_the_runs_differ(choice: SystemChoice) -> SystemChoice:
     best, misfits = choice.best, _misfits(choice.best.shot)
     if is_exact(best.shot) or not (best.shot.windows.is_whole or misfits):
         return choice
-    options = [*map(as_the_runs_differ, (best, *(choice.leaders if misfits else ())))]
+    options = [as_the_runs_differ(best)]
+    if misfits or options[0] is not best or best.structure > BENT_SYSTEM:
+        options += map(as_the_runs_differ, choice.leaders)
+    paced = (each for own in (best, *choice.leaders) for each in with_own_pace(own))
+    options += (own for own in map(as_the_runs_differ, paced) if differing(own.shot.keys))
     best = shortest([best, *(own for own in options if differing(own.shot.keys))])
     return choice if best is choice.best else _among(best, options, choice)
 
@@ -268,13 +274,15 @@ def _with_hidden(
     with suppress(ValueError):
         search = SimulatedSearch(hiding, model, searcher, seeds, weights)
         own = (found := _choice(search, search.run(), cost)).best.shot
-        if stays_bounded(own) and PathEvidence(own).explains() and _is_its_own(own.path):
+        if stays_bounded(own) and PathEvidence(own).explains() and _is_its_own(own):
             yield found
 
 
-def _is_its_own(path: Matrix) -> bool:
+def _is_its_own(shot: Shot) -> bool:
     """Whether the last state is more than a constant, or than what the others leave of a total."""
-    basis = np.column_stack([np.ones(len(path)), path[:, :-1] / np.abs(path[:, :-1]).max(axis=0)])
+    path, runs = shot.path, shot.windows.series.runs
+    levels = runs[:, None] == np.unique(runs)
+    basis = np.hstack([levels, path[:, :-1] / np.abs(path[:, :-1]).max(axis=0)])
     left = path[:, -1] - basis @ np.linalg.lstsq(basis, path[:, -1])[0]
     return bool(np.linalg.norm(left) > 1e-6 * np.linalg.norm(path[:, -1]))
 

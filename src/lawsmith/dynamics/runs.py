@@ -1,17 +1,19 @@
 """Constants that differ between runs: freely, or at random between subjects."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from lawsmith.arrays import Matrix, Vector
+from lawsmith.dynamics.expansion import expanded
 from lawsmith.dynamics.names import by_run, word_and_run
 from lawsmith.dynamics.refinement import correlations, refitted
 from lawsmith.dynamics.shooting import EXACT_ERROR, Shot
 from lawsmith.dynamics.verdict import deviations
+from lawsmith.expression.formula import name, negated, quotient, total
 from lawsmith.fitting.arrow import inverse
 
 MOST_RUNS, MOST_DIFFERING = 200, 6
@@ -63,6 +65,21 @@ def differing(keys: Iterable[str]) -> list[str]:
 def with_differing(shot: Shot, words: Collection[str]) -> Shot:
     constants = by_run(shot.constants, words, shot.windows.series.run_count)
     return Shot(shot.rates, constants, shot.windows, shot.path, 20, bounds=shot.bounds)
+
+
+def with_own_pace(option: Option) -> Iterator[Option]:
+    """One found rate with a constant before it all, so that runs may differ in speed alone."""
+    shot, (rate, *others) = option.shot, option.shot.rates
+    terms, values = expanded(rate), shot.constants
+    words = [term.factors[0].value for term in terms]
+    if others or option.given or len(terms) < 2 or len({*words} & values.keys()) < len(terms):
+        return
+    k = min(range(len(terms)), key=lambda k: [f.kind for f in terms[k].factors] != ["name"] * 2)
+    parts = [quotient(term.factors[j == k :]) for j, term in enumerate(terms)]
+    inside = total(own if t.sign > 0 else negated(own) for t, own in zip(terms, parts, strict=True))
+    values |= {word: values[word] / values[words[k]] for word in words if word != words[k]}
+    rates = [quotient([name(words[k]), inside])]
+    yield option._replace(shot=Shot(rates, values, shot.windows, shot.path, 0, bounds=shot.bounds))
 
 
 def as_the_runs_differ(option: Option) -> Option:
