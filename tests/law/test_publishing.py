@@ -51,7 +51,14 @@ def test_a_profile_ends_where_the_f_test_does(fitted, rising):
 def test_an_end_that_the_rows_do_not_fix_is_open(lawsmith, fitted):
     frame = pd.DataFrame({"x": T, "y": 10 * T / (40 + T) + 0.08 * (-1) ** T})
     law = fitted(frame, "--form", "V*x/(K + x)", *PLAIN)
-    assert by_name(law["constants"])["K"]["interval"][1] is None
+
+    def squares(K):
+        return np.linalg.lstsq((T / (K + T))[:, None], frame.y)[1][0]
+
+    K = by_name(law["constants"])["K"]
+    allowed = squares(K["value"]) * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    lower = optimize.brentq(lambda own: squares(own) - allowed, 1, K["value"])
+    assert K["interval"] == [pytest.approx(lower, rel=2e-3), None]
     assert " to open)" in lawsmith("fit", "table.csv", "--target", "y", "--form", "V*x/(K + x)").out
 
 

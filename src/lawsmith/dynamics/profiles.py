@@ -10,7 +10,7 @@ from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.verdict import freedom, reach_of
 from lawsmith.fitting.arrow import inverse
 from lawsmith.inference.constants import Constant
-from lawsmith.inference.profiles import MOST_CONSTANTS, MOST_ON_REQUEST, STUCK, crossing
+from lawsmith.inference.profiles import MOST_CONSTANTS, MOST_ON_REQUEST, STUCK, first_crossing
 
 MOST_CELLS = 4000  # Values times constants. Beyond it, profiles are made on request.
 CLOSE, STEPS = 0.01, 12
@@ -45,7 +45,8 @@ def with_intervals(constants: Sequence[Constant], shot: Shot, is_asked: bool) ->
             return found
 
         edge = (shot.limits[int(guess > 0), k] - shot.values[k]) / guess
-        return float(shot.values[k] + guess * crossing(statistic, edge, CLOSE, STEPS))
+        share = first_crossing(statistic, edge, -shot.values[k] / guess, CLOSE, STEPS)
+        return float(shot.values[k] + guess * share)
 
     def with_interval(k: int, own: Constant) -> Constant:
         reach = reach_of(shot) * own.stderr

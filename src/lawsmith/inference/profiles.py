@@ -100,13 +100,24 @@ def _end(curve: Curve, k: int, guess: float, allowed: float) -> float:
         inside = (share, best) if found < 1 else inside
         return found
 
-    return value + guess * crossing(statistic, edge)
+    return value + guess * first_crossing(statistic, edge, -value / guess)
 
 
-def crossing(
-    rising: Callable[[float], float], edge: float, close: float = CLOSE, steps: int = STEPS
-) -> float:
-    """Where a function that begins at 0, with a slope near 1, reaches 1; infinite if never."""
+def first_crossing(
+    rising: Callable[[float], float], edge: float, zero: float,
+    close: float = CLOSE, steps: int = STEPS,
+) -> float:  # fmt: skip
+    """Where a function that begins at 0, with a slope near 1, reaches 1; infinite if never.
+
+    It halts just before the constant's `zero`, beyond which another branch may fit again.
+    """
+    halt = zero * (1 - 1e-3)
+    if 0 < halt < edge and (found := _crossing(rising, halt, close, steps)) < halt:
+        return found
+    return _crossing(rising, edge, close, steps)
+
+
+def _crossing(rising: Callable[[float], float], edge: float, close: float, steps: int) -> float:
     low, high, share = (0.0, 0.0), (math.inf, math.inf), min(1.0, edge)
     for step in range(steps):
         if abs((own := rising(share)) - 1) < close:

@@ -129,7 +129,8 @@ def _between(own: Constant | Derived) -> str:
         text = f"{end:.{digits}g}" if math.isfinite(end) else "open"
         return f"{float(text):.0f}" if "e+" in text and abs(end) < 1e6 else text
 
-    return " to ".join(dict.fromkeys(map(shown, own.interval)))
+    low, high = map(shown, own.interval)
+    return "open at both ends" if low == high == "open" else f"{low} to {high}"
 
 
 def _is_lopsided(own: Constant) -> bool:
