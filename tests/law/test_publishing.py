@@ -302,3 +302,10 @@ def test_nested_forms_are_tested_in_groups_and_with_subjects(lawsmith, root, opt
 def test_a_value_of_a_form_that_lost_does_not_cost_the_fit(fitted, rising):
     law = fitted(rising, "--form", "rise(t)", "--form", "b*t", "--derive", "twice = 2*b")
     assert "constants of another form" in law["notes"][-1]
+
+
+def test_a_curve_that_hardly_bends_is_not_fitted_by_rounding_errors(fitted):
+    frame = pd.DataFrame({"x": T, "y": 10 * T / (40 + T) + 0.08 * (-1) ** T})
+    law = fitted(frame, "--form", "V*(1 - exp(-x/tau))", *PLAIN)
+    best = optimize.curve_fit(lambda x, V, tau: -V * np.expm1(-x / tau), T, frame.y, [8, 30])[0]
+    assert by_name(law["constants"])["tau"]["value"] == pytest.approx(best[1], rel=1e-3)

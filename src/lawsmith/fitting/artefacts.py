@@ -72,10 +72,16 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
     return bool(columns) and is_loud and _blows_up(fit.program, rows, values, is_lawless)
 
 
+def loses_its_digits(nodes: Matrix, planes: Matrix) -> bool:
+    terms = np.flatnonzero(nodes[:, KIND] == TERM)
+    largest = np.abs(planes[ADJOINT, terms] * planes[VALUE, terms]).max()
+    return bool(largest > CANCELLING * np.abs(planes[ARGUMENT, -1]).max())
+
+
 def _cancels(nodes: Matrix, planes: Matrix) -> bool:
     effects, values = planes[ADJOINT] * planes[VALUE], planes[ARGUMENT, -1]
     sizes, factors = np.abs(effects).max(axis=1), np.flatnonzero(nodes[:, KIND] == FACTOR)
-    if (sizes[np.flatnonzero(nodes[:, KIND] == TERM)] > CANCELLING * np.abs(values).max()).any():
+    if loses_its_digits(nodes, planes):
         return True
     for node in factors[nodes[factors, INDEX] == RISE]:  # 1 − exp(−u), where its term is largest.
         strongest = np.abs(effects[int(nodes[node, PARENT])]).argmax()

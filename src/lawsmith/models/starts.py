@@ -10,6 +10,7 @@ from lawsmith.arrays import Matrix, Vector
 from lawsmith.expression.formula import values as values_of
 from lawsmith.expression.program import FACTOR, INDEX, KIND
 from lawsmith.expression.structure import COS, SIN, TAN
+from lawsmith.fitting.artefacts import loses_its_digits
 from lawsmith.fitting.budget import Budget
 from lawsmith.fitting.least_squares import Fit
 from lawsmith.fitting.objective import ARGUMENT, Objective
@@ -87,12 +88,12 @@ def _least_squares(
     fits = [Fit(program.at(draw), few, 0) for draw in draws if not budget.is_late]
     waves = [k for k, word in enumerate(curve.constants) if word in inside_waves(curve.form)]
     for count, steps in HEATS:
-        leaders = list(islice(filterfalse(_is_aliased, sorted(fits, key=lambda f: f.loss)), count))
+        leaders = list(islice(filterfalse(_is_spurious, sorted(fits, key=lambda f: f.loss)), count))
         if waves and leaders and not budget.is_late:
             leaders += _tuned(leaders[0], waves, curve)[: count // 4]
         fits = [Fit(fit.program, few, steps, 1e-10) for fit in leaders if not budget.is_late]
-    fits = list(filterfalse(_is_aliased, fits))
-    first = fits[0] if fits and not given and _is_aliased(first) else first
+    fits = list(filterfalse(_is_spurious, fits))
+    first = fits[0] if fits and not given and _is_spurious(first) else first
     lowest = min(fit.loss for fit in (first, *fits))
     if lowest == np.inf:
         raise ValueError(
@@ -141,17 +142,21 @@ def _tuned(fit: Fit, waves: list[int], curve: Curve) -> list[Fit]:
             start = fit.program.at(np.where(np.arange(len(values)) == k, value, values))
             fits.append(Fit(start, rows, 0))
     return list(
-        islice(filterfalse(_is_aliased, sorted(fits, key=lambda fit: fit.loss)), FREQUENCIES // 10)
+        islice(filterfalse(_is_spurious, sorted(fits, key=lambda fit: fit.loss)), FREQUENCIES // 10)
     )
 
 
-def _is_aliased(fit: Fit) -> bool:
-    """Whether a wave turns by over half a cycle from row to row, where a slower one would do."""
-    nodes, rows = fit.program.nodes, fit.objective
-    waves = (nodes[:, KIND] == FACTOR) & np.isin(nodes[:, INDEX], (SIN, COS, TAN))
-    if not waves.any() or fit.loss == np.inf:
+def _is_spurious(fit: Fit) -> bool:
+    """Whether it fits by its rounding errors, or by a wave that turns by over half a cycle from row
+    to row, where a slower one would do.
+    """
+    if fit.loss == np.inf:
         return False
-    angles = np.sort(rows.linearised(fit.program)[0][ARGUMENT, :-1][waves])
+    nodes, planes = fit.program.nodes, fit.objective.linearised(fit.program)[0]
+    if loses_its_digits(nodes, planes):
+        return True
+    waves = (nodes[:, KIND] == FACTOR) & np.isin(nodes[:, INDEX], (SIN, COS, TAN))
+    angles = np.sort(planes[ARGUMENT, :-1][waves])
     return any(np.quantile(gaps[gaps > 0], 0.1) > np.pi for gaps in np.diff(angles) if gaps.any())
 
 
@@ -163,7 +168,7 @@ def _hopped(fit: Fit, draws: Matrix, budget: Budget, rng: np.random.Generator) -
             break
         start = np.where(rng.permutation(count) < 2, draw, list(fit.program.constants.values()))
         other, failures = Fit(fit.program.at(start), fit.objective, HOP_STEPS, 1e-6), failures + 1
-        if other.loss < fit.loss * (1 - LEAST_GAIN) - 1e-28 and not _is_aliased(other):
+        if other.loss < fit.loss * (1 - LEAST_GAIN) - 1e-28 and not _is_spurious(other):
             fit, failures = other, 0
     return fit
 
