@@ -309,3 +309,10 @@ def test_a_curve_that_hardly_bends_is_not_fitted_by_rounding_errors(fitted):
     law = fitted(frame, "--form", "V*(1 - exp(-x/tau))", *PLAIN)
     best = optimize.curve_fit(lambda x, V, tau: -V * np.expm1(-x / tau), T, frame.y, [8, 30])[0]
     assert by_name(law["constants"])["tau"]["value"] == pytest.approx(best[1], rel=1e-3)
+
+
+def test_a_drop_between_two_doses_has_its_ec50_between_them(fitted):
+    dose = np.repeat([0.01, 0.03, 0.1, 0.3, 1, 3, 10], 3)
+    y = 100 * (dose < 0.5) + np.tile([-3.0, 0, 3], 7)
+    law = fitted(pd.DataFrame({"dose": dose, "y": y}), "--form", "hill(dose)", *PLAIN)
+    assert by_name(law["constants"])["ec50"]["interval"] == pytest.approx([0.3, 1], rel=0.05)

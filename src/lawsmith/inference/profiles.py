@@ -22,7 +22,8 @@ from lawsmith.models.grouped import GroupCurve
 MOST_CONSTANTS, MOST_CELLS = 16, 20_000
 MOST_ON_REQUEST = 200
 STEPS, CLOSE = 40, 2e-4  # The second is relative, of the statistic.
-STUCK = 0.25  # Of Student's interval. A shorter profile ran into where the form is undefined.
+STUCK = 0.25  # Of Student's interval. A shorter profile must not have met an undefined form.
+WILD = 1e3  # An error of so many times the value is no guide to where a profile ends.
 FURTHEST = 1e7  # In errors. An end that lies further is open.
 
 
@@ -41,8 +42,12 @@ def with_intervals(constants: Sequence[Constant], fit: Estimate, errors: Errors)
         reach = float(own.stderr * factor)
         if dense and k < len(root) and 1e-9 * abs(own.value) < own.stderr < math.inf:
             # Whatever has widened its error raises the rise in deviance that it is allowed.
-            low, high = (_end(dense, k, side * reach, reach / norm(root[k])) for side in (-1, 1))
-            if high - low > STUCK * 2 * reach:
+            allowed, step = reach / norm(root[k]), reach
+            if reach > WILD * abs(own.value) > 0:
+                step = abs(own.value)
+            ends = (_end(dense, k, side * step, allowed) for side in (-1, 1))
+            (low, high), is_defined = zip(*ends, strict=True)
+            if all(is_defined) or high - low > STUCK * 2 * reach:
                 return replace(own, ends=(float(low), float(high)), interval_kind="profile")
         return replace(own, ends=(own.value - reach, own.value + reach))
 
@@ -72,8 +77,10 @@ def _dense(fit: Estimate, count: int) -> Curve | None:
     return Curve.of(curve.form.substituted(sums), values, [*curve.symbols, *groups], rows, bounds)
 
 
-def _end(curve: Curve, k: int, guess: float, allowed: float) -> float:
-    """Where the root of the rise in deviance reaches `allowed`, on the side of the `guess`."""
+def _end(curve: Curve, k: int, guess: float, allowed: float) -> tuple[float, bool]:
+    """Where the root of the rise in deviance reaches `allowed`, on the side of the `guess`; and
+    whether the form was defined all the way.
+    """
     rows, (word, value) = curve.objective, list(curve.constants.items())[k]
     least, at = rows.deviance(curve.values, curve.values), np.array([*curve.constants.values()])
     root = inverse_root(curve.triangle()[:-1, :-1])[0]
@@ -81,10 +88,10 @@ def _end(curve: Curve, k: int, guess: float, allowed: float) -> float:
     edge = (curve.bounds.get(word, (-math.inf, math.inf))[guess > 0] - value) / guess
     others = {w: node for w, node in curve.program.parameters.items() if w != word}
     bounds = {w: own for w, own in curve.bounds.items() if w != word}
-    inside = 0.0, at
+    inside, is_defined = (0.0, at), True
 
     def statistic(share: float) -> float:
-        nonlocal inside
+        nonlocal inside, is_defined
         found, best = math.inf, at
         for start in (inside[1] + trend * (share - inside[0]) * guess, inside[1].copy()):
             start[k] = value + share * guess
@@ -98,9 +105,10 @@ def _end(curve: Curve, k: int, guess: float, allowed: float) -> float:
             if abs(found - share) < 0.2:  # As straight as this, it needs no second start.
                 break
         inside = (share, best) if found < 1 else inside
+        is_defined &= found < math.inf or bool(np.isfinite(fitted.values).all())
         return found
 
-    return value + guess * first_crossing(statistic, edge, -value / guess)
+    return value + guess * first_crossing(statistic, edge, -value / guess), is_defined
 
 
 def first_crossing(

@@ -299,6 +299,8 @@ def with_error(value: float, error: float) -> str:
         return f"{value:.6g} (the rows do not fix it)"
     if error <= 1e-10 * abs(value):
         return f"{value:.11g} ± {error:.1g}"
+    if error > 10 * abs(value) > 0:  # Its place would leave nothing of the value.
+        return f"{value:.2g} ± {error:.2g}"
     last, first = math.floor(math.log10(error)) - 1, math.floor(math.log10(max(abs(value), error)))
     if -4 <= first < 6:
         return " ± ".join(f"{round(each, -last):.{max(-last, 0)}f}" for each in (value, error))
