@@ -169,6 +169,12 @@ def test_limits_get_the_tobit_likelihood(fitted, rng, noise):
     assert model.constants_["value"].tolist() == pytest.approx(found[:2])
 
 
+@pytest.mark.parametrize("word", ["BLQ", "< LOD", "lloq"])
+def test_a_limit_without_its_number_is_asked_for(lawsmith, word):
+    pd.DataFrame({"x": range(8), "y": [word, *range(1, 8)]}).to_csv("table.csv", index=False)
+    assert "such as <0.5" in lawsmith("fit", "table.csv", "--target", "y").err
+
+
 def test_a_search_sees_through_a_limit(fitted, rng):
     x = np.linspace(0, 10, 60)
     y = 2 * x + 1 + rng.normal(0, 0.8, 60)

@@ -104,10 +104,11 @@ def in_file(law: Law, selection: Selection) -> Law:
     groups, own = law.groups and placed(law.groups), law.subjects
     subjects = own and replace(own, known=placed(own.known))
     law = replace(law, target=target, features=tuple(features), groups=groups, subjects=subjects)
-    # A better hint has been given for a column by which the residuals cluster.
+    # No hint for a label that the equation uses, or that has a better one since residuals cluster.
     hinted = [
         name for name in selection.labels if any(f'--subject "{name}"' in n for n in law.notes)
     ]
+    hinted += [column.level.column for column in law.mentioned if column.level]
     return law.noted(*(n for n in selection.notes if not any(f'--by "{c}"' in n for c in hinted)))
 
 

@@ -9,11 +9,18 @@ from lawsmith.quantities.detection_limits import LIMIT, limit_sides
 from lawsmith.tables.cells import Cells
 from lawsmith.tables.table import Table
 
+UNSTATED_LIMIT = r"[<>≤≥]?\s*(?:[lu]?lo[dq]|[ab]lo?q|bql|bdl)"
+
 
 def with_limits(table: Table, name: str) -> tuple[Table, Vector, Indices]:
     """The table with that column's signs taken off; its values; and each row's side."""
     cells, sides = table.columns[name], np.zeros(len(table.lines), int)
     own = limit_sides(text := cells.where("text"))
+    if len(unstated := text[text.str.fullmatch(UNSTATED_LIMIT, case=False)]):
+        raise ValueError(
+            f'{table.place(unstated.index[0], name)}: "{unstated.iloc[0]}" does not say what the '
+            "limit is. Write it as a number, such as <0.5."
+        )
     if not own.any():
         return table, table.values(name), sides
     lines = text.index[own != 0]
