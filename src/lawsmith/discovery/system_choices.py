@@ -3,56 +3,36 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from lawsmith.arrays import Vector
-from lawsmith.discovery.posterior import Posterior
+from lawsmith.discovery.met_systems import SystemChoice, choice_of, misfits_in
+from lawsmith.discovery.run_effects import by_the_runs, with_varying_rates
 from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.delays import likeliest_lag
-from lawsmith.dynamics.expansion import Product, expanded
 from lawsmith.dynamics.hidden import SimulatedSearch, with_hidden_state
 from lawsmith.dynamics.names import Delay, typical
-from lawsmith.dynamics.ranking import Entry, Ranking, Scores
 from lawsmith.dynamics.refinement import first_windows, is_exact, refitted, stays_bounded
 from lawsmith.dynamics.runs import (
     MOST_RUNS,
     Option,
-    as_the_runs_differ,
-    differing,
-    shortest,
-    with_differing,
-    with_own_pace,
 )
 from lawsmith.dynamics.selection import SystemSearch
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot
-from lawsmith.dynamics.verdict import PathEvidence, patterns
+from lawsmith.dynamics.verdict import PathEvidence
 from lawsmith.expression.formula import name, values
-from lawsmith.fitting.leaderboard import front
-from lawsmith.fitting.score import CONSTANT_SIZE
-from lawsmith.inference.probabilities import Standing, plain_score
 from lawsmith.models.model import Model, Parameter
 from lawsmith.search.searcher import Searcher
 
 SEARCH_ROWS, FINAL_ROWS = 900, 6000  # For all candidates; for the finalists.
 SHORTEST_STRETCH, LONGEST_STRETCH = 100, 300
-RIVALS, DIFFERING_FORMS, COARSE_ROWS = 3, 4, 25
+COARSE_ROWS = 25
 TELLING_LAG = 0.8  # Of the misfit without it.
 HIDING_STATES, HIDING_ROWS = 3, 3000  # With more, no hidden state is looked for.
 HIDDEN_COST, DELAY_COST, CONTRIVED = 3.0, 2.0, 7.5  # Nats. The last is of one state's rate.
-BENT_SYSTEM = 15.0  # Nats. A longer one may follow each run by magnifying its start.
 LEAST_GAIN = 0.5  # The share of the squared errors that a wider model may leave.
-
-T = TypeVar("T", Entry, Option)
-
-
-class SystemChoice(NamedTuple):
-    best: Option
-    standing: Standing[Option] = Standing()
-    leaders: Sequence[Option] = ()  # The best of each size.
-    candidates: Sequence[Candidate] = ()  # For a later search to go on from.
 
 
 def chosen_system(
@@ -69,13 +49,13 @@ def chosen_system(
 
     def by_run(choice: SystemChoice) -> SystemChoice:
         if varies:
-            return _with_varying_rates(choice, varies)
+            return with_varying_rates(choice, varies)
         is_open = varies is None and 1 < series.run_count <= MOST_RUNS and is_whole
-        return _as_the_runs_differ(choice) if is_open else choice
+        return by_the_runs(choice) if is_open else choice
 
     choice, may_widen = by_run(plain), model.is_open and series.names.is_plain and is_whole
     for wider in (_with_delay, _with_hidden) if may_widen and not is_exact(plain.best.shot) else ():
-        misfits = _misfits(choice.best.shot)
+        misfits = misfits_in(choice.best.shot)
         is_contrived = len(series.names.states) == 1 and (
             choice.best.structure > CONTRIVED or len(choice.best.shot.field.words) > 2
         )
@@ -92,7 +72,7 @@ def _searched(
     series: Series, model: Model, searcher: Searcher, earlier: Sequence[Candidate], keeps_runs: bool
 ) -> SystemChoice:
     def drawn() -> SystemChoice:
-        return _choice(search := SimulatedSearch(series, model, searcher), search.run())
+        return choice_of(search := SimulatedSearch(series, model, searcher), search.run())
 
     if series.names.hidden:
         return drawn()
@@ -104,116 +84,16 @@ def _searched(
     may_draw = model.parameters and not model.holes and len(series.times) <= FINAL_ROWS
     try:
         search = SystemSearch(few, model, searcher)
-        found = _choice(search, search.run(None if few is series else more, earlier))
+        found = choice_of(search, search.run(None if few is series else more, earlier))
     except ValueError:
         if may_draw:
             return drawn()
         raise
     # The smooth path may have misled it: the system may be stiff, or the rows coarse.
-    if may_draw and (_misfits(found.best.shot) or len(series.times) < COARSE_ROWS):
+    if may_draw and (misfits_in(found.best.shot) or len(series.times) < COARSE_ROWS):
         with suppress(ValueError):
             return other if (other := drawn()).best.beats(found.best) else found
     return found
-
-
-def _choice(search: Ranking, entries: Sequence[Entry], cost: float = 0.0) -> SystemChoice:
-    (best, *others), model, taken = entries, search.form, {*search.windows.series.names.symbols}
-
-    def option(entry: Entry) -> Option:
-        named = entry.candidate.named(taken)  # Signs may have turned in the fit.
-        own = named.rates(model), named.constants, entry.shot.windows, entry.shot.path
-        return Option(
-            Shot(*own, 3, bounds=model.bounds), entry.candidate.structure + cost, model.constants
-        )
-
-    if not model.holes:
-        return SystemChoice(option(best))
-    distinct = {_terms(best): best}  # Fits stop early, so their paths would not show twins.
-    for entry in (e for e in others if e.candidate.key != best.candidate.key):
-        if _terms(entry) not in distinct and stays_bounded(entry.shot):
-            distinct[_terms(entry)] = entry
-    forms = [*map(search.scores, distinct.values())]
-    leaders = [
-        own.entry for own in front(map(search.scores, search.entries)) if own.entry.shot.keys
-    ]
-    return SystemChoice(
-        option(best),
-        _standing(forms).of(lambda own: option(own.entry)),
-        [option(entry) for entry in leaders[:DIFFERING_FORMS] if entry is not best],
-        [entry.candidate for entry in entries],
-    )
-
-
-def _terms(entry: Entry) -> tuple:
-    """The same for a system however its terms are grouped, or its constants named."""
-    words = dict.fromkeys(entry.shot.field.words, name("c"))
-
-    def varying(term: Product) -> tuple[str, ...]:
-        own = (factor for factor in term.factors if factor.names - words.keys())
-        return tuple(sorted(repr(factor.substituted(words)) for factor in own))
-
-    return len(words), *(frozenset(map(varying, expanded(rate))) for rate in entry.shot.rates)
-
-
-def _misfits(shot: Shot) -> bool:
-    return not is_exact(shot) and bool(patterns(shot).any() or PathEvidence(shot).faults())
-
-
-def _as_the_runs_differ(choice: SystemChoice) -> SystemChoice:
-    """A plain system with a constant for each run may beat one that bent to them all."""
-    best, misfits = choice.best, _misfits(choice.best.shot)
-    if is_exact(best.shot) or not (best.shot.windows.is_whole or misfits):
-        return choice
-    options = [as_the_runs_differ(best)]
-    if misfits or options[0] is not best or best.structure > BENT_SYSTEM:
-        options += map(as_the_runs_differ, choice.leaders)
-    paced = (each for own in (best, *choice.leaders) for each in with_own_pace(own))
-    options += (own for own in map(as_the_runs_differ, paced) if differing(own.shot.keys))
-    best = shortest([best, *(own for own in options if differing(own.shot.keys))])
-    return choice if best is choice.best else _among(best, options, choice)
-
-
-def _among(best: Option, options: Sequence[Option], before: SystemChoice) -> SystemChoice:
-    """With its standing among these, which have constants by run."""
-    if before.standing.probability is None:
-        return SystemChoice(best)
-    others = [own for own in options if own is not best] or map(as_the_runs_differ, before.leaders)
-    judge, rows = best.shot, float(best.shot.windows.counts.sum())
-
-    def scores(own: Option) -> Scores[Option]:
-        size = own.structure + CONSTANT_SIZE * len(own.shot.field.words)
-        misses = np.nan_to_num(own.shot.residuals / np.sqrt(judge.windows.variances)).ravel()
-        return Scores(own, own.length(judge), size, float(np.mean(misses**2)), rows, misses)
-
-    forms = [scores(own) for own in (best, *others) if own.shot.nats < np.inf]
-    return SystemChoice(best, _standing(forms).of(lambda own: own.entry))
-
-
-def _standing(forms: Sequence[Scores[T]]) -> Standing[Scores[T]]:
-    """Of the first."""
-    posterior = Posterior(
-        forms,
-        lambda own: plain_score(own.length),
-        lambda _: True,
-        lambda own: len(own.entry.shot.field.words),
-    )
-    return posterior.standing(forms[0], 1.0, 1, RIVALS)
-
-
-def _with_varying_rates(choice: SystemChoice, varies: Sequence[str]) -> SystemChoice:
-    """The constants that were found in the rates of these states differ too."""
-    names = choice.best.shot.windows.series.names
-
-    def freed(option: Option) -> Option:
-        pairs = zip(names.solved, option.shot.rates, strict=True)
-        rates = (rate for state, rate in pairs if {state, names.symbol(state)} & {*varies})
-        words = {word for rate in rates for word in rate.names} - {*option.given, *names.symbols}
-        return option._replace(shot=with_differing(option.shot, words)) if words else option
-
-    if (best := freed(choice.best)) is choice.best:
-        return choice
-    options = [best, *map(freed, choice.leaders)]
-    return _among(shortest(options), options, choice)
 
 
 def _with_lags(series: Series, model: Model) -> tuple[Series, Model]:
@@ -254,7 +134,7 @@ def _with_delay(
         holes = {hole: own._replace(inputs=used) for hole, own in model.holes.items()}
         model = Model(model.outputs, (Parameter(word, lag, 0.0, series.span, False),), holes)
         search = SystemSearch(series._replace(names=names, lags=(lag,)), model, searcher)
-        found = _choice(search, search.run(None), DELAY_COST)
+        found = choice_of(search, search.run(None), DELAY_COST)
         if any(names.symbols[-1] in rate.names for rate in found.best.shot.rates):
             yield found
 
@@ -270,10 +150,10 @@ def _with_hidden(
     k, cost = int(shot.losses.argmax()), HIDDEN_COST + plain.structure * (count - 1) / count
     hiding, model, seeds = with_hidden_state(series, model, shot.rates, typical(shot.constants), k)
 
-    weights = None if _misfits(shot) else shot.windows.row_weights
+    weights = None if misfits_in(shot) else shot.windows.row_weights
     with suppress(ValueError):
         search = SimulatedSearch(hiding, model, searcher, seeds, weights)
-        own = (found := _choice(search, search.run(), cost)).best.shot
+        own = (found := choice_of(search, search.run(), cost)).best.shot
         if stays_bounded(own) and PathEvidence(own).explains() and _is_its_own(own):
             yield found
 

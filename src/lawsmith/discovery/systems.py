@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lawsmith.discovery.comparing import SEARCHED
-from lawsmith.discovery.system_choices import SystemChoice, chosen_system
+from lawsmith.discovery.met_systems import SystemChoice
+from lawsmith.discovery.system_choices import chosen_system
 from lawsmith.dynamics.analysis import Finished, analysed, finished
 from lawsmith.dynamics.comparison import compared
 from lawsmith.dynamics.forms import GivenForm, forms_in, system_model
