@@ -122,7 +122,9 @@ def coverage(seeds: list[int]) -> None:
             rng = np.random.default_rng(seed)
             frame = measured(runs_of(name, 2, rng), 0.02, seed % 2 == 1, rng)
             system = Dynamics(random_state=0).fit(frame, "t", by="run").system_
-            errors = {abs(c.value): c.stderr for c in system.constants if c.snapped_to is None}
+            free = [c for c in system.constants if c.snapped_to is None]
+            # A reaction may take two molecules of a species.
+            errors = {n * abs(c.value): n * c.stderr for n in (1, 2) for c in free}
             for truth, rate in zip(truths, system.sympy().values(), strict=True):
                 terms = {str(t): float(c) for t, c in rate.as_coefficients_dict().items()}
                 for term, true in truth.expand().as_coefficients_dict().items():

@@ -138,6 +138,10 @@ def test_exponentials_that_cancel_are_an_artefact(text, cancels, rows_of, equati
     assert has_artefact(Fit(equation(text, rows), rows, 0)) == cancels
 
 
+def test_the_empty_equation_has_no_artefact(rows_of):
+    assert not has_artefact(Fit((), rows_of("a*b", noise=0.02), 0))
+
+
 def test_a_rough_part_of_a_law_is_not_taken_for_noise(rng):
     X = rng.uniform(-10, 10, (600, 3))
     model = Ensemble(random_state=0).fit(X, 3 * X[:, 2] + np.cos(X[:, 0] * X[:, 1] + X[:, 2]))

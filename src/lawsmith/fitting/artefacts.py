@@ -74,7 +74,7 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
 
 def loses_its_digits(nodes: Matrix, planes: Matrix) -> bool:
     terms = np.flatnonzero(nodes[:, KIND] == TERM)
-    largest = np.abs(planes[ADJOINT, terms] * planes[VALUE, terms]).max()
+    largest = np.abs(planes[ADJOINT, terms] * planes[VALUE, terms]).max(initial=0)
     return bool(largest > CANCELLING * np.abs(planes[ARGUMENT, -1]).max())
 
 
