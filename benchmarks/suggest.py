@@ -1,7 +1,7 @@
 """How many new rows settle a form: measured where `suggest` says, against at random.
 
-A table of ten rows takes part if its law has rivals. After each new row the search's candidates are
-judged again, until no rival is left. Both ways measure within the same range.
+A table of ten rows takes part if no form is 80% likely. After each new row the search's candidates
+are judged again, until one is. Both ways measure within the same range.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from printing import detail, show
 
 from lawsmith.discovery.discover import discover
 from lawsmith.fitting.data import Data
+from lawsmith.law.description import SURE
 from lawsmith.law.law import Law
 from lawsmith.models.knowledge import Knowledge
 from lawsmith.search.problem import Result
@@ -26,7 +27,7 @@ LAWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "logistic": lambda x: 3.2 / (1 + np.exp(-(x - 2.1) / 0.7)),
     "gaussian": lambda x: 2.7 * np.exp(-(((x - 1.9) / 2.2) ** 2)),
 }
-LOW, HIGH, ROWS, NOISE, MOST = 0.5, 4.0, 10, 0.06, 100
+LOW, HIGH, ROWS, NOISE, MOST = 0.5, 4.0, 10, 0.06, 30
 
 
 def judged(x: np.ndarray, y: np.ndarray, earlier: Result | None = None) -> tuple[Result, Law]:
@@ -39,8 +40,8 @@ def judged(x: np.ndarray, y: np.ndarray, earlier: Result | None = None) -> tuple
     return found.result, found.law
 
 
-def has_rivals(law: Law) -> bool:
-    return any(each.kind == "rival" for each in law.alternatives)
+def is_open(law: Law) -> bool:
+    return bool(law.rivals) and (law.probability or 0) < SURE
 
 
 def main() -> None:
@@ -60,10 +61,10 @@ def main() -> None:
             rng.normal(0, NOISE, MOST),
         )
         result, start = judged(first, measured)
-        for high in options.ranges if has_rivals(start) else ():
+        for high in options.ranges if is_open(start) else ():
             for way in ("suggested", "random"):
                 x, y, law = first, measured, start
-                while has_rivals(law) and len(x) < ROWS + MOST:
+                while is_open(law) and len(x) < ROWS + MOST:
                     place = (
                         law.suggest({"x": (LOW, high)}).inputs["x"]
                         if way == "suggested"
@@ -73,7 +74,7 @@ def main() -> None:
                     y = np.append(y, LAWS[name](x[-1:]) + errors[len(y) - ROWS])
                     law = judged(x, y, result)[1]
                 counts.setdefault((high, way), []).append(len(x) - ROWS)
-        detail(seed, name, [own[-1] for own in counts.values()] if has_rivals(start) else "")
+        detail(seed, name, [own[-1] for own in counts.values()] if is_open(start) else "")
     show(
         {
             "up to x =": high,
