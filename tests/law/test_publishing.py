@@ -316,3 +316,10 @@ def test_a_drop_between_two_doses_has_its_ec50_between_them(fitted):
     y = 100 * (dose < 0.5) + np.tile([-3.0, 0, 3], 7)
     law = fitted(pd.DataFrame({"dose": dose, "y": y}), "--form", "hill(dose)", *PLAIN)
     assert by_name(law["constants"])["ec50"]["interval"] == pytest.approx([0.3, 1], rel=0.05)
+
+
+def test_a_chance_that_rises_far_from_zero_gets_a_logistic(fitted, rng):
+    age = np.linspace(9, 17.5, 25)
+    grown = rng.binomial(150, 1 / (1 + np.exp(-(age - 13) / 0.6)))
+    law = fitted(pd.DataFrame({"age": age, "n": 150, "y": grown}), "--trials", "n")
+    assert by_name(law["constants"])["width"]["value"] == pytest.approx(0.6, rel=0.12)

@@ -71,6 +71,7 @@ SIGMOID_SPAN = 1.5  # Widths. So does a sigmoid over less.
 SHIFTED_LOG_COST = 2.0  # log(1 + x/k) passes for any curve that levels off slowly.
 DOSE_CREDIT, LINEAR_DOSE_COST = 2.5, 2.5
 LOGIT_CREDIT = 3.0  # A chance is expected to run from 0 to 1.
+STEEPEST_LOGIT = 12.0  # A steeper Hill curve stands in for a logistic.
 ROWS_PER_CYCLE, ROWS_PER_SIDE, UNSEEN_COST = 3.0, 3, 6.0  # Fewer rows do not show a shape.
 MOST_E_FOLDS = 3.0  # Of groups. Each adds the costs below once more.
 UNUSUAL_COST = 4.0  # Nats, for being no named curve.
@@ -110,7 +111,7 @@ def prior_cost(equation: Sum, rows: Objective) -> float:
             if is_placed and (line := as_line(argument)):
                 cost += (_placing_cost if line.is_straight else _hill_cost)(function, line, rows)
     cost += dose_cost(equation, rows.doses)
-    cost -= LOGIT_CREDIT * (rows.family.high == 1 and _is_logit(equation))
+    cost += _logit_cost(equation) if rows.family.high == 1 else 0
     if len(rows.own) == 1 and not is_shaped(equation):
         cost += max(cost - LONG_CURVE, 0)
     if rows.dimensions is not None:
@@ -251,14 +252,17 @@ def dose_cost(equation: Sum, doses: Collection[int]) -> float:
     return LINEAR_DOSE_COST * any(function not in (SATURATION, LOG, ID) for function in own)
 
 
-def _is_logit(equation: Sum) -> bool:
-    """Whether its logit has a fitted slope in a column, or in that column's logarithm."""
+def _logit_cost(equation: Sum) -> float:
+    """Less if its logit has a fitted slope in a column, or in that column's logarithm."""
     term = equation[0] if len(equation) == 1 else Term(1.0)
     is_whole = type(term.coefficient) is Exact and term.coefficient == 1
     if not (is_whole and (kind := shape_of(term)) in ((LOGISTIC,), (SATURATION,))):
-        return False
-    line = as_line(term.factors[0].argument)
-    return kind == (LOGISTIC,) or bool(line and type(line.exponent) is not Exact)
+        return 0.0
+    if kind == (LOGISTIC,):
+        return -LOGIT_CREDIT
+    if not (line := as_line(term.factors[0].argument)) or type(line.exponent) is Exact:
+        return 0.0
+    return STEEP_COST if abs(line.exponent) > STEEPEST_LOGIT else -LOGIT_CREDIT
 
 
 def _exponentiated(term: Term) -> Sum | None:
