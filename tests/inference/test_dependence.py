@@ -221,3 +221,11 @@ def test_rounded_values_that_repeat_keep_their_correlation(fitted, rng):
     law = fitted(pd.DataFrame({"t": t, "y": y}), "--form", "level")
     lagged = np.corrcoef(y[1:], y[:-1])[0, 1]
     assert law["noise"]["correlation"] == pytest.approx(lagged, abs=0.05)
+
+
+def test_the_trend_that_a_bound_leaves_is_no_correlation(fitted, rng):
+    x = np.linspace(0.5, 8, 50)
+    frame = pd.DataFrame({"x": x, "y": 2.3 * x + 4 + rng.normal(0, 0.35, 50)})
+    law = fitted(frame, "--form", "a*x + b", "--bounds", "a=2.53:")
+    assert law["verdict"] == "approximate"
+    assert by_name(law)["b"]["value"] == pytest.approx((frame.y - 2.53 * x).mean())

@@ -103,7 +103,8 @@ def test_a_defined_shape_gets_a_centre_and_a_width_and_can_be_resumed(fitted, rn
         found = {c["name"]: c["value"] for c in result["constants"]}
         assert (found["centre"], found["width"]) == pytest.approx((2004, 3), abs=0.1)
     form = fitted(frame, "--define", "f(u) = u/(1 + u**2)", "--form", "a*f((year - m)/w) + b")
-    assert form["rmse"] == pytest.approx(result["rmse"], rel=0.05)
+    # Not their held-out errors: a found form's allows for the rivals that were met.
+    assert form["noise"]["scale"] == pytest.approx(result["noise"]["scale"], rel=0.05)
 
 
 def test_uncertain_inputs_give_the_orthogonal_distance_regression(rng):

@@ -50,6 +50,8 @@ def with_dependence(
     if not axis:
         return curve, likelihood, Dependence()
     is_bent = bends_explain(axis.series(data), misses, curve.slopes(), _line(axis, data, curve))
+    at = np.array([*curve.constants.values()])
+    is_bent |= bool((curve.limits([*curve.constants]) == at).any())  # A bound leaves a trend too.
     is_open = data.outlier_price < np.inf and data.censored is None and not data.input_sigmas
     is_open &= refits and not rows.family.is_counted
     # Where the form is at fault, a fitted correlation would draw the curve away from the rows.
