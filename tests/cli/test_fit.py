@@ -34,10 +34,7 @@ def test_the_example_prints_its_law_errors_and_alternatives(lawsmith, root):
     assert result.out.startswith("period = 6.28102*sqrt(mass/stiffness)\n")
     for part in ("consistent", "snapped to 1/2; when free, 0.50", "simpler", "Skipped 1 line"):
         assert part in result.out
-    readme = (root / "README.md").read_text("utf-8")
-    # Which rivals are met depends on the machine's rounding.
-    lines = result.out.split("\n\nAlternatives")[0].splitlines()
-    assert [line for line in lines if line not in readme and not line.startswith("Form:")] == []
+    assert result.out.split("\n\nAlternatives")[0] in (root / "README.md").read_text("utf-8")
 
 
 def test_extreme_magnitudes_give_the_same_form(fitted, rng):

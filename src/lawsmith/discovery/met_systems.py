@@ -8,9 +8,7 @@ from lawsmith.dynamics.candidates import Candidate
 from lawsmith.dynamics.expansion import Product, expanded
 from lawsmith.dynamics.ranking import Entry, Ranking, Scores
 from lawsmith.dynamics.refinement import is_exact, stays_bounded
-from lawsmith.dynamics.runs import (
-    Option,
-)
+from lawsmith.dynamics.runs import Option
 from lawsmith.dynamics.shooting import Shot
 from lawsmith.dynamics.verdict import PathEvidence, patterns
 from lawsmith.expression.formula import name
@@ -43,8 +41,8 @@ def choice_of(search: Ranking, entries: Sequence[Entry], cost: float = 0.0) -> S
         return SystemChoice(option(best))
     distinct = {_terms(best): best}  # Fits stop early, so their paths would not show twins.
     for entry in (e for e in others if e.candidate.key != best.candidate.key):
-        if _terms(entry) not in distinct and stays_bounded(entry.shot):
-            distinct[_terms(entry)] = entry
+        if (terms := _terms(entry)) not in distinct and stays_bounded(entry.shot):
+            distinct[terms] = entry
     forms = [*map(search.scores, distinct.values())]
     leaders = [
         own.entry for own in front(map(search.scores, search.entries)) if own.entry.shot.keys

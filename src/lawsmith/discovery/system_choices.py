@@ -14,10 +14,7 @@ from lawsmith.dynamics.delays import likeliest_lag
 from lawsmith.dynamics.hidden import SimulatedSearch, with_hidden_state
 from lawsmith.dynamics.names import Delay, typical
 from lawsmith.dynamics.refinement import first_windows, is_exact, refitted, stays_bounded
-from lawsmith.dynamics.runs import (
-    MOST_RUNS,
-    Option,
-)
+from lawsmith.dynamics.runs import MOST_RUNS, Option
 from lawsmith.dynamics.selection import SystemSearch
 from lawsmith.dynamics.series import Series
 from lawsmith.dynamics.shooting import Shot

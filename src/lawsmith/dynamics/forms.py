@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from lawsmith.dynamics.names import Delay, Names, check_names
 from lawsmith.expression.formula import Formula, name
-from lawsmith.models.form import read_form, without_quotes
+from lawsmith.models.form import columns_by_stem, read_form, without_quotes
 from lawsmith.models.model import Hole, Model, parameters_of, with_numbers
-from lawsmith.quantities.units import stem_of
 
 GivenForm = str | Iterable[str] | Mapping[str, str] | None
 _RATE = re.compile(r"(\w+)\s*(['′″\"]*)|d(\^?2|²)?\s*(\w+)\s*/\s*d\s*\w+?\s*(?:\^?2|²)?")
@@ -45,11 +44,11 @@ def _with_stems(each: dict[str, list[Equation]], names: Names) -> dict[str, list
     """`B` is the column `B (mg/L)` where it could hardly be a constant."""
     every = [own for equations in each.values() for own in equations]
     words = {word for own in every for word in (own.state, *_NAME.findall(own.right))}
-    stems = [stem_of(column) for column in names.variables]
+    symbol_of = dict(zip(names.variables, names.symbols, strict=True))
     meant = {
-        stem: symbol
-        for column, symbol, stem in zip(names.variables, names.symbols, stems, strict=True)
-        if stems.count(stem) == 1 and stem not in names.symbols and symbol not in words
+        stem: symbol_of[column]
+        for stem, column in columns_by_stem(symbol_of).items()
+        if symbol_of[column] not in words
         if column in names.inputs
         or any(own.state == stem for own in every)
         or words.isdisjoint(names.symbols)

@@ -58,7 +58,7 @@ def has_artefact(fit: Fit, spikes: bool = True) -> bool:
             divisors.append((base, int(parent), node if kind == FACTOR else -1))
     if variance < EXACT:
         return False
-    if _cancels(nodes, planes):
+    if loses_its_digits(nodes, planes) or _cancels(nodes, planes):
         return True
     for base, term, node in divisors:
         is_pole = _is_unasked_pole(base, values, effect(term) ** 2 / variance)
@@ -81,8 +81,6 @@ def loses_its_digits(nodes: Matrix, planes: Matrix) -> bool:
 def _cancels(nodes: Matrix, planes: Matrix) -> bool:
     effects, values = planes[ADJOINT] * planes[VALUE], planes[ARGUMENT, -1]
     sizes, factors = np.abs(effects).max(axis=1), np.flatnonzero(nodes[:, KIND] == FACTOR)
-    if loses_its_digits(nodes, planes):
-        return True
     for node in factors[nodes[factors, INDEX] == RISE]:  # 1 − exp(−u), where its term is largest.
         strongest = np.abs(effects[int(nodes[node, PARENT])]).argmax()
         if abs(planes[ARGUMENT, node, strongest]) < TWINS_LEFT:

@@ -212,23 +212,24 @@ def without_quotes(text: str, symbol_of: Mapping[str, str]) -> str:
     return text
 
 
+def columns_by_stem(symbol_of: Mapping[str, str]) -> dict[str, str]:
+    """Those whose name without its unit could mean nothing else."""
+    stems, taken = Counter(map(stem_of, symbol_of)), {*symbol_of, *symbol_of.values()}
+    return {stem: c for c in symbol_of if stems[stem := stem_of(c)] == 1 and stem not in taken}
+
+
 def _with_stems(text: str, symbol_of: Mapping[str, str], levels: Collection[str]) -> str:
     """`dose` is the column `dose (nM)` where it could hardly be a constant: as the argument of a
     named form or a ?, or in a right side that names no column of numbers otherwise.
     """
-    stems, words = Counter(map(stem_of, symbol_of)), _WORD.findall(text.rpartition("=")[2])
-    own = {stem_of(c): s for c, s in symbol_of.items() if stems[stem_of(c)] == 1}
-    own = {
-        stem: symbol
-        for stem, symbol in own.items()
-        if stem not in (*symbol_of, *symbol_of.values())
-    }
+    left, sign, right = text.rpartition("=")
+    words = _WORD.findall(right)
+    own = {stem: symbol_of[column] for stem, column in columns_by_stem(symbol_of).items()}
 
     def replaced(part: str) -> str:
         return _WORD.sub(lambda word: own.get(word[0], word[0]), part)
 
     if len(words) > 1 and not {*words} & {*symbol_of.values()} - {*levels}:
-        left, sign, right = text.rpartition("=")
         return left + sign + replaced(right)
     return _ARGUMENTS.sub(lambda found: replaced(found[0]), text)
 
